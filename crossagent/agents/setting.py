@@ -1,0 +1,23 @@
+"""What an agent module declares for `setup` and `start`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import JsonValue
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One value in one of an agent's config files: TOML by its suffix, else JSON that may hold comments."""
+
+    path: Path
+    keys: tuple[str, ...]
+    value: JsonValue
+    in_list: bool = False  # the value is one member of a list that also holds the user's own
+    approves: bool = False  # lets the tools run without a dialog, so it needs the user's consent
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: list[str]
+    env: dict[str, str] = field(default_factory=dict)

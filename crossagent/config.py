@@ -1,0 +1,59 @@
+"""The user's config file. Nothing in a repository is ever read as configuration."""
+
+import re
+import tomllib
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from crossagent.errors import CrossagentError
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Defaults(Section):
+    timeout_ms: int | None = Field(None, ge=0)
+    max_rounds: int = Field(3, ge=1, le=3)
+    max_request_bytes: int = Field(1_000_000, ge=1)
+
+
+class Redact(Section):
+    patterns: tuple[re.Pattern[str], ...] = ()
+    paths: tuple[str, ...] = ()
+    allow_patterns: tuple[re.Pattern[str], ...] = ()
+    allow_paths: tuple[str, ...] = ()
+
+
+class Harness(Section):
+    command: str = Field(min_length=1)
+    idle_regex: re.Pattern[str]
+    busy_regex: re.Pattern[str] | None = None
+    reset_command: str | None = None
+
+
+class Config(Section):
+    defaults: Defaults = Field(default_factory=Defaults)
+    redact: Redact = Field(default_factory=Redact)
+    harness: dict[str, Harness] = {}
+
+
+def config_path() -> Path:
+    # Not XDG_CONFIG_HOME: Codex strips it from its servers, and every front must redact alike.
+    return Path.home() / ".config/crossagent/config.toml"
+
+
+def load_config() -> Config:
+    path = config_path()
+    try:
+        return Config.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except FileNotFoundError:
+        return Config()
+    except UnicodeDecodeError as error:
+        raise CrossagentError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise CrossagentError(f"Cannot read {path}: {error}. Correct the file or remove it.") from error
+    except ValidationError as error:
+        faults = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        raise CrossagentError(f"{path}: {faults}. Correct or remove that setting.") from error

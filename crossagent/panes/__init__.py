@@ -1,0 +1,1 @@
+"""tmux panes and the processes in them."""

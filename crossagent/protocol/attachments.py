@@ -1,0 +1,33 @@
+"""Code that travels with a request."""
+
+from typing import Literal
+
+from crossagent.protocol.records import Record
+
+
+class Selection(Record):
+    """Text from an editor's buffer, which may differ from the file."""
+
+    path: str | None  # absolute; None for a buffer with no name
+    line: int
+    end_line: int
+    text: str  # exactly what is selected
+    whole_lines: bool = True
+    unsaved: bool = False
+    diagnostics: list[str] = []
+
+
+class Attachment(Record):
+    """One redacted piece of a request: a file's patch, or lines with their numbers."""
+
+    kind: Literal["diff", "ref", "selection"]
+    path: str  # relative to the worktree; "" for a buffer with no name
+    title: str  # one line that tells the peer what this is
+    text: str  # "" when the file is only named
+
+
+class Excerpt(Record):
+    """A finding's lines and a few around them, redacted, as the peer saw them."""
+
+    first_line: int
+    lines: list[str]  # without line endings

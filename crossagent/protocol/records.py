@@ -1,0 +1,167 @@
+"""The objects that the three fronts show. Their field names are a public contract."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Kind = Literal["plan", "implementation", "question"]
+Verdict = Literal["AGREE", "ADJUST", "OBJECT", "ESCALATE", "UNPARSED"]
+Status = Literal["answered", "pending", "needs_human", "failed", "cancelled"]
+Severity = Literal["error", "warning", "note"]
+FindingState = Literal["open", "applied", "dismissed", "settled"]
+PaneState = Literal["idle", "busy", "blocked", "draft", "starting", "unknown"]
+Scope = Literal["repo", "window", "all"]
+Decision = Literal["accept", "reject", "answer"]
+DecidedVia = Literal["neovim", "cli", "relayed"]
+
+NOT_STATED = "not stated"
+
+
+class Record(BaseModel):
+    # A process pays only for the validators that it uses.
+    model_config = ConfigDict(defer_build=True)
+
+
+class Finding(Record):
+    id: str = ""
+    path: str
+    line: int
+    end_line: int
+    severity: Severity = "warning"
+    message: str
+    suggestion: str | None = None  # replaces line..end_line; no final newline; "" deletes them
+    author: str = ""
+    state: FindingState = "open"
+    reason: str | None = None
+
+
+class Positions(Record):
+    """What the human needs in order to decide."""
+
+    question: str = ""
+    driver: str = ""
+    driver_cost: str = ""
+    peer: str = ""
+    peer_cost: str = ""
+
+
+class Escalation(Record):
+    status: Literal["open", "decided"]
+    id: str
+    question: str
+    driver: str
+    driver_cost: str
+    peer: str
+    peer_cost: str
+    ref: str | None = None
+    decision: Decision | None = None
+    note: str | None = None
+    decided_via: DecidedVia | None = None
+    raised_by: Literal["peer", "cap", "driver"]
+    withdrawn: bool = False
+    topic: str
+    worktree: str
+    warnings: list[str] = []
+    next: str = ""
+
+
+class PeerReview(Record):
+    """One peer's part in a panel."""
+
+    status: Status
+    verdict: Verdict | None = None
+    pane: str
+    harness: str
+    rationale: str = ""
+    reason: str | None = None
+    source: Literal["transcript", "screen"] | None = None
+
+
+class Review(Record):
+    status: Status
+    verdict: Verdict | None = None
+    reason: str | None = None  # why it failed, or what it is pending on
+    rationale: str = ""
+    next_offset: int | None = None
+    findings: list[Finding] = []
+    reviews: list[PeerReview] | None = None
+    id: str | None = None
+    topic: str | None = None
+    round: int | None = None
+    pane: str | None = None
+    harness: str | None = None
+    source: Literal["transcript", "screen"] | None = None
+    worktree: str | None = None
+    escalation: Escalation | None = None
+    warnings: list[str] = []
+    next: str = ""
+
+
+class Peer(Record):
+    pane: str
+    harness: str
+    state: PaneState
+    reason: str | None = None  # what a pane that is not idle shows
+    cwd: str
+    worktree: str
+    window: str
+    role: Literal["driver", "peer"] | None = None
+    briefed: bool = False
+    paired: bool = False  # where the caller's next request goes
+
+
+class PeerList(Record):
+    peers: list[Peer]
+    next: str
+
+
+class Ping(Record):
+    mode: Literal["tmux", "degraded"]
+    reason: str | None = None
+    pane: str | None
+    harness: str | None
+    repo: str
+    next: str
+
+
+class Briefed(Record):
+    briefed: bool
+    pane: str
+    reason: str | None = None
+    next: str
+
+
+class PaneText(Record):
+    pane: str
+    content: str
+    warnings: list[str] = []
+    next: str
+
+
+class TopicSummary(Record):
+    topic: str
+    kind: Kind
+    status: Literal["open", "agreed", "decided", "lapsed"]
+    subject: str
+    driver: str
+    rounds: int
+    worktree: str
+
+
+class RoundSummary(Record):
+    id: str
+    round: int
+    status: Status
+    verdict: Verdict | None
+    panes: list[str]
+    message: str
+
+
+class History(Record):
+    topics: list[TopicSummary] | None = None
+    rounds: list[RoundSummary] | None = None
+    decisions: list[Escalation] | None = None
+    id: str | None = None
+    rationale: str | None = None
+    next_offset: int | None = None
+    next: str

@@ -1,0 +1,173 @@
+"""A scratch home, a git repository and a tmux server, with real agents in its panes."""
+
+import contextlib
+import importlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import libtmux
+import psutil
+
+from tests.rig.model import Model, Task
+
+COMMAND = str(Path(sys.executable).with_name("crossagent"))
+SERVE = {"crossagent": [COMMAND, "serve"]}
+
+
+def until(holds, seconds=30, explain=None):
+    """Return the first true value of `holds()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := holds()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(explain() if explain else f"not within {seconds} s")
+        time.sleep(0.03)
+    return value
+
+
+@dataclass
+class Actor:
+    """A real agent in a pane."""
+
+    rig: "Rig"
+    name: str
+    pane: str
+    model: Model
+
+    def screen(self):
+        return self.rig.screen(self.pane)
+
+    def shows(self, text, seconds=30):
+        until(lambda: text in self.screen(), seconds, self.screen)
+
+    def keys(self, *keys):
+        self.rig.tmux("send-keys", "-t", self.pane, *keys)
+
+    def type(self, text):
+        before = self.screen().count(text)
+        self.rig.tmux("load-buffer", "-b", self.pane, "-", stdin=text)
+        self.rig.tmux("paste-buffer", "-dpr", "-b", self.pane, "-t", self.pane)
+        until(lambda: self.screen().count(text) > before, 30, self.screen)
+
+    def enter(self, text):
+        """Type a short prompt or command and send it, as a person would."""
+        self.type(text)
+        time.sleep(0.4 if self.name == "gemini" else 0)  # Gemini CLI shows no sign that Enter sends again
+        self.keys("Enter")
+
+    def begin(self, *steps):
+        """Make this agent call tools, in one turn."""
+        name = f"task-{len(self.model.tasks) + 100}"
+        task = self.model.tasks[name] = Task(steps)
+        self.enter(f"do {name}")
+        return task
+
+    def finish(self, task, seconds=90):
+        until(task.done.is_set, seconds, self.screen)
+        return task.results
+
+    def drive(self, *steps):
+        return self.finish(self.begin(*steps))
+
+
+class Rig:
+    def __init__(self, width=160, height=45, socket_name=None):
+        if not os.environ.get("CROSSAGENT_OFFLINE"):
+            raise SystemExit("Run this under scripts/offline.")
+        self.root = Path(tempfile.mkdtemp(prefix="r")).resolve()
+        self.home, self.repo = self.root / "home", self.root / "repo"
+        self.home.mkdir()
+        self.repo.mkdir()
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": os.environ["PATH"],
+            "LANG": "C.UTF-8",
+            "SHELL": "/bin/bash",
+            "TERM": "xterm-256color",
+            "TMUX_TMPDIR": str(self.root),
+        }
+        self.models: dict[str, Model] = {}
+        self.socket = self.root / f"tmux-{os.getuid()}" / (socket_name or "default")
+        self.socket.parent.mkdir(mode=0o700)
+        self.server = libtmux.Server(socket_path=self.socket)
+        self._size = ("-x", str(width), "-y", str(height))
+        (self.home / ".gitconfig").write_text("[user]\nname = Rig\nemail = rig@example.com\n")
+        (self.repo / "app.py").write_text("def add(a, b):\n    return a + b\n")
+        self.run("sh", "-c", "git init -qb main && git add . && git commit -qm start")
+        self.start_tmux()
+
+    def start_tmux(self):
+        self.tmux("new-session", "-d", *self._size, "-c", str(self.repo), "bash --norc")
+
+    def run(self, *argv, stdin=None, cwd=None, check=True):
+        done = subprocess.run(
+            argv, env=self.env, cwd=cwd or self.repo, input=stdin or "", capture_output=True, text=True
+        )
+        assert done.returncode == 0 or not check, f"{argv}: {done.stdout}{done.stderr}"
+        return done
+
+    def crossagent(self, *args, cwd=None):
+        """Run the command line with no terminal. The caller checks the exit status."""
+        return self.run(COMMAND, *args, cwd=cwd, check=False)
+
+    def tmux(self, *args, stdin=None):
+        return self.run("tmux", "-S", str(self.socket), *args, stdin=stdin).stdout
+
+    def screen(self, pane):
+        return self.tmux("capture-pane", "-p", "-J", "-t", pane)
+
+    def shell(self, command=None, cwd=None, env=None):
+        """Open a window with a shell, and type a command into it as a user would. Returns the pane id."""
+        flags = [part for key, value in (env or {}).items() for part in ("-e", f"{key}={value}")]
+        where = ("-c", str(cwd or self.repo))
+        pane = self.tmux("new-window", "-dP", "-F", "#{pane_id}", *where, *flags, "bash --norc").strip()
+        if command:
+            self.tmux("send-keys", "-t", pane, command, "Enter")
+        return pane
+
+    def prepare(self, agent, mcp=None):
+        """Write the agent's config, once, so that any pane opened later can run it on its scripted model."""
+        if agent not in self.models:
+            wire = importlib.import_module(f"tests.rig.{agent}")
+            model = self.models[agent] = Model(wire)
+            for key, value in wire.configure(self, model.url, mcp or {}).items():
+                self.env[key] = value
+                self.tmux("set-environment", "-g", key, value)
+        return self.models[agent]
+
+    def start(self, agent, mcp=None, args=(), cwd=None, env=None):
+        self.prepare(agent, mcp)
+        return self.adopt(agent, self.shell(shlex.join([agent, *args]), cwd, env))
+
+    def adopt(self, agent, pane):
+        """Wait for an agent that is starting in this pane."""
+        actor = Actor(self, agent, pane, self.models[agent])
+        actor.shows(importlib.import_module(f"tests.rig.{agent}").READY, 90)
+        return actor
+
+    def processes(self):
+        """All that runs in this rig, with Codex's daemon, which outlives the tmux server."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.pid != os.getpid() and process.environ().get("HOME") == str(self.home):
+                    found.append(process)
+        return found
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        while running := self.processes():
+            for process in running:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+        for model in self.models.values():
+            model.close()
+        shutil.rmtree(self.root, ignore_errors=True)

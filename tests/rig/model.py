@@ -1,0 +1,103 @@
+"""A scripted model on loopback. One serves all panes of one agent, as Codex panes share their config."""
+
+import contextlib
+import json
+import re
+import threading
+from collections import deque
+from http.server import ThreadingHTTPServer
+
+from tests.rig.wire import Ask, Call, Http, Say
+
+TASK = re.compile(r"task-\d+")
+
+
+def review(verdict="AGREE", text="Fine."):
+    return Say(f"REVIEW:\n{text}\nVERDICT: {verdict}", piece=4000)
+
+
+class Held:
+    """A step that the model keeps back until the test lets it go."""
+
+    def __init__(self, step):
+        self.step = step
+        self.reached = threading.Event()
+        self._released = threading.Event()
+
+    def release(self):
+        self._released.set()
+
+    def __call__(self, ask):
+        self.reached.set()
+        self._released.wait(200)
+        return self.step
+
+
+class Task:
+    """Tool calls that a driver makes in one turn. A step may be a function of the results so far."""
+
+    def __init__(self, steps):
+        self.steps = steps
+        self.raw: list[str] = []
+        self.done = threading.Event()
+
+    @property
+    def results(self):
+        """Each result as its JSON object, or as text where it is an error."""
+        return [_decoded(text) for text in self.raw]
+
+    def step(self, ask):
+        if ask.results and (cell := re.match(r"Script running with cell ID (\w+)", ask.results[-1])):
+            return Call("wait", {"cell_id": cell[1]})
+        self.raw = [text for text in ask.results if not text.startswith("Script running")]
+        if len(self.raw) >= len(self.steps):
+            self.done.set()
+            return Say("Done.")
+        step = self.steps[len(self.raw)]
+        return step(self.results) if callable(step) else step
+
+
+def _decoded(text):
+    with contextlib.suppress(ValueError):
+        value, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
+        return value.get("structuredContent", value)
+    return text
+
+
+class Model:
+    """Plays a `Task` when the prompt names one. Else it takes the next of `steps`, or asks `script`."""
+
+    def __init__(self, wire):
+        self.asks: list[Ask] = []  # all but those of tasks
+        self.steps = deque()
+        self.script = lambda ask: review()
+        self.tasks: dict[str, Task] = {}
+        answer = self._answer
+
+        class Handler(Http):
+            def do_POST(self):
+                raw = self.rfile.read(int(self.headers.get("content-length", 0)))
+                with contextlib.suppress(ConnectionError):  # the agent was interrupted
+                    wire.serve(self, json.loads(raw or b"{}"), answer)
+
+            def do_GET(self):
+                self.reply({}, 404)
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+
+    def will(self, *steps):
+        """Queue the next answers: `Say`, `Call`, `Fail`, or a function of the `Ask` such as `Held`."""
+        self.steps.extend(steps)
+
+    def _answer(self, ask):
+        if (name := TASK.search(ask.prompt)) and name[0] in self.tasks:
+            return self.tasks[name[0]].step(ask)
+        self.asks.append(ask)
+        step = self.steps.popleft() if self.steps else self.script
+        return step(ask) if callable(step) else step
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
