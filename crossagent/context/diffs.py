@@ -1,0 +1,87 @@
+"""Turns a change into one redacted attachment a file."""
+
+import re
+from itertools import groupby
+
+from crossagent.context.notices import one_line
+from crossagent.context.parts import WITHHELD, Part, decode
+from crossagent.context.patches import Patch, numbered_rows
+from crossagent.context.redaction import Redactor
+from crossagent.protocol.attachments import Attachment
+
+_NEW_BLOB = re.compile(r"\nindex \w+\.\.(\w{7})")
+_DIRTY_SUBMODULE = re.compile(rb"\n\+Subproject commit \w+-dirty\Z")
+
+
+def withhold(patches: list[Patch], redactor: Redactor) -> None:
+    """Marks the files that hold credentials, under their old or their new name."""
+    moved = []
+    for patch in patches:
+        if redactor.withholds(patch.path) or redactor.withholds(patch.old_path):
+            patch.omitted = WITHHELD
+            if removed := _lines(patch, b"-") - _lines(patch, b"+"):
+                moved.append(removed)
+    # Git sees no rename when the file replaces another, grows a lot, or its old name is used again.
+    for patch in patches if moved else ():
+        added = _lines(patch, b"+")
+        if any(2 * len(removed & added) > len(removed) for removed in moved):
+            patch.omitted = WITHHELD
+
+
+def _lines(patch: Patch, sign: bytes) -> set[bytes]:
+    return {row[1:].strip() for row in patch.body.split(b"\n") if row.startswith(sign) and len(row) > 8}
+
+
+def diff_parts(patches: list[Patch], redactor: Redactor) -> list[Part]:
+    # A file that became a link, or the reverse, has two patches.
+    return [_part(list(same), redactor) for _, same in groupby(patches, key=lambda patch: patch.path)]
+
+
+def _part(patches: list[Patch], redactor: Redactor) -> Part:
+    patch = patches[-1]
+    title = f"{one_line(patch.path)} ({_status(patch) if len(patches) == 1 else 'type changed'})"
+    if omitted := next((each.omitted for each in patches if each.omitted), None):
+        remark = omitted if omitted == WITHHELD else f"not included: {omitted}"
+        # The version lets a later round tell whether the file changed again.
+        version = f", version {blob[1]}" if (blob := _NEW_BLOB.search(patch.header)) else ""
+        title = f"{title}: {remark}{version}"
+        return Part(Attachment(kind="diff", path=patch.path, title=title, text=""), remark=remark)
+    part = Part(Attachment(kind="diff", path=patch.path, title=title, text=""))
+    for each in patches:
+        body, remark_on_bytes = decode(each.body)
+        body, masked = _mask_hunks(body, each.path, redactor)
+        part.attachment.text += f"{each.header}{body}\n"
+        part.masked += masked
+        part.remark = part.remark or remark_on_bytes
+    if " 160000" in patch.header and _DIRTY_SUBMODULE.search(patch.body):
+        part.remark = "a submodule whose own uncommitted work is not included"
+    if part.remark:
+        part.attachment.title += f": {part.remark}"
+    return part
+
+
+def _status(patch: Patch) -> str:
+    if patch.old_path != patch.path:
+        return f"renamed from {one_line(patch.old_path)}"
+    if "\nnew file mode" in patch.header:
+        return "new"
+    return "deleted" if "\ndeleted file mode" in patch.header else "modified"
+
+
+def _mask_hunks(body: str, path: str, redactor: Redactor) -> tuple[str, list[str]]:
+    """Patterns see the lines as they are in the file, and cannot swallow a sign or a hunk's header."""
+    unsigned = body.replace("\n+", "\n ").replace("\n-", "\n ").replace("\n ", "\n")
+    masked, hits = redactor.mask(unsigned)
+    if not hits:
+        return body, []
+    rows = [
+        row if row.startswith(("@", "\\")) else row[:1] + text
+        for row, text in zip(body.split("\n"), masked.split("\n"), strict=True)
+    ]
+    lines = dict(numbered_rows(body))
+    places = [
+        f"{kind} in {path}:{line.old} (removed)" if line.sign == "-" else f"{kind} in {path}:{line.new}"
+        for row, kind in hits
+        if (line := lines.get(row))
+    ]
+    return "\n".join(rows), places

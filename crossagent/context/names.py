@@ -1,0 +1,54 @@
+"""Which files are only named to the peer: those that hold credentials, and those that no one reviews."""
+
+import fnmatch
+import re
+from collections.abc import Callable
+from functools import cache
+
+_SECRET_FILES = (
+    *(".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".dev.vars", ".flaskenv"),
+    *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.keytab"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "ssh_host_*_key", ".ssh/", ".gnupg/", "*.ovpn"),
+    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".s3cfg", ".boto"),
+    *(".git-credentials", ".vault-token", ".dockercfg", ".docker/config.json", ".kube/config", "kubeconfig"),
+    *("credentials", "credentials.json", ".credentials.json", "credentials.toml", "credentials.y*ml"),
+    *("secrets.json", "secrets.toml", "secrets.y*ml", ".secrets", "auth.json", "oauth_creds.json"),
+    *("client_secret*.json", "service?account*.json", "*.tfvars", "*.tfstate", "*.tfstate.backup"),
+)
+_TEMPLATES = ("*.example", "*.sample", "*.template", "*.dist", "*.pub")
+_LOCK_FILES = (
+    *("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", "*.lock.json", "*.lock.hcl"),
+    *("npm-shrinkwrap.json", "go.sum", "go.work.sum", "Package.resolved", "pylock.toml"),
+)
+_GENERATED_FILES = (
+    *("*.min.js", "*.min.css", "*.js.map", "*.css.map", "*.pb.go", "*.pb.cc", "*.pb.h", "*_pb2.py"),
+    *("*_pb2.pyi", "*_pb2_grpc.py", "*.g.dart", "*.generated.*", "node_modules/*", "__pycache__/*"),
+)
+_GENERATED_MARK = re.compile(
+    rb"(?m)^[ \t]{0,8}(?:#|//|/?\*|--|<!--)[^\n]{0,120}?(?:@generated\b|[Gg]enerated\b[^\n]{0,120}DO NOT EDIT)"
+)
+
+
+@cache
+def matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
+    """A glob matches, in any letter case, a file's name or the end of its path."""
+    names = [glob for glob in globs if "/" not in glob]
+    paths = [glob.removeprefix("**/").lstrip("/") + "*" * glob.endswith("/") for glob in globs if "/" in glob]
+    name_pattern, path_pattern = (
+        re.compile("|".join(map(fnmatch.translate, each)) or "(?!)", re.IGNORECASE)
+        for each in (names, [prefix + path for path in paths for prefix in ("", "*/")])
+    )
+    return lambda path: bool(name_pattern.match(path.rpartition("/")[2]) or path_pattern.match(path))
+
+
+def holds_credentials(path: str) -> bool:
+    return matcher(_SECRET_FILES)(path) and not matcher(_TEMPLATES)(path)
+
+
+def why_unreviewed(path: str, head: bytes) -> str | None:
+    """Why a file's content is of no use in a diff, going by its name and its first bytes."""
+    if matcher(_LOCK_FILES)(path):
+        return "lock file"
+    if matcher(_GENERATED_FILES)(path) or (b"enerated" in head[:500] and _GENERATED_MARK.search(head[:500])):
+        return "generated"
+    return None

@@ -1,0 +1,139 @@
+"""Refs and selections: lines that the driver points at."""
+
+import os
+import re
+from collections.abc import Container
+from pathlib import Path
+from typing import Literal
+
+from crossagent.context import sources
+from crossagent.context.notices import one_line, too_large
+from crossagent.context.parts import WITHHELD, Part
+from crossagent.context.patches import decode_name
+from crossagent.context.redaction import Redactor
+from crossagent.context.workspace import Workspace
+from crossagent.errors import CrossagentError
+from crossagent.protocol.attachments import Attachment, Selection
+
+_RANGE = re.compile(r"(.+?)(?::|#L)([0-9]{1,12})(?:[-–]L?([0-9]{1,12})|:[0-9]+)?", re.DOTALL)
+_GUTTER = re.compile(r" *([0-9]+)\| ")
+_PARTIAL = "part of the lines, without numbers"
+
+
+def ref_part(
+    workspace: Workspace, redactor: Redactor, cwd: Path, ref: str, withheld: Container[str], limit: int
+) -> Part:
+    file, span = _resolve(workspace, cwd, ref)
+    path = sources.checked_name(workspace, file)
+    if path in withheld or sources.is_secret(workspace, redactor, file):
+        return _named("ref", path, one_line(path), WITHHELD)
+    lines = sources.read_lines(file)
+    if not lines and (lines is None or not span):
+        remark = "not included: binary or UTF-16" if lines is None else "empty"
+        return _named("ref", path, one_line(path), remark)
+    line, end_line = span or (1, len(lines))
+    if not 1 <= line <= end_line <= len(lines):
+        raise CrossagentError(
+            f"{one_line(path)} has {len(lines):,} lines, so {line}-{end_line} is not a range in it. "
+            "Give first-last, counting from 1."
+        )
+    first, last = max(1, line - sources.CONTEXT_LINES), min(len(lines), end_line + sources.CONTEXT_LINES)
+    if (size := sum(map(len, lines[first - 1 : last]))) > limit:
+        raise too_large({path: size}, limit)
+    shown, hits, remark = sources.masked_lines(lines, first, last, redactor)
+    title = _place(path, line, end_line) + (f": {remark}" if remark else "")
+    attachment = Attachment(kind="ref", path=path, title=title, text=_with_numbers(shown, first))
+    return Part(attachment, [f"{kind} in {path}:{number}" for number, kind in hits], remark)
+
+
+def _resolve(workspace: Workspace, cwd: Path, ref: str) -> tuple[Path, tuple[int, int] | None]:
+    if not ref.strip() or "\0" in ref:
+        raise CrossagentError("A ref names no file. Give each as path, path:12 or path:12-30.")
+    readings: list[tuple[str, tuple[int, int] | None]] = [(ref, None)]  # a name may itself end in `:12`
+    if match := _RANGE.fullmatch(ref.strip()):
+        readings.append((match[1], (int(match[2]), int(match[3] or match[2]))))
+    tries = [(folder / name, span) for name, span in readings for folder in (cwd, workspace.worktree)]
+    return next((each for each in tries if os.path.lexists(each[0])), tries[-1])
+
+
+def selection_part(
+    workspace: Workspace, redactor: Redactor, selection: Selection, withheld: Container[str]
+) -> Part:
+    """The human chose this text, so it may come from outside the worktree. It keeps its full path then."""
+    file = Path(selection.path) if selection.path else None
+    path = (sources.name_in(workspace, file) or decode_name(os.fsencode(file))) if file else ""
+    place = _place(path or "[unnamed buffer]", selection.line, selection.end_line)
+    if file and (
+        path in withheld or sources.is_git_data(path) or sources.is_secret(workspace, redactor, file)
+    ):
+        return _named("selection", path, place, WITHHELD)
+    text, hits = redactor.mask(selection.text)
+    masked = [f"{kind} in {path or 'the selection'}:{selection.line + line - 1}" for line, kind in hits]
+    lines = text.split("\n")
+    if file:
+        lines, further = _mask_by_surroundings(lines, selection, file, redactor)
+        masked += [f"{kind} in {path}:{line}" for line, kind in further]
+    if selection.whole_lines:
+        has_final_newline = not lines[-1] and len(lines) > selection.end_line - selection.line + 1
+        text = _with_numbers(lines[:-1] if has_final_newline else lines, selection.line)
+    else:
+        text = "\n".join(lines)
+    notes = ["unsaved"] * (selection.unsaved or not file) + [_PARTIAL] * (not selection.whole_lines)
+    if selection.diagnostics:
+        report, hits = redactor.mask("\n".join(f"- {each}" for each in selection.diagnostics))
+        masked += [f"{kind} in a diagnostic" for _, kind in hits]
+        text = text.removesuffix("\n") + f"\n\nThe editor's diagnostics for these lines:\n{report}\n"
+    title = f"{place} ({'; '.join(notes)})" if notes else place
+    return Part(Attachment(kind="selection", path=path, title=title, text=text), masked)
+
+
+def _mask_by_surroundings(
+    lines: list[str], selection: Selection, file: Path, redactor: Redactor
+) -> tuple[list[str], list[tuple[int, str]]]:
+    """Masks what only the saved file shows to be secret: a line of a key, a password without its name."""
+    try:
+        saved = (sources.read_lines(file) if os.access(file, os.R_OK) and file.is_file() else None) or []
+    except CrossagentError:
+        saved = []
+    first, last = max(1, selection.line - 100), selection.end_line + 100  # unsaved edits move lines
+    masked = sources.masked_lines(saved, first, last, redactor)[0]
+    secrets = {}
+    for plain, shown in zip(saved[first - 1 : last], masked, strict=False):
+        text = plain.decode(errors="backslashreplace")
+        if text != shown and (mask := re.search(r"\[REDACTED:([\w-]+)\]", shown)):
+            after = len(shown) - mask.end()
+            if text.endswith(shown[mask.end() :]):
+                secrets[text[mask.start() : len(text) - after]] = mask[1]
+    hits = []
+    for offset, line in enumerate(lines):
+        for secret, kind in secrets.items():
+            piece = secret if secret in line else line.strip().strip("\"'")
+            if len(piece) >= 6 and piece in secret:
+                lines[offset] = line = line.replace(piece, f"[REDACTED:{kind}]")
+                hits.append((selection.line + offset, kind))
+    return lines, hits
+
+
+def _named(kind: Literal["ref", "selection"], path: str, place: str, remark: str) -> Part:
+    return Part(Attachment(kind=kind, path=path, title=f"{place}: {remark}", text=""), remark=remark)
+
+
+def _place(path: str, line: int, end_line: int) -> str:
+    return f"{one_line(path)}:{line}" + (f"-{end_line}" if end_line != line else "")
+
+
+def _with_numbers(lines: list[str], first: int) -> str:
+    width = len(str(first + len(lines) - 1))
+    return "".join(f"{number:>{width}}| {line}\n" for number, line in enumerate(lines, first))
+
+
+def quoted_lines(attachment: Attachment) -> dict[int, str]:
+    """The whole lines that a ref or a selection shows, by number."""
+    if _PARTIAL in attachment.title:
+        return {}
+    lines = {}
+    for row in attachment.text.split("\n"):
+        if not (gutter := _GUTTER.match(row)):
+            break
+        lines[int(gutter[1])] = row[gutter.end() :]
+    return lines
