@@ -1,0 +1,59 @@
+"""The built-in practice peer, whose program is in crossagent/practice. It never drives."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from crossagent.agents import base
+from crossagent.agents.base import Agent, Follower, Mark, Reading, Turn
+from crossagent.agents.jsonl import Json, JsonlFollower, sizes
+from crossagent.agents.setting import Launch
+from crossagent.panes.processes import Process
+from crossagent.panes.screen import Screen
+
+
+class Practice(Agent):
+    name = "practice"
+    title = "the rule-based practice peer"
+    command = "crossagent.practice"
+    reset_command = "/clear"
+
+    def read_screen(self, process: Process, screen: Screen) -> Reading:
+        if box := screen.ruled_box((">",)):
+            return base.drafted("".join(screen.rows[box.start : box.stop])[2:])
+        if screen.ruled_box(("working",)):
+            return base.BUSY
+        return base.STARTING if process.age() < base.START_SECONDS else base.UNKNOWN
+
+    def mark(self, process: Process) -> Mark:
+        return sizes([_transcript(process)])
+
+    def follow(self, process: Process, nonce: str, mark: Mark) -> Follower:
+        return PracticeFollower(_transcript(process), nonce, mark)
+
+    def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
+        return conversation in screen.title
+
+    def read_only(self) -> Launch:
+        return Launch([sys.executable, "-P", "-m", self.command])  # -P: import nothing from the user's folder
+
+
+class PracticeFollower(JsonlFollower):
+    def __init__(self, transcript: Path, nonce: str, mark: Mark) -> None:
+        super().__init__(nonce, mark)
+        self._transcript = transcript
+
+    def candidates(self) -> Iterable[Path]:
+        return [self._transcript]
+
+    def begins(self, record: Json, path: Path) -> str | None:
+        return record["conversation"] if record["type"] == "prompt" and self.tag in record["text"] else None
+
+    def take(self, record: Json, turn: Turn) -> None:
+        if record["type"] == "reply" and not turn.ended:
+            turn.ended, turn.text = True, record["text"]
+
+
+def _transcript(process: Process) -> Path:
+    home = Path(process.variable("HOME") or Path.home())
+    return home / f".local/state/crossagent/practice/{process.pid}.jsonl"

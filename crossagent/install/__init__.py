@@ -1,0 +1,1 @@
+"""Getting crossagent onto a machine and checking it: `setup`, `doctor` and `up`."""

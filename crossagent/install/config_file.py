@@ -1,0 +1,155 @@
+"""One of an agent's config files: apply settings to it, and take them out again."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel, JsonValue
+
+from crossagent.agents.setting import Setting
+from crossagent.errors import CrossagentError
+from crossagent.install import files, jsonc, toml
+from crossagent.install.jsonc import Keys
+
+SERVER_NAME = "crossagent"
+
+
+class Change(BaseModel):
+    """What `revert` needs. It holds no copy of the file, which may have the user's keys in it."""
+
+    keys: tuple[str, ...]
+    value: JsonValue
+    in_list: bool
+    existed: int  # how many of `keys` the file had
+    previous: JsonValue = None
+    at: int = 0
+    removed: str = ""
+    inserted: str = ""
+
+
+class ConfigFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._syntax = toml if path.suffix == ".toml" else jsonc
+        try:
+            raw = path.read_bytes() if path.exists() else b""
+            text = raw.decode("utf-8-sig")
+            self._bom = codecs.BOM_UTF8 if raw.startswith(codecs.BOM_UTF8) else b""
+            self._newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
+            self.text = text.replace(self._newline, "\n")
+            self._syntax.loads(self.text)
+        except (OSError, ValueError) as error:
+            raise self._refusal(f"cannot be read: {error}") from error
+
+    def lacks(self, setting: Setting) -> bool:
+        return any(self._needed(setting.keys, setting.value, setting.in_list))
+
+    def apply(self, setting: Setting) -> list[Change]:
+        changes = list(self._needed(setting.keys, setting.value, setting.in_list))
+        for change in changes:
+            before = self.text
+            try:
+                self.text = self._syntax.put(before, *self._placement(change))
+            except ValueError as error:
+                raise self._refusal(f"cannot take {'.'.join(change.keys)}: {error}") from error
+            change.at, change.removed, change.inserted = _difference(before, self.text)
+        return changes
+
+    def revert(self, change: Change) -> None:
+        """Take the change out, unless the user has given that setting a value of their own since."""
+        wanted = self._without(change)
+        # Putting the old text back also restores the spacing. It is safe if it means the same.
+        at = (
+            change.at if self.text.startswith(change.inserted, change.at) else self.text.find(change.inserted)
+        )
+        exact = self.text[:at] + change.removed + self.text[at + len(change.inserted) :]
+        same = at >= 0 and self._parses(exact) and self._syntax.loads(exact) == self._syntax.loads(wanted)
+        self.text = exact if same and wanted != self.text else wanted
+
+    def is_empty(self) -> bool:
+        return "".join(self.text.split()) in ("", "{}")
+
+    def save(self) -> None:
+        files.write(self.path, self._bom + self.text.replace("\n", self._newline).encode())
+
+    def _needed(self, keys: tuple[str, ...], value: JsonValue, in_list: bool) -> Iterator[Change]:
+        trail = self._trail(keys)
+        existed, found = len(trail) - 1, trail[-1]
+        if existed < len(keys):
+            if not isinstance(found, dict):
+                raise self._refusal(f"needs named settings at {'.'.join(keys[:existed]) or 'its top level'}")
+            yield Change(keys=keys, value=value, in_list=in_list, existed=existed)
+        elif in_list:
+            if not isinstance(found, list):
+                raise self._refusal(f"needs a list at {'.'.join(keys)}")
+            if value not in found:
+                yield Change(keys=keys, value=value, in_list=True, existed=existed)
+        elif isinstance(value, dict) and isinstance(found, dict):  # the user's own additions stay
+            for key, inner in value.items():
+                yield from self._needed((*keys, key), inner, False)
+        elif found != value:
+            yield Change(keys=keys, value=value, in_list=False, existed=existed, previous=found)
+
+    def _placement(self, change: Change) -> tuple[Keys, JsonValue]:
+        if change.in_list and isinstance(members := self._trail(change.keys)[-1], list):
+            return (*change.keys, len(members)), change.value
+        value: JsonValue = [change.value] if change.in_list else change.value
+        for key in reversed(change.keys[change.existed + 1 :]):
+            value = {key: value}
+        return change.keys[: change.existed + 1], value
+
+    def _without(self, change: Change) -> str:
+        made_entry = SERVER_NAME in change.keys[change.existed :]
+        named = change.keys[: change.keys.index(SERVER_NAME) + 1] if made_entry else change.keys
+        trail = self._trail(named)
+        if len(trail) <= len(named):
+            return self.text
+        found = trail[-1]
+        keys: Keys = named
+        if made_entry:
+            pass  # it goes whole, even if edited: what is left of it without a command would stop the agent
+        elif change.in_list:
+            if not isinstance(found, list) or change.value not in found:
+                return self.text
+            keys = (*keys, found.index(change.value))
+        elif found != change.value:
+            return self.text
+        elif change.existed == len(keys):
+            return str(self._syntax.put(self.text, keys, change.previous))
+        while len(keys) > change.existed + 1 and _has_one_item(trail[len(keys) - 1]):
+            keys = keys[:-1]
+        return str(self._syntax.remove(self.text, keys))
+
+    def _trail(self, keys: tuple[str, ...]) -> list[JsonValue]:
+        """The values from the top of the file down, as far as `keys` exist."""
+        trail = [self._syntax.loads(self.text)]
+        for key in keys:
+            if not isinstance(parent := trail[-1], dict) or key not in parent:
+                break
+            trail.append(parent[key])
+        return trail
+
+    def _parses(self, text: str) -> bool:
+        try:
+            self._syntax.loads(text)
+        except ValueError:
+            return False
+        return True
+
+    def _refusal(self, cause: str) -> CrossagentError:
+        return CrossagentError(f"{self.path} {cause}. It was left alone: correct it, then run this again.")
+
+
+def _has_one_item(value: JsonValue) -> bool:
+    return isinstance(value, dict | list) and len(value) == 1
+
+
+def _difference(before: str, after: str) -> tuple[int, str, str]:
+    start = _shared(before, after)
+    kept = _shared(before[start:][::-1], after[start:][::-1])
+    return start, before[start : len(before) - kept], after[start : len(after) - kept]
+
+
+def _shared(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))

@@ -1,0 +1,165 @@
+"""`crossagent doctor`. Every check has a deadline, and one that does not pass says what to do."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from crossagent import pairing
+from crossagent.agents import AGENTS
+from crossagent.agents.base import Agent
+from crossagent.config import config_path, load_config
+from crossagent.context import kingfisher
+from crossagent.context.workspace import locate
+from crossagent.errors import CrossagentError
+from crossagent.install import locations, programs, setup
+from crossagent.install.session import own_tmux
+from crossagent.panes.tmux import TmuxGone
+from crossagent.protocol.records import Record
+from crossagent.store import open_store, store_folder
+
+PROBE_SECONDS = 60
+_PROBE = "This is a connection test from `crossagent doctor`. Do not read or run anything. Reply with AGREE."
+
+
+class Check(Record):
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str  # unless ok: the cause, then the remedy
+
+
+class _Caution(CrossagentError):
+    """Pairing works in spite of this."""
+
+
+def examine(probe: str | None) -> list[Check]:
+    checks: dict[str, Callable[[], str]] = {
+        "tmux": _tmux,
+        "neovim": _neovim,
+        "git": partial(programs.require, programs.GIT),
+        "config": _config,
+        "store": _store,
+        "redaction": _redaction,
+        "plugin": _plugin,
+        "agents": _agents,
+    }
+    for agent in setup.present_agents():
+        checks[f"{agent.name} version"] = partial(_version, agent)
+        checks[f"{agent.name} registration"] = partial(_registration, agent)
+        checks[f"{agent.name} skill"] = partial(_skill, agent)
+    if probe:
+        checks["probe"] = partial(_probe, probe)
+    with ThreadPoolExecutor(len(checks)) as pool:
+        return list(pool.map(_run, checks, checks.values()))
+
+
+def _run(name: str, check: Callable[[], str]) -> Check:
+    try:
+        return Check(name=name, status="ok", detail=check())
+    except CrossagentError as error:
+        return Check(
+            name=name, status="warning" if isinstance(error, _Caution) else "failed", detail=str(error)
+        )
+    except OSError as error:
+        return Check(name=name, status="failed", detail=f"{error}. Check that file and its permissions.")
+
+
+def _tmux() -> str:
+    version = programs.require(programs.TMUX)
+    try:
+        return f"{version}; panes open: {len(own_tmux().panes())}"
+    except TmuxGone:
+        raise _Caution(
+            f"{version}, but no server runs. Start agents in tmux, or run `crossagent up`."
+        ) from None
+
+
+def _neovim() -> str:
+    try:
+        return programs.require(programs.NEOVIM)
+    except CrossagentError as error:  # agents pair without it
+        raise _Caution(error) from error
+
+
+def _config() -> str:
+    load_config()
+    return str(config_path()) if config_path().exists() else f"the defaults; there is no {config_path()}"
+
+
+def _store() -> str:
+    store = open_store(store_folder(locate(Path.cwd()).common_dir))
+    return str(store.folder) if store.topics.first("1") else f"{store.folder}, with no topic yet"
+
+
+def _redaction() -> str:
+    if not kingfisher.warm_up():
+        raise _Caution(
+            "Kingfisher does not load, so only crossagent's own patterns mask secrets. "
+            "Install kingfisher-secret-scanner, which needs macOS or a Linux with glibc."
+        )
+    return "Kingfisher and crossagent's own patterns"
+
+
+def _plugin() -> str:
+    link, folder = locations.plugin_link(), locations.plugin_folder()
+    if link.resolve() != folder:
+        raise _Caution(f"Neovim has no link to {folder}. Run `crossagent setup`, or use your plugin manager.")
+    return str(link)
+
+
+def _agents() -> str:
+    found = [agent.name for agent in setup.present_agents()]
+    if not found:
+        raise _Caution(
+            f"None is on PATH. Install one of: {', '.join(each.title for each in AGENTS.values())}."
+        )
+    return ", ".join(found)
+
+
+def _version(agent: Agent) -> str:
+    version = programs.require(programs.Program(agent.title, (agent.command, "--version")))
+    both = f"{version} (tested: {agent.tested_version})"
+    if version != agent.tested_version:
+        raise _Caution(f"{both}. Try it with `crossagent doctor --probe PANE`.")
+    return both
+
+
+def _registration(agent: Agent) -> str:
+    missing = setup.missing_settings(agent)
+    if needed := next((each for each in missing if not each.approves), None):
+        raise CrossagentError(
+            f"{needed.path} does not have {'.'.join(needed.keys)} for this installation, "
+            f"so {agent.title} may not be able to drive. Run `crossagent setup`."
+        )
+    return (
+        "registered; it asks before each call unless you run `setup --approve`" if missing else "registered"
+    )
+
+
+def _skill(agent: Agent) -> str:
+    path = setup.skill_path(agent)
+    if not path.exists():
+        raise _Caution(f"There is no {path}. Run `crossagent setup`.")
+    if path.read_bytes() != locations.SKILL.read_bytes():
+        raise _Caution(
+            f"{path} is not this version's. Run `crossagent setup`, which replaces only its own copy."
+        )
+    return str(path)
+
+
+def _probe(pane: str) -> str:
+    caller = pairing.as_human(Path.cwd())
+    began = time.monotonic()
+    ask = pairing.Ask(_PROBE, kind="question", pane=pane, new_topic=True)
+    review = pairing.discuss(caller, ask, pairing.Wait(PROBE_SECONDS))
+    if review.status == "pending":
+        pairing.cancel(caller, review.id)
+        raise CrossagentError(f"No reply in {PROBE_SECONDS} s: {review.reason}. Look at pane {pane}.")
+    if review.verdict in (None, "UNPARSED"):
+        raise CrossagentError(f"{review.reason or 'The reply had no verdict'}. Look at pane {pane}.")
+    took = f"{review.harness} {pane} answered {review.verdict} in {time.monotonic() - began:.1f} s"
+    if review.source == "screen":
+        raise _Caution(f"{took}, read from its screen, which is not exact. See doc/agents.md for what helps.")
+    return took

@@ -1,0 +1,163 @@
+"""`crossagent setup` and its undo. One file that fails is named, and the others are still done."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from crossagent.agents import AGENTS
+from crossagent.agents.base import Agent
+from crossagent.agents.setting import Setting
+from crossagent.errors import CrossagentError
+from crossagent.install import files, locations
+from crossagent.install.config_file import ConfigFile
+from crossagent.install.journal import Journal
+
+Result = Literal["changed", "unchanged", "skipped", "failed"]
+
+
+@dataclass(frozen=True)
+class Step:
+    result: Result
+    text: str
+
+
+def present_agents() -> list[Agent]:
+    return [agent for agent in AGENTS.values() if shutil.which(agent.command)]
+
+
+def missing_settings(agent: Agent) -> list[Setting]:
+    return [each for each in agent.settings(locations.serve_command()) if ConfigFile(each.path).lacks(each)]
+
+
+def skill_path(agent: Agent) -> Path:
+    return agent.skill_folder() / "pair/SKILL.md"
+
+
+def set_up(approves: Callable[[], bool], dry_run: bool) -> Iterator[Step]:
+    """`approves` is called only if an agent's tools are still to be approved."""
+    journal = Journal.load()
+    by_file: dict[Path, list[Setting]] = {}
+    for agent in present_agents():
+        for setting in agent.settings(locations.serve_command()):
+            by_file.setdefault(setting.path, []).append(setting)
+    for path, settings in by_file.items():
+        yield _attempt(path, partial(_register, journal, path, settings, approves, dry_run))
+    for path in dict.fromkeys(map(skill_path, present_agents())):
+        yield _attempt(path, partial(_copy_skill, journal, path, dry_run))
+    link = locations.plugin_link()
+    yield _attempt(link, partial(_link_plugin, journal, link, dry_run))
+
+
+def undo(dry_run: bool) -> Iterator[Step]:
+    journal = Journal.load()
+    for entries, take_out in (
+        (journal.changes, _unregister),
+        (journal.skills, _remove_skill),
+        (journal.links, _remove_link),
+    ):
+        for path in list(entries):
+            step = _attempt(path, partial(take_out, journal, path, dry_run))
+            if step.result != "failed":
+                del entries[path]
+            yield step
+    if not dry_run:
+        journal.close()
+
+
+def _attempt(path: Path, action: Callable[[], Step]) -> Step:
+    try:
+        return action()
+    except CrossagentError as error:
+        return Step("failed", str(error))
+    except OSError as error:
+        return Step("failed", f"Cannot change {path}: {error.strerror}. Correct that, then run this again.")
+
+
+def _register(
+    journal: Journal, path: Path, settings: list[Setting], approves: Callable[[], bool], dry_run: bool
+) -> Step:
+    wanted = [each for each in settings if ConfigFile(path).lacks(each) and (not each.approves or approves())]
+    file = ConfigFile(path)  # read after the question: a running agent may have rewritten it meanwhile
+    changes = [change for setting in wanted for change in file.apply(setting)]
+    if not changes:
+        return Step("unchanged", str(path))
+    if not dry_run:
+        journal.changes.setdefault(path, []).extend(changes)
+        journal.save_before_writing(path)
+        file.save()
+    return Step("changed", f"{path}: {', '.join('.'.join(change.keys) for change in changes)}")
+
+
+def _unregister(journal: Journal, path: Path, dry_run: bool) -> Step:
+    file = ConfigFile(path)
+    before = file.text
+    for change in reversed(journal.changes[path]):
+        file.revert(change)
+    if file.text == before:
+        return Step("unchanged", str(path))
+    if not dry_run:
+        if path in journal.created and file.is_empty():
+            path.resolve().unlink()
+        else:
+            file.save()
+    return Step("changed", f"{path}: without crossagent's settings")
+
+
+def _digest(path: Path) -> str | None:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+
+
+def _copy_skill(journal: Journal, path: Path, dry_run: bool) -> Step:
+    shipped, found = _digest(locations.SKILL), _digest(path)
+    if found == shipped:
+        return Step("unchanged", str(path))
+    occupied = path.parent.is_symlink() or any(path.parent.glob("*"))
+    if occupied and not (found and found == journal.skills.get(path)):
+        remedy = "Move it away if you want crossagent's; the tools work without it."
+        return Step("skipped", f"{path.parent} is another `pair` skill, or was edited. {remedy}")
+    if not dry_run:
+        journal.skills[path] = str(shipped)
+        journal.save_before_writing(path)
+        files.write(path, locations.SKILL.read_bytes())
+    return Step("changed", f"{path}: the pair skill")
+
+
+def _remove_skill(journal: Journal, path: Path, dry_run: bool) -> Step:
+    if not path.exists():
+        return Step("unchanged", str(path))
+    if _digest(path) != journal.skills[path]:
+        return Step("skipped", f"{path} was edited since, so it stays.")
+    if not dry_run:
+        path.unlink()
+    return Step("changed", f"{path}: removed")
+
+
+def _is_our_link(journal: Journal, link: Path) -> bool:
+    return link.is_symlink() and link.readlink() == journal.links.get(link)
+
+
+def _link_plugin(journal: Journal, link: Path, dry_run: bool) -> Step:
+    folder = locations.plugin_folder()
+    if link.resolve() == folder:
+        return Step("unchanged", str(link))
+    if (link.exists() or link.is_symlink()) and not _is_our_link(journal, link):
+        return Step("skipped", f"{link} is not from setup. Move it away to get this installation's plugin.")
+    if not dry_run:
+        journal.links[link] = folder
+        journal.save_before_writing(link)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(folder)
+    return Step("changed", f"{link}: a link to the Neovim plugin")
+
+
+def _remove_link(journal: Journal, link: Path, dry_run: bool) -> Step:
+    if not _is_our_link(journal, link):
+        return Step("unchanged", str(link))
+    if not dry_run:
+        link.unlink()
+    return Step("changed", f"{link}: removed")

@@ -1,0 +1,60 @@
+"""Takes a request apart, as a peer gets it: the driver's message and the new lines of code."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_ATTACHMENT = re.compile(r"^### ([^\n]*)\n(`{3,})(diff)?\n(.*?)\n\2$", re.MULTILINE | re.DOTALL)
+_PLACE = re.compile(r"(.*?):(\d+)(?:-(\d+))?(?:$|[: ])")
+_NUMBERED = re.compile(r"^ *(\d+)\| ?(.*)", re.MULTILINE)
+_HUNK = re.compile(r"@@ -[\d,]+ \+(\d+)")
+_DELETED = re.compile(r"^### (.*) \(deleted\b", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Line:
+    path: str
+    number: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Request:
+    preamble: str
+    message: str
+    lines: list[Line]
+    deleted: list[str]
+
+
+def read_request(prompt: str) -> Request:
+    preamble, _, rest = prompt.partition("\n## Message\n")
+    message, _, code = rest.rpartition("\n## Reply\n")[0].partition("\n## Code\n")
+    lines = [
+        line
+        for title, _, diff, text in _ATTACHMENT.findall(code)
+        for line in (_added(title, text) if diff else _quoted(title, text))
+    ]
+    return Request(preamble, message.strip(), lines, _DELETED.findall(_ATTACHMENT.sub(r"### \1", code)))
+
+
+def _added(title: str, patch: str) -> Iterator[Line]:
+    path = title.rpartition(" (")[0] or title
+    number = 0
+    for row in patch.split("\n"):
+        if hunk := _HUNK.match(row):
+            number = int(hunk[1])
+        elif number and not row.startswith(("-", "\\")):
+            if row.startswith("+"):
+                yield Line(path, number, row[1:].removesuffix("␍"))
+            number += 1
+
+
+def _quoted(title: str, text: str) -> Iterator[Line]:
+    """The lines that the title names, without the few around them."""
+    if not (place := _PLACE.match(title)):
+        return
+    first, last = int(place[2]), int(place[3] or place[2])
+    numbered = [(int(number), row) for number, row in _NUMBERED.findall(text)]
+    for number, row in numbered or enumerate(text.split("\n"), first):
+        if first <= number <= last:
+            yield Line(place[1], number, row.removesuffix("␍"))

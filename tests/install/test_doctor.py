@@ -1,0 +1,74 @@
+import json
+import os
+import signal
+
+import pytest
+
+from crossagent import pairing
+from crossagent.agents import AGENTS
+
+pytestmark = pytest.mark.slow
+
+
+def doctor(rig, *args):
+    done = rig.crossagent("doctor", "--json", *args)
+    checks = {
+        check["name"]: (check["status"], check["detail"]) for check in json.loads(done.stdout)["checks"]
+    }
+    assert done.returncode == any(status == "failed" for status, _ in checks.values())
+    return checks
+
+
+def says(check, status, words):
+    return check[0] == status and words in check[1]
+
+
+def stub(path, output):
+    path.write_text(f"#!/bin/sh\necho '{output}'\n")
+    path.chmod(0o755)
+
+
+@pytest.mark.agents
+def test_all_is_well_after_setup_with_the_tested_agents(rig):
+    rig.crossagent("setup", "--approve")
+    checks = doctor(rig)
+    assert {name: check for name, check in checks.items() if check[0] != "ok"} == {}
+    for name, agent in AGENTS.items():
+        assert checks[f"{name} version"][1] == f"{agent.tested_version} (tested: {agent.tested_version})"
+
+
+def test_each_fault_names_its_remedy(rig, only):
+    folder = only()
+    stub(folder / "tmux", "tmux 3.2a")
+    stub(folder / "nvim", "NVIM v0.9.5")
+    stub(folder / "claude", "9.0.1 (Claude Code)")
+    for path in (rig.home / ".config/crossagent/config.toml", rig.repo / ".git/crossagent/store.sqlite3"):
+        path.parent.mkdir(parents=True)
+        path.write_text("not what it should be\n" * 100)
+    checks = doctor(rig)
+    assert says(checks["tmux"], "failed", "Install tmux 3.3 or newer")
+    assert says(checks["neovim"], "warning", "Install Neovim 0.10 or newer")
+    assert says(checks["git"], "failed", "Install git")
+    assert says(checks["config"], "failed", "Correct the file")
+    assert says(checks["store"], "failed", "Move its folder aside")
+    assert says(checks["claude version"], "warning", f"9.0.1 (tested: {AGENTS['claude'].tested_version})")
+    assert says(checks["claude registration"], "failed", "crossagent setup")
+    assert says(checks["claude skill"], "warning", "crossagent setup")
+    assert says(checks["plugin"], "warning", "crossagent setup")
+
+
+def test_a_hung_tmux_is_reported(rig, only):
+    only("tmux", "git")
+    server = int(rig.tmux("display-message", "-p", "#{pid}"))
+    os.kill(server, signal.SIGSTOP)
+    assert says(doctor(rig)["tmux"], "failed", "Resume or restart it")
+
+
+def test_a_probe_is_a_real_round_trip(rig, only):
+    only("tmux", "git")
+    pane = pairing.start(pairing.as_human(rig.repo), "practice")
+    done = rig.crossagent("doctor", "--probe", pane)
+    assert done.returncode == 0
+    assert f"probe: practice {pane} answered AGREE" in done.stdout
+    assert "connection test" in rig.screen(pane)
+    assert doctor(rig, "--probe", "%0")["probe"][0] == "failed"
