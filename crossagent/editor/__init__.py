@@ -1,0 +1,1 @@
+"""The Neovim front's Python half. Lua draws; this decides what, by calling the core."""

@@ -1,0 +1,63 @@
+"""Turns what was typed after :PairDiscuss or :PairReply into the core's request."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar, get_args
+
+from crossagent import context, pairing
+from crossagent.editor.spots import Origin
+from crossagent.errors import CrossagentError
+from crossagent.protocol.attachments import Excerpt, Selection
+from crossagent.protocol.records import Kind
+from crossagent.protocol.text import encodable
+
+DEFAULT_MESSAGE = "Please review this."
+_T = TypeVar("_T")
+
+
+def attempt(caller: pairing.Caller, typed: dict[str, Any], act: Callable[[pairing.Ask], _T]) -> _T:
+    """A diff that was not asked for by name is left out when it is empty and the message can stand alone."""
+    ask = _ask(caller, typed)
+    try:
+        return act(ask)
+    except context.EmptyDiff:
+        stands_alone = typed["message"] and (typed.get("reply") or ask.kind != "implementation")
+        if "diff" in typed or not stands_alone:
+            raise
+        return act(replace(ask, diff=False))
+
+
+def origin(caller: pairing.Caller, typed: dict[str, Any]) -> Origin | None:
+    if not (selection := _selection(typed)):
+        return None
+    around = typed["selection"]["around"]
+    text, _ = context.Redactor(caller.config.redact).mask(encodable(around["text"]))
+    excerpt = Excerpt(first_line=around["first_line"], lines=text.split("\n"))
+    return Origin(typed["selection"]["buffer"], selection, excerpt)
+
+
+def _ask(caller: pairing.Caller, typed: dict[str, Any]) -> pairing.Ask:
+    if empty := next((name for name, value in typed.items() if value == "" and name != "message"), None):
+        raise CrossagentError(f"{empty}= has no value. Put one right after the =, or press Tab there.")
+    if (kind := typed.get("kind", "implementation")) not in get_args(Kind):
+        raise CrossagentError(f"There is no kind={kind}. Use {', '.join(get_args(Kind))}.")
+    message, topic, selection = encodable(typed["message"]), typed.get("topic"), _selection(typed)
+    if typed.get("reply"):
+        ask = pairing.follow_up(caller, message, topic)
+    else:
+        ask = pairing.Ask(message or DEFAULT_MESSAGE, kind, topic=topic, diff=True, new_topic=not topic)
+    if selection:
+        ask = replace(ask, selection=selection, diff=False)
+    if diff := typed.get("diff"):
+        ask = replace(ask, diff={"true": True, "false": False}.get(diff, diff))
+    if "pane" in typed or "panel" in typed:
+        panel = [pane for pane in typed.get("panel", "").split(",") if pane]
+        ask = replace(ask, pane=typed.get("pane"), panel=panel)
+    return ask
+
+
+def _selection(typed: dict[str, Any]) -> Selection | None:
+    if not (given := typed.get("selection")):
+        return None
+    diagnostics = [encodable(each) for each in given["diagnostics"]]
+    return Selection(**{"path": None, **given, "text": encodable(given["text"]), "diagnostics": diagnostics})

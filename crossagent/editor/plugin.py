@@ -1,0 +1,57 @@
+"""The boundary with Neovim: messages in, messages out, and no exception across it."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import pynvim
+
+from crossagent import pairing
+from crossagent.editor import wording
+from crossagent.editor.actions import Actions
+from crossagent.editor.watch import Watch
+
+
+@pynvim.plugin
+class Plugin:
+    def __init__(self, nvim: pynvim.Nvim) -> None:
+        self._nvim = nvim
+        self._watch = Watch(self._send)
+
+    @pynvim.rpc_export("crossagent_follow")
+    def follow(self, cwd: str, log: dict[str, Any] | None) -> None:
+        self._watch.follow(Path(cwd), log=bool(log), topic=(log or {}).get("topic") or None)
+
+    @pynvim.rpc_export("crossagent_call")
+    def call(self, id_: int, action: str, arguments: dict[str, Any]) -> None:
+        # A daemon thread never delays the exit, and the store makes it safe to drop one.
+        threading.Thread(target=self._answer, args=(id_, action, arguments), daemon=True).start()
+
+    def _answer(self, id_: int, action: str, arguments: dict[str, Any]) -> None:
+        try:
+            actions = Actions(pairing.as_human(Path(arguments.pop("cwd"))), self._watch)
+            answer = {"result": getattr(actions, action)(**arguments)}
+        except Exception as error:  # noqa: BLE001 - the user gets one line, whatever went wrong
+            answer = {"fault": _fault(error)}
+        self._send("answer", {"id": id_, **answer})
+
+    def _send(self, kind: str, value: object) -> None:
+        code = "require('crossagent.host').receive(...)"
+        self._nvim.async_call(self._nvim.exec_lua, code, kind, _without_none(value), async_=True)
+
+
+def _fault(error: Exception) -> dict[str, Any]:
+    fault: dict[str, Any] = {"message": wording.fault(error)}
+    if isinstance(error, pairing.SeveralPeers):
+        fault["peers"] = [wording.shown(peer) for peer in error.peers]
+    elif isinstance(error, pairing.NoPeer):
+        fault["agents"] = pairing.installed_agents()
+        fault["message"] = "No peer is open in this repository. Open an agent in a tmux pane."
+    return fault
+
+
+def _without_none(value: object) -> object:
+    """None would arrive as vim.NIL, which is true in Lua."""
+    if isinstance(value, dict):
+        return {key: _without_none(each) for key, each in value.items() if each is not None}
+    return [_without_none(each) for each in value] if isinstance(value, list) else value

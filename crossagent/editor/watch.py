@@ -1,0 +1,158 @@
+"""Follows the store and tells Neovim what changed. lua/crossagent/news.lua is the other end."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from crossagent import pairing
+from crossagent.editor import wording
+from crossagent.editor.spots import Origin, Spots
+from crossagent.errors import CrossagentError
+from crossagent.protocol.records import Escalation
+from crossagent.protocol.text import shortened
+
+POLL_SECONDS = 0.1
+RETRY_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class _Aim:
+    cwd: Path
+    log: bool
+    topic: str | None
+
+
+class Watch:
+    def __init__(self, send: Callable[[str, object], None]) -> None:
+        self._send = send
+        self._aim: _Aim | None = None
+        self._poked = threading.Event()
+        self._sent: dict[str, object] = {}
+        self._awaited: dict[tuple[Path, str], bool] = {}  # reviews, and whether each is the human's own
+        self._announced: set[tuple[Path, str]] = set()
+        self._origins: dict[Path, dict[str, Origin]] = {}
+        self._open: dict[Path, set[str]] = {}  # escalations
+        self._attending: dict[Path, threading.Event] = {}
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def follow(self, cwd: Path, log: bool, topic: str | None) -> None:
+        self._aim = _Aim(cwd, log, topic)
+        self._poked.set()
+
+    def expect(self, worktree: Path, review: str, origin: Origin | None) -> None:
+        """Announce this review even if it ends before the next look."""
+        if origin:
+            self._origins.setdefault(worktree, {})[review] = origin
+        self._awaited[worktree, review] = True
+        self._poked.set()
+
+    def _run(self) -> None:
+        caller = revision = None
+        self._poked.wait()
+        while aim := self._aim:
+            pause = POLL_SECONDS
+            try:
+                if self._poked.is_set() or not caller or caller.store.revision() != revision:
+                    self._poked.clear()
+                    aim = self._aim or aim
+                    caller = pairing.as_human(aim.cwd)
+                    revision = caller.store.revision()
+                    self._look(caller, aim)
+                    self._sent.pop("fault", None)
+            except Exception as error:  # noqa: BLE001 - it is said once, and tried until it passes
+                caller, pause = None, RETRY_SECONDS
+                self._update("fault", wording.fault(error))
+            self._update("ready", True)
+            self._poked.wait(pause)
+
+    def _update(self, kind: str, value: object) -> None:
+        if self._sent.get(kind) != value:
+            self._sent[kind] = value
+            self._send(kind, value)
+
+    def _look(self, caller: pairing.Caller, aim: _Aim) -> None:
+        worktree = caller.workspace.worktree
+        # Read first, so that a review that is announced has its findings on screen.
+        progress = pairing.outstanding(caller)
+        findings, escalations = pairing.open_findings(caller), pairing.escalations(caller)
+        spots = Spots(worktree, self._origins.get(worktree, {}))
+        self._update("escalations", [spots.escalation(each, findings) for each in escalations])
+        self._update("findings", [spots.finding(each) for each in findings])
+        self._update("requests", [_request(each) for each in progress if not each.finished])
+        self._announce_reviews(caller, progress)
+        self._announce_escalations(caller, escalations)
+        self._attend(caller)
+        if aim.log:
+            self._update("log", log_of(caller, aim.topic))
+        else:
+            self._sent.pop("log", None)
+
+    def _announce_reviews(self, caller: pairing.Caller, progress: list[pairing.Progress]) -> None:
+        worktree = caller.workspace.worktree
+        self._awaited.update({(worktree, each.id): each.mine for each in progress})
+        unfinished = {each.id for each in progress if not each.finished}
+        for (where, id_), mine in list(self._awaited.items()):
+            if where != worktree or id_ in unfinished:
+                continue
+            del self._awaited[where, id_]
+            with contextlib.suppress(CrossagentError):  # forgotten meanwhile
+                review = (
+                    pairing.wait_reply(caller, id_, pairing.Wait(0)) if mine else pairing.review(caller, id_)
+                )
+                if review.status == "pending":
+                    self._awaited[where, id_] = mine
+                elif (where, id_) not in self._announced:
+                    self._announced.add((where, id_))
+                    news = {"notice": wording.review_notice(review), "grave": wording.is_grave(review)}
+                    self._send("review", {"review": review.model_dump(), "mine": mine, **news})
+
+    def _announce_escalations(self, caller: pairing.Caller, escalations: list[Escalation]) -> None:
+        before = self._open.get(caller.workspace.worktree, set())
+        now = self._open[caller.workspace.worktree] = {each.id for each in escalations}
+        for each in pairing.decisions(caller) if before - now else []:
+            if each.id in before:
+                self._send("escalation", {"escalation": each.model_dump()})
+        for each in escalations:
+            if each.id not in before:
+                self._send(
+                    "escalation", {"escalation": each.model_dump(), "notice": wording.escalation_notice(each)}
+                )
+
+    def _attend(self, caller: pairing.Caller) -> None:
+        """Each worktree has its own thread: tmux may be slow, and a request goes on after a :cd."""
+        worktree = caller.workspace.worktree
+        if worktree not in self._attending:
+            due = self._attending[worktree] = threading.Event()
+            threading.Thread(target=self._work, args=(worktree, due), daemon=True).start()
+        self._attending[worktree].set()
+
+    def _work(self, worktree: Path, due: threading.Event) -> None:
+        said = None
+        while due.wait():
+            due.clear()
+            try:
+                caller = pairing.as_human(worktree)
+                while pairing.attend(caller):
+                    time.sleep(POLL_SECONDS)
+                said = None
+            except Exception as error:  # noqa: BLE001 - as above
+                if said != (said := wording.fault(error)):
+                    self._send("fault", said)
+                time.sleep(RETRY_SECONDS)
+                due.set()
+
+
+def _request(progress: pairing.Progress) -> dict[str, Any]:
+    reason = shortened(progress.reason, 80)
+    return {"id": progress.id, "peers": progress.peers, "reason": reason, "started_at": progress.started_at}
+
+
+def log_of(caller: pairing.Caller, topic: str | None) -> dict[str, Any]:
+    text = (
+        pairing.log_markdown(caller, topic).strip() or "Nothing has been discussed here. :PairDiscuss begins."
+    )
+    return {"pages": wording.pages(text), "worktree": str(caller.workspace.worktree)}

@@ -1,0 +1,55 @@
+--- A corner window that names the escalations whose card is not on screen. It never takes the focus.
+local sheet = require("crossagent.sheet")
+local text = require("crossagent.text")
+
+local api = vim.api
+
+local M = {}
+
+local MAX_WIDTH, MAX_LINES = 60, 3
+
+local win ---@type integer?
+
+---@param escalations crossagent.Escalation[]
+function M.show(escalations)
+  if vim.fn.getcmdwintype() ~= "" then -- no window can open or close from there
+    return
+  end
+  if win and not api.nvim_win_is_valid(win) then
+    win = nil
+  end
+  if win and (#escalations == 0 or api.nvim_win_get_tabpage(win) ~= api.nvim_get_current_tabpage()) then
+    api.nvim_win_close(win, true)
+    win = nil
+  end
+  if #escalations == 0 then
+    return
+  end
+  local width = math.max(20, math.min(MAX_WIDTH, vim.o.columns - 20))
+  local lines = vim.tbl_map(function(escalation)
+    return { { " " .. text.fit(escalation.question, width - 2) } }
+  end, vim.list_slice(escalations, 1, MAX_LINES))
+  local title = #escalations == 1 and "Your decision" or text.count(#escalations, "decision") .. " for you"
+  local config = {
+    relative = "editor",
+    anchor = "SE",
+    row = vim.o.lines - vim.o.cmdheight - 1,
+    col = vim.o.columns,
+    width = width,
+    height = #lines,
+    border = "rounded",
+    title = { { " " .. title .. " ", "CrossagentBorder" } },
+    footer = { { " :PairEscalations ", "CrossagentKey" } },
+    footer_pos = "right",
+  }
+  if win then
+    api.nvim_win_set_config(win, config)
+  else
+    local quiet = { style = "minimal", focusable = false, noautocmd = true, zindex = 40 }
+    win = api.nvim_open_win(sheet.create(), false, vim.tbl_extend("error", config, quiet))
+    vim.wo[win][0].winhighlight = "FloatBorder:CrossagentBorder,NormalFloat:Normal"
+  end
+  sheet.draw(api.nvim_win_get_buf(win), lines)
+end
+
+return M

@@ -1,0 +1,92 @@
+--- A buffer to write a request in, beside what will be sent.
+local host = require("crossagent.host")
+local sheet = require("crossagent.sheet")
+
+local api = vim.api
+
+local M = {}
+
+local SETTLE_MS = 300
+local SIDE_BY_SIDE = 140 -- columns
+
+local draft = "" -- kept until it is sent, so closing the window or a refusal loses nothing
+local close = function() end
+
+---@param preview integer
+---@param ask crossagent.Ask
+local function show_preview(preview, ask)
+  local function show(pages)
+    sheet.write(preview, pages)
+  end
+  host.call("preview", ask, show, function(fault)
+    show({ "Nothing can be sent: " .. fault.message })
+  end)
+end
+
+---@param ask crossagent.Ask
+function M.open(ask)
+  close()
+  ask.cwd = vim.fn.getcwd()
+  local origin = api.nvim_get_current_win()
+  local message, preview = api.nvim_create_buf(false, true), sheet.create("preview")
+  api.nvim_buf_set_name(message, "crossagent://message")
+  api.nvim_buf_set_lines(message, 0, -1, true, vim.split(ask.message ~= "" and ask.message or draft, "\n"))
+  vim.bo[message].buftype, vim.bo[message].bufhidden, vim.bo[message].modified = "acwrite", "wipe", false
+
+  vim.cmd(("botright %dsplit"):format(math.max(8, vim.o.lines * 0.6)))
+  sheet.show(preview, "%#CrossagentTitle# What will be sent %#CrossagentMuted# after redaction")
+  vim.cmd(vim.o.columns >= SIDE_BY_SIDE and "leftabove vsplit" or "leftabove 5split")
+  sheet.show(
+    message,
+    "%#CrossagentTitle# Message %#CrossagentKey# :w%#CrossagentMuted# send %#CrossagentKey# :q!%#CrossagentMuted# close"
+  )
+
+  local timer = assert(vim.uv.new_timer())
+  local function close_this()
+    if timer:is_closing() then
+      return
+    end
+    timer:close()
+    local inside = vim.list_contains({ message, preview }, api.nvim_get_current_buf())
+    for _, buf in ipairs({ message, preview }) do
+      if api.nvim_buf_is_valid(buf) then
+        api.nvim_buf_delete(buf, { force = true })
+      end
+    end
+    if inside and api.nvim_win_is_valid(origin) then
+      api.nvim_set_current_win(origin)
+    end
+  end
+  close = close_this
+
+  local function read()
+    draft = vim.trim(table.concat(api.nvim_buf_get_lines(message, 0, -1, true), "\n"))
+    ask.message = draft
+  end
+  local function on(events, callback)
+    api.nvim_create_autocmd(events, { buffer = message, callback = callback })
+  end
+  on({ "TextChanged", "TextChangedI" }, function()
+    read()
+    timer:start(
+      SETTLE_MS,
+      0,
+      vim.schedule_wrap(function()
+        show_preview(preview, ask)
+      end)
+    )
+  end)
+  on("BufWriteCmd", function()
+    read()
+    vim.bo[message].modified = false
+    require("crossagent.discuss").send(ask, function()
+      draft = ""
+      close_this()
+    end)
+  end)
+  on("BufWipeout", vim.schedule_wrap(close_this))
+  read()
+  show_preview(preview, ask)
+end
+
+return M

@@ -1,0 +1,51 @@
+--- Sends a request. Its review comes back as news.
+local notice = require("crossagent.notice")
+
+local M = {}
+
+---@class crossagent.Ask
+---@field message string
+---@field reply? boolean Continue the latest topic.
+---@field selection? crossagent.Selection
+---@field kind? string
+---@field pane? string
+---@field panel? string
+---@field topic? string
+---@field diff? string
+---@field cwd? string
+
+--- The `name=value` words that each command takes before its message.
+M.settings = {
+  PairDiscuss = { "kind", "pane", "panel", "topic", "diff" },
+  PairReply = { "pane", "panel", "topic", "diff" },
+}
+
+---@param name string
+---@param text string
+---@return crossagent.Ask
+function M.parse(name, text)
+  local ask = { reply = name == "PairReply" }
+  while true do
+    local key, value, rest = text:match("^%s*(%l+)=(%S*)(.*)$")
+    if not vim.list_contains(M.settings[name], key) then
+      ask.message = vim.trim(text)
+      return ask
+    end
+    ask[key], text = value, rest
+  end
+end
+
+---@param ask crossagent.Ask
+---@param sent? fun()
+function M.send(ask, sent)
+  require("crossagent.peers").call("discuss", ask, function(news)
+    if news.notice then
+      notice.tell(news.notice, news.grave and vim.log.levels.WARN or nil)
+    end
+    if sent then
+      sent()
+    end
+  end)
+end
+
+return M

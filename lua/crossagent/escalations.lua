@@ -1,0 +1,197 @@
+--- Open escalations: their cards, their list, and the commands that decide them.
+local card = require("crossagent.card")
+local host = require("crossagent.host")
+local notice = require("crossagent.notice")
+
+local api = vim.api
+
+local M = {}
+
+---@class crossagent.Escalation: crossagent.Spot
+---@field question string
+---@field driver string
+---@field driver_cost string
+---@field peer string
+---@field peer_cost string
+---@field ref? string
+---@field decision? "accept"|"reject"|"answer"
+---@field note? string
+---@field decided_via? string
+
+local MIN_WIDTH, MAX_WIDTH = 24, 100
+
+local namespace = api.nvim_create_namespace("crossagent.cards")
+local open = {} ---@type crossagent.Escalation[]
+local anchors ---@type crossagent.Anchors
+local list ---@type crossagent.Popup?
+
+--- The banner names each escalation whose card is out of sight.
+local function draw_banner()
+  local seen = {}
+  for _, win in ipairs(api.nvim_tabpage_list_wins(0)) do
+    local buf = api.nvim_win_get_buf(win)
+    for _, escalation in ipairs(anchors:within(buf)) do
+      local _, last = anchors:range(buf, escalation.id)
+      local row = last and last <= api.nvim_buf_line_count(buf) and vim.fn.screenpos(win, last, 1).row or 0
+      local bottom = api.nvim_win_get_position(win)[1] + api.nvim_win_get_height(win)
+      local folded = row > 0
+        and api.nvim_win_call(win, function()
+          return vim.fn.foldclosed(last) > 0
+        end)
+      seen[escalation.id] = seen[escalation.id] or (row > 0 and row + 2 <= bottom and not folded)
+    end
+  end
+  require("crossagent.banner").show(vim.tbl_filter(function(escalation)
+    return not seen[escalation.id] and not (list and list:is_open())
+  end, open))
+end
+
+---@param buf integer
+local function draw_cards(buf)
+  local width = MAX_WIDTH -- virtual lines are the same in every window, so the narrowest decides
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    local info = vim.fn.getwininfo(win)[1]
+    width = math.max(MIN_WIDTH, math.min(width, info.width - info.textoff))
+  end
+  api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  for _, escalation in ipairs(anchors:within(buf)) do
+    local _, last = anchors:range(buf, escalation.id)
+    if last then
+      api.nvim_buf_set_extmark(
+        buf,
+        namespace,
+        last - 1,
+        0,
+        { virt_lines = card.framed(escalation, width), strict = false }
+      )
+    end
+  end
+end
+
+anchors = require("crossagent.anchors").new("escalations", function(buf)
+  draw_cards(buf)
+  draw_banner()
+end)
+
+--- A sign column that opens for a diagnostic narrows the text with no event of its own.
+local function redraw()
+  require("crossagent.pace").run("escalations", function()
+    vim.cmd.redraw()
+    vim.tbl_map(draw_cards, anchors:buffers())
+    draw_banner()
+  end)
+end
+
+---@param escalations crossagent.Escalation[]
+function M.update(escalations)
+  open = escalations
+  anchors:set(open)
+  local group = api.nvim_create_augroup("crossagent.escalations", {})
+  if #open > 0 then
+    local layout = { "WinResized", "VimResized", "BufWinEnter", "TabEnter", "WinClosed", "DiagnosticChanged" }
+    api.nvim_create_autocmd(layout, { group = group, callback = redraw })
+    api.nvim_create_autocmd(
+      "OptionSet",
+      { group = group, pattern = { "*number", "*column" }, callback = redraw }
+    )
+    api.nvim_create_autocmd(
+      { "WinScrolled", "CursorHold" },
+      { group = group, callback = vim.schedule_wrap(draw_banner) }
+    )
+  end
+  if list and #open == 0 then
+    list:close()
+  elseif list then
+    list:draw()
+  end
+  redraw()
+end
+
+---@param escalation crossagent.Escalation
+---@param popup crossagent.Popup
+local function jump(escalation, popup)
+  if not (escalation.file or escalation.buffer) then
+    return notice.tell("this one is not about a line of code here")
+  end
+  popup:close()
+  if require("crossagent.jump").to(escalation.buffer or escalation.file, escalation.end_line) then
+    local _, last = anchors:range(api.nvim_get_current_buf(), escalation.id)
+    vim.fn.cursor(last or 0, 1)
+    vim.cmd("normal! zvzt")
+  end
+end
+
+--- A decision is final, so its key only begins the command.
+---@param command string
+---@return function
+local function begin(command)
+  return function()
+    api.nvim_feedkeys(":" .. command .. " ", "ni", false)
+  end
+end
+
+---@param width integer
+---@return crossagent.Line[], crossagent.Escalation[]
+local function render(width)
+  local lines, items = {}, {}
+  for index, escalation in ipairs(open) do
+    table.insert(
+      lines,
+      { { escalation.id .. "  ", "CrossagentBorder" }, { escalation.ref or "", "CrossagentMuted" } }
+    )
+    vim.list_extend(lines, card.body(escalation, width))
+    if index < #open then
+      table.insert(lines, { { ("─"):rep(width), "CrossagentMuted" } })
+    end
+    for row = #items + 1, #lines do
+      items[row] = escalation
+    end
+  end
+  return lines, items
+end
+
+function M.list()
+  if #open == 0 then
+    return notice.tell("nothing waits for your decision")
+  end
+  list = require("crossagent.popup").open({
+    title = "Escalations",
+    render = render,
+    keys = {
+      { "<CR>", "go to code", jump },
+      { "a", "accept", begin("PairAccept") },
+      { "r", "reject", begin("PairReject") },
+      { "A", "answer", begin("PairAnswer") },
+    },
+  })
+  draw_banner()
+end
+
+--- Decide the one at the cursor, or the only one. Only what has been on offer here can be meant.
+---@param decision "accept"|"reject"|"answer"
+---@param note string
+function M.decide(decision, note)
+  local function send(escalation)
+    if escalation then
+      host.call("decide", { id = escalation.id, decision = decision, note = note }, notice.tell)
+    end
+  end
+  local here = list and list:is_open() and { list:item() } or anchors:at_cursor()
+  local candidates = #here > 0 and here or open
+  if #candidates == 0 then
+    notice.error("Nothing waits for your decision. :PairDecisions lists past ones.")
+  elseif #candidates == 1 then
+    send(candidates[1])
+  else
+    vim.ui.select(candidates, {
+      prompt = ("Which one do you %s?"):format(decision),
+      format_item = function(escalation)
+        return escalation.id
+          .. "  "
+          .. require("crossagent.text").fit(escalation.question, vim.o.columns - 12)
+      end,
+    }, send)
+  end
+end
+
+return M

@@ -1,0 +1,17 @@
+--- Loading this module defines the groups. As default links, they outlive a change of colour scheme.
+local links = {
+  CrossagentBorder = "DiagnosticWarn",
+  CrossagentTitle = "Title",
+  CrossagentLabel = "Identifier",
+  CrossagentKey = "Special",
+  CrossagentMuted = "Comment",
+  CrossagentIdle = "DiagnosticOk",
+  CrossagentBusy = "DiagnosticInfo",
+  CrossagentBlocked = "DiagnosticWarn",
+  CrossagentAdded = "Added",
+  CrossagentRemoved = "Removed",
+}
+
+for group, link in pairs(links) do
+  vim.api.nvim_set_hl(0, group, { link = link, default = true })
+end

@@ -1,0 +1,44 @@
+--- Goes to a line of code from one of the plugin's own windows.
+local api = vim.api
+
+local M = {}
+
+---@param buf integer
+---@return integer? win The window that shows it, or else one that is for files.
+local function window_for(buf)
+  local showing = vim.fn.bufwinid(buf)
+  if showing ~= -1 then
+    return showing
+  end
+  local candidates =
+    { api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr("#")), unpack(api.nvim_tabpage_list_wins(0)) }
+  return vim.iter(candidates):find(function(win)
+    return win ~= 0 and vim.bo[api.nvim_win_get_buf(win)].buftype == "" and not vim.wo[win].winfixbuf
+  end)
+end
+
+---@param target string|integer A file, or a buffer.
+---@param line integer
+---@return boolean arrived
+function M.to(target, line)
+  local buf = type(target) == "string" and vim.fn.bufadd(vim.fn.fnamemodify(target, ":.")) or target --[[@as integer]]
+  local arrived, fault = pcall(function()
+    local win = window_for(buf)
+    if win then
+      api.nvim_set_current_win(win)
+    else
+      vim.cmd("aboveleft split")
+    end
+    vim.cmd("normal! m'")
+    vim.cmd.buffer(buf)
+    vim.bo[buf].buflisted = true
+    vim.fn.cursor(line, 1)
+    vim.cmd("normal! zv^")
+  end)
+  if not arrived then
+    require("crossagent.notice").error(tostring(fault):match("E%d+:.*") or tostring(fault))
+  end
+  return arrived
+end
+
+return M

@@ -1,0 +1,99 @@
+--- :PairLog
+local host = require("crossagent.host")
+local sheet = require("crossagent.sheet")
+
+local api = vim.api
+
+local M = {}
+
+---@class crossagent.Log
+---@field pages string[]
+---@field worktree string
+
+local SIDE_BY_SIDE = 140 -- columns
+local WINBAR = "%#CrossagentTitle# Log %#CrossagentBusy# %<%{v:lua.require'crossagent'.status()}"
+
+local buf ---@type integer?
+local worktree = ""
+
+--- Go to the `file:line` under the cursor, or else to the line's first.
+local function jump()
+  local column, best = vim.fn.col("."), nil
+  local line = api.nvim_get_current_line()
+  for colon, number, after in line:gmatch("():(%d+)[-%d]*()") do
+    -- A name may hold spaces and brackets, so each word boundary before the colon may be its start.
+    for start = math.max(1, colon - 256), colon - 1 do
+      local path = line:sub(start, colon - 1)
+      path = path:sub(1, 1) == "/" and path or worktree .. "/" .. path
+      if (start == 1 or line:find("^[%s`*(%[\"']", start - 1)) and vim.fn.filereadable(path) == 1 then
+        if not best or (start <= column and column < after) then
+          best = { path, tonumber(number) }
+        end
+        break
+      end
+    end
+  end
+  if not best then
+    return require("crossagent.notice").tell("no file:line of this worktree on this line")
+  end
+  require("crossagent.jump").to(unpack(best))
+end
+
+---@param log crossagent.Log
+function M.update(log)
+  if not buf then
+    return
+  end
+  worktree = log.worktree
+  local count = api.nvim_buf_line_count(buf)
+  local views = {}
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    views[win] = api.nvim_win_call(win, vim.fn.winsaveview)
+  end
+  sheet.write(buf, log.pages, function()
+    for win, view in pairs(views) do
+      if api.nvim_win_is_valid(win) and api.nvim_win_get_buf(win) == buf then
+        api.nvim_win_call(win, function()
+          if view.lnum == count then -- a reader at the end stays at the end
+            vim.cmd("keepjumps normal! Gzb")
+          else
+            vim.fn.winrestview(view)
+          end
+        end)
+      end
+    end
+  end)
+end
+
+---@return integer
+local function create()
+  local created = sheet.create("log")
+  vim.keymap.set("n", "<CR>", jump, { buffer = created, desc = "Go to this file:line" })
+  vim.keymap.set("n", "q", "<Cmd>quit<CR>", { buffer = created, nowait = true, desc = "Close the log" })
+  api.nvim_create_autocmd("BufWipeout", {
+    buffer = created,
+    callback = function()
+      buf = nil
+      host.follow_log(nil)
+    end,
+  })
+  return created
+end
+
+---@param topic? string
+---@param mods string Such as ":vertical" or ":tab".
+function M.open(topic, mods)
+  host.call("log", { topic = topic }, function(log)
+    buf = buf or create()
+    if vim.fn.win_gotoid(vim.fn.bufwinid(buf)) == 0 then
+      local side = vim.o.columns >= SIDE_BY_SIDE and "botright vertical" or "botright"
+      vim.cmd((mods ~= "" and mods or side) .. " split")
+      sheet.show(buf, WINBAR)
+    end
+    vim.cmd("keepjumps normal! G")
+    M.update(log)
+    host.follow_log({ topic = topic })
+  end)
+end
+
+return M

@@ -1,0 +1,76 @@
+if vim.g.loaded_crossagent then
+  return
+end
+vim.g.loaded_crossagent = true
+
+if vim.fn.has("nvim-0.10") == 0 then
+  vim.notify("crossagent: Neovim 0.10 or newer is needed. Upgrade Neovim.", vim.log.levels.ERROR)
+  return
+end
+
+local commands = {
+  PairPeers = { desc = "List the peer panes" },
+  PairDiscuss = { desc = "Ask a peer about the range or the diff", nargs = "*", range = true, bang = true },
+  PairReply = { desc = "Send the next round of the topic", nargs = "*", range = true, bang = true },
+  PairBrief = { desc = "Brief the peer", nargs = "?", bang = true },
+  PairStart = { desc = "Open a read-only peer", nargs = "?" },
+  PairCancel = { desc = "Give up a request", nargs = "?" },
+  PairLog = { desc = "Show the conversation", nargs = "?" },
+  PairFindings = { desc = "List the findings in the quickfix window" },
+  PairApply = { desc = "Take the suggestion at the cursor", bang = true },
+  PairDismiss = { desc = "Turn down the finding at the cursor", nargs = "*" },
+  PairEscalations = { desc = "List what waits for your decision" },
+  PairAccept = { desc = "Let the driver's position go ahead", nargs = "*" },
+  PairReject = { desc = "Let the peer's position go ahead", nargs = "*" },
+  PairAnswer = { desc = "Decide in your own words", nargs = "*" },
+  PairDecisions = { desc = "List and withdraw remembered decisions" },
+}
+
+-- A command is told its range only as line numbers. Whether that was '<,'> shows in the command line.
+local typed = ""
+
+for name, options in pairs(commands) do
+  options.complete = options.nargs
+    and function(lead, line, column)
+      return require("crossagent.completion").complete(name, lead, line:sub(1, column))
+    end
+  vim.api.nvim_create_user_command(name, function(command)
+    local line = typed
+    typed = ""
+    require("crossagent.commands").run(command, line)
+  end, options)
+end
+
+local group = vim.api.nvim_create_augroup("crossagent", {})
+vim.api.nvim_create_autocmd({ "CmdlineChanged", "CmdlineLeave" }, {
+  group = group,
+  pattern = ":",
+  callback = function(event)
+    typed = vim.fn.getcmdline()
+    if event.event == "CmdlineChanged" and commands[typed:match("^[^ ]-(Pair%a+)!? $")] then
+      require("crossagent.completion").fetch()
+    end
+  end,
+})
+
+for name, compose in pairs({ discuss = false, compose = true }) do
+  for _, mode in ipairs({ "n", "x" }) do
+    vim.api.nvim_set_keymap(mode, "<Plug>(crossagent-" .. name .. ")", "", {
+      desc = compose and "Write to a peer about this text" or "Ask a peer about this text",
+      expr = true,
+      noremap = true,
+      replace_keycodes = true,
+      callback = function()
+        return require("crossagent.operator").keys(mode, compose)
+      end,
+    })
+  end
+end
+for name, command in pairs({ diff = "PairDiscuss", apply = "PairApply" }) do
+  local options = { desc = commands[command].desc, noremap = true }
+  vim.api.nvim_set_keymap("n", "<Plug>(crossagent-" .. name .. ")", "<Cmd>" .. command .. "<CR>", options)
+end
+
+vim.defer_fn(function()
+  require("crossagent.attention").watch()
+end, 0)
