@@ -14,9 +14,9 @@ class Section(BaseModel):
 
 
 class Defaults(Section):
-    timeout_ms: int | None = Field(None, ge=0)
-    max_rounds: int = Field(3, ge=1, le=3)
-    max_request_bytes: int = Field(1_000_000, ge=1)
+    timeout_ms: int | None = Field(default=None, ge=0)
+    max_rounds: int = Field(default=3, ge=1, le=3)
+    max_request_bytes: int = Field(default=1_000_000, ge=1)
 
 
 class Redact(Section):

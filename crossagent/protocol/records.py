@@ -81,6 +81,7 @@ class Review(Record):
     status: Status
     verdict: Verdict | None = None
     reason: str | None = None  # why it failed, or what it is pending on
+    sent: bool = True  # False: this call's message went nowhere, and the rest is about an earlier one
     rationale: str = ""
     next_offset: int | None = None
     findings: list[Finding] = []

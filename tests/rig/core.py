@@ -92,6 +92,11 @@ class Rig:
             "TERM": "xterm-256color",
             "TMUX_TMPDIR": str(self.root),
         }
+        # Kingfisher takes seconds to compile its rules, so all rigs share the result.
+        compiled = Path(tempfile.gettempdir()) / "kingfisher"
+        compiled.mkdir(mode=0o700, exist_ok=True)
+        (self.home / ".cache").mkdir()
+        (self.home / ".cache/kingfisher").symlink_to(compiled)
         self.models: dict[str, Model] = {}
         self.socket = self.root / f"tmux-{os.getuid()}" / (socket_name or "default")
         self.socket.parent.mkdir(mode=0o700)

@@ -1,0 +1,22 @@
+"""One module for each agent. No other part of crossagent knows an agent by name."""
+
+from crossagent.agents.base import Agent
+from crossagent.agents.claude import Claude
+from crossagent.agents.codex import Codex
+from crossagent.agents.configured import Configured
+from crossagent.agents.practice import Practice
+from crossagent.config import Config
+
+AGENTS: dict[str, Agent] = {
+    agent.name: agent
+    for agent in (
+        Claude(),
+        Codex(),
+    )
+}
+
+
+def known_agents(config: Config) -> dict[str, Agent]:
+    """All that can be found in a pane. A `[harness.NAME]` table replaces a module of that name."""
+    configured = {name: Configured(name, harness) for name, harness in config.harness.items()}
+    return AGENTS | {Practice.name: Practice()} | configured

@@ -1,0 +1,72 @@
+"""Follows transcripts that grow by one JSON record a line."""
+
+import contextlib
+import json
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from crossagent.agents.base import Follower, Mark, Turn
+
+Json = dict[str, Any]
+
+
+def sizes(paths: Iterable[Path]) -> Mark:
+    mark = {}
+    for path in paths:
+        with contextlib.suppress(OSError):
+            mark[str(path)] = path.stat().st_size
+    return mark
+
+
+def texts(content: Any) -> str:
+    """The text of a message, which is a string or a list of parts."""
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+class JsonlFollower(Follower):
+    """Looks for the nonce in each candidate file, then feeds the rest of that file to `take`."""
+
+    def __init__(self, nonce: str, mark: Mark) -> None:
+        self.tag = f"[crossagent {nonce}]"
+        self._offsets = dict(mark)
+        self._turn: Turn | None = None
+
+    @abstractmethod
+    def candidates(self) -> Iterable[Path]: ...
+
+    @abstractmethod
+    def begins(self, record: Json, path: Path) -> str | None:
+        """The conversation's id, if this record is the prompt that holds `self.tag`."""
+
+    @abstractmethod
+    def take(self, record: Json, turn: Turn) -> None: ...
+
+    def poll(self) -> Turn | None:
+        for path in [Path(*self._turn.mark)] if self._turn else self.candidates():
+            for start, line in self._new_lines(path):
+                # A record of another shape is one that we have no use for.
+                with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
+                    if self._turn:
+                        self.take(json.loads(line), self._turn)
+                    elif self.tag.encode() in line and (found := self.begins(json.loads(line), path)):
+                        self._turn = Turn(found, {str(path): start})
+            if self._turn:
+                break
+        return self._turn
+
+    def _new_lines(self, path: Path) -> Iterator[tuple[int, bytes]]:
+        offset = self._offsets.get(str(path), 0)
+        with contextlib.suppress(OSError):
+            if path.stat().st_size <= offset:
+                return
+            # Bytes, so that only LF ends a line: U+2028 is written raw.
+            with path.open("rb") as file:
+                file.seek(offset)
+                for line in file:
+                    if not line.endswith(b"\n"):
+                        return
+                    self._offsets[str(path)] = offset + len(line)
+                    yield offset, line
+                    offset += len(line)

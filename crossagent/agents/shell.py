@@ -1,0 +1,46 @@
+"""Names the files that a shell command plainly writes. What a program does inside is out of sight."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?\n\s*\1(?=\n|$)", re.DOTALL)
+_WORD = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>'"\\])+|[&\d]?>[>|&]?|[;&|()<\n]""")
+_REDIRECT = re.compile(r"[&\d]?>[>|&]?")
+_WRITE_ALL = {"touch", "rm", "rmdir", "mkdir", "mv", "tee", "unlink"}
+_WRITE_LAST = {"cp", "ln", "install", "truncate", "chmod"}
+
+
+def written_by(command: str) -> list[str]:
+    found: list[str] = []
+    words: list[str] = []
+    tokens = iter([*_WORD.findall(_HEREDOC.sub(r"\2", command)), ";"])
+    for token in tokens:
+        if _REDIRECT.fullmatch(token):
+            target = _unquoted(next(tokens, ""))
+            found += [] if token.endswith("&") else [target]
+        elif token == "<":
+            next(tokens, None)
+        elif token in ";&|()\n":
+            found += _operands(words)
+            words = []
+        else:
+            words.append(_unquoted(token))
+    return [path for path in found if path and not path.startswith("/dev/")]
+
+
+def _unquoted(token: str) -> str:
+    return " ".join(shlex.split(token))
+
+
+def _operands(words: list[str]) -> Iterator[str]:
+    if words[:1] == ["git"] and words[1:2] in (["rm"], ["mv"], ["restore"]):
+        words = ["rm", *words[2:]]
+    program = words[0].rpartition("/")[2] if words else ""
+    operands = [word for word in words[1:] if not word.startswith("-")]
+    if program in _WRITE_ALL:
+        yield from operands
+    elif program in _WRITE_LAST:
+        yield from operands[-1:]
+    elif program in ("sed", "perl") and any(re.match(r"-[pnEr]*i|--in-place", word) for word in words):
+        yield from [word for word in operands if word][1:]

@@ -1,0 +1,111 @@
+"""What the commands print. Other people's text goes through `printable`, and is never read as markup."""
+
+import contextlib
+import json
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import typer
+
+from crossagent.pairing import Wait
+from crossagent.protocol.prompts import place
+from crossagent.protocol.records import Escalation, Finding, Record, Review
+from crossagent.protocol.text import printable, shortened
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+_COLOURS = {"AGREE": "green", "ADJUST": "yellow", "OBJECT": "red", "ESCALATE": "magenta", "failed": "red"}
+_PLAIN_PROGRESS_SECONDS = 10
+
+
+def say(text: str = "", colour: str | None = None, bold: bool = False, err: bool = False) -> None:
+    typer.secho(printable(text), fg=colour, bold=bold or None, err=err)
+
+
+def say_json(value: Record | dict[str, Sequence[Record]]) -> None:
+    """All in ASCII, so that no control character reaches the terminal."""
+    typer.echo(json.dumps(value, default=lambda record: record.model_dump(mode="json")))
+
+
+def say_table(rows: Sequence[Sequence[str]]) -> None:
+    cells = [[shortened(cell, 200) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for n, row in enumerate(cells):
+        say("  ".join(map(str.ljust, row, widths)).rstrip(), bold=n == 0)
+
+
+def say_review(review: Review) -> None:
+    outcome = review.verdict or review.status
+    facts = [review.pane and f"{review.harness} {review.pane}", review.id, f"topic {review.topic}"]
+    say(
+        " · ".join(filter(None, [outcome, *facts, f"round {review.round}" if review.round else None])),
+        _COLOURS.get(outcome),
+        True,
+    )
+    for part in review.reviews or []:
+        say(
+            f"\n{part.harness} {part.pane}: {part.verdict or part.status}",
+            _COLOURS.get(part.verdict or ""),
+            True,
+        )
+        say(part.rationale or part.reason or "")
+    if not review.reviews and (text := review.reason or review.rationale):
+        say(f"\n{text}")
+    for warning in review.warnings:
+        say(f"warning: {warning}", "yellow", err=True)
+    if review.escalation:
+        say()
+        say_escalation(review.escalation)
+    elif review.status == "pending":
+        say(f"\nGet the reply with `crossagent wait {review.id}`; `crossagent cancel` gives it up.")
+
+
+def say_escalation(escalation: Escalation) -> None:
+    id_, is_open = escalation.id, escalation.status == "open"
+    at = f" at {escalation.ref}" if escalation.ref else ""
+    say(f"{id_}{at}: {escalation.question}", "magenta", bold=True)
+    for side, choice, position, cost in (
+        ("Driver", "accept", escalation.driver, escalation.driver_cost),
+        ("Peer", "reject", escalation.peer, escalation.peer_cost),
+    ):
+        say(f"  {side:<7} {position}\n  {'Cost':<7} {cost}", bold=escalation.decision == choice)
+        if is_open:
+            say(f"  {'':<7} → crossagent {choice} {id_}", "cyan")
+    if is_open:
+        say(f"  Neither → crossagent answer {id_} TEXT", "cyan")
+    else:
+        note = f": {escalation.note}" if escalation.note else ""
+        say(f"  Decided: {escalation.decision} ({escalation.decided_via}){note}", "green")
+    for warning in escalation.warnings:
+        say(f"warning: {warning}", "yellow", err=True)
+
+
+def finding_row(finding: Finding) -> list[str]:
+    return [finding.id, finding.state, finding.severity, place(finding), finding.author, finding.message]
+
+
+@contextlib.contextmanager
+def progress(seconds: float | None) -> Iterator[Wait]:
+    """A spinner on a terminal; elsewhere a line now and then. Both go to standard error."""
+    began = time.monotonic()
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status("Sending") as status:
+            yield Wait(seconds, report=lambda doing: status.update(Text(_timed(doing, began))))
+        return
+    due = began + 2
+
+    def report(doing: str) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            say(_timed(doing, began), err=True)
+            due += _PLAIN_PROGRESS_SECONDS
+
+    yield Wait(seconds, report=report)
+
+
+def _timed(doing: str, began: float) -> str:
+    return f"{printable(doing)} ({time.monotonic() - began:.0f} s)"

@@ -1,0 +1,230 @@
+"""A driver's calls: discuss, wait and cancel."""
+
+import hashlib
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from crossagent.context import gather
+from crossagent.errors import CrossagentError
+from crossagent.pairing import ledger
+from crossagent.pairing.attending import has_left, refuse_reviewer
+from crossagent.pairing.caller import Caller
+from crossagent.pairing.claims import store_token
+from crossagent.pairing.courier import advance
+from crossagent.pairing.deciding import hear
+from crossagent.pairing.findings import Answer, resolve_finding
+from crossagent.pairing.letters import contents_for
+from crossagent.pairing.peers import pick
+from crossagent.pairing.reviews import find_round, review_of, shown
+from crossagent.pairing.seats import observe
+from crossagent.pairing.sending import remove_files
+from crossagent.pairing.waiting import Wait
+from crossagent.panes.tmux import DRIVES
+from crossagent.protocol import rules
+from crossagent.protocol.attachments import Selection
+from crossagent.protocol.prompts import decision_line, review_letter
+from crossagent.protocol.proposal import Proposal
+from crossagent.protocol.records import Kind, Review
+from crossagent.protocol.state import Round, Seat, TrackedEscalation
+from crossagent.protocol.text import encodable
+
+
+@dataclass(frozen=True)
+class Ask:
+    message: str
+    kind: Kind = "implementation"
+    pane: str | None = None
+    topic: str | None = None
+    diff: bool | str = False
+    refs: Sequence[str] = ()
+    selection: Selection | None = None
+    panel: Sequence[str] = ()
+    answers: Sequence[Answer] = ()
+    new_topic: bool = False
+
+
+@dataclass(frozen=True)
+class Preview:
+    text: str
+    warnings: list[str]
+
+
+def discuss(caller: Caller, ask: Ask, wait: Wait) -> Review:
+    refuse_reviewer(caller)
+    if escalation := caller.store.open_escalation(caller.key):
+        return _locked(caller, escalation)
+    proposal = _proposal(caller, ask, _seats(caller, ask))
+    began = time.time()
+    outcome = ledger.obstacle(caller.store, proposal)
+    if not outcome:
+        proposal = _with_context(caller, ask, proposal)
+        with caller.store.transaction():
+            for answer in ask.answers:
+                resolve_finding(caller, answer.id, answer.state, answer.reason)
+            outcome = ledger.admit(caller.store, proposal)
+    if isinstance(outcome, TrackedEscalation):
+        return _locked(caller, outcome)
+    if caller.seat and caller.pane and caller.pane.drives != store_token(caller.store):
+        caller.tmux.set_option(caller.pane.id, DRIVES, store_token(caller.store))
+    if outcome.digest != proposal.digest:
+        return _not_sent(_await_review(caller, outcome, replace(wait, seconds=0)))
+    result = _await_review(caller, outcome, wait)
+    if outcome.created_at < began and outcome.finished and (ask.diff or ask.refs):
+        result.warnings.append(
+            "This answers the same call made earlier, so it covers the code as it was then."
+        )
+    return result
+
+
+def wait_reply(caller: Caller, id_: str | None, wait: Wait) -> Review:
+    return _await_review(caller, find_round(caller, id_), wait)
+
+
+def cancel(caller: Caller, id_: str | None = None) -> Review:
+    """The peer's turn is left to run: no key is pressed to stop it."""
+    round_ = find_round(caller, id_)
+    if not caller.human and round_.driver != caller.key:
+        raise CrossagentError(
+            f"{round_.id} is another driver's request. Leave out the id to cancel your own."
+        )
+    ledger.cancel_round(caller.store, round_.id)
+    remove_files(path for request in caller.store.requests_of(round_.id) for path in request.files)
+    result = wait_reply(caller, round_.id, Wait(0))
+    if round_.finished:
+        result.warnings.append("It had already ended, so nothing was cancelled.")
+    return result
+
+
+def follow_up(caller: Caller, message: str, topic: str | None = None) -> Ask:
+    """The next round of a topic, by default the caller's latest, with its kind and its kind of diff."""
+    own = "driver = ?1 AND topic = coalesce(?2, topic) ORDER BY rowid DESC"
+    last = caller.store.rounds.first(own, caller.key, topic)
+    found = caller.store.topics.get(last.topic) if last else None
+    if not last or not found:
+        raise CrossagentError("You have no topic to reply to. Start one with :PairDiscuss.")
+    return Ask(message, found.kind, topic=found.id, diff=last.diff)
+
+
+def preview(caller: Caller, ask: Ask) -> Preview:
+    """The request as a peer that remembers nothing would get it."""
+    proposal = _with_context(
+        caller, ask, _proposal(caller, replace(ask, message=ask.message.strip() or "…"), [])
+    )
+    topic = ledger.open_topic(caller.store, proposal) or proposal.as_topic(time.time())
+    topic.files = proposal.files_with(topic)
+    contents = contents_for(
+        caller.store, topic, proposal.as_round(topic, time.time()), proposal.attachments, "", None
+    )
+    return Preview(review_letter("", replace(contents, brief=False)).body, proposal.warnings)
+
+
+def _seats(caller: Caller, ask: Ask) -> list[Seat]:
+    if ask.panel and ask.pane:
+        raise CrossagentError("Pass either `pane` or `panel`, not both.")
+    panes: Sequence[str | None] = ask.panel or [ask.pane]
+    if (
+        not ask.panel
+        and not ask.pane
+        and (topic := ledger.open_topic(caller.store, _proposal(caller, ask, [])))
+    ):
+        last = caller.store.rounds.first("topic = ? ORDER BY rowid DESC", topic.id)
+        panel = [request.seat for request in caller.store.requests_of(last.id)] if last else []
+        if len(panel) > 1:  # a panel's next round goes to those of it that are still there
+            panes = [seat.pane for seat in panel if observe(seat, caller.agents)] or panes
+    return list(dict.fromkeys(pick(caller, pane).seat for pane in panes))
+
+
+def _proposal(caller: Caller, ask: Ask, seats: Sequence[Seat]) -> Proposal:
+    message, limit = encodable(ask.message), caller.config.defaults.max_request_bytes
+    if not message.strip():
+        raise CrossagentError("The message is empty. Say what the peer should review, and why.")
+    if len(message.encode()) > limit:
+        raise CrossagentError(f"The message is over max_request_bytes ({limit}). Shorten it.")
+    if ask.topic and not re.fullmatch(r"[\w][\w ./:-]{0,79}", ask.topic):
+        raise CrossagentError(
+            "A topic's name is up to 80 letters, digits, spaces and ./:_- signs. Use a simpler one."
+        )
+    call = (message, ask.kind, ask.diff, list(ask.refs), ask.selection, sorted(seat.key for seat in seats))
+    return Proposal(
+        driver=caller.driver,
+        worktree=caller.worktree,
+        branch=caller.workspace.branch(),
+        kind=ask.kind,
+        message=message,
+        digest=hashlib.sha256(ascii(call).encode()).hexdigest()[:16],
+        seats=seats,
+        cap=None if caller.human else caller.config.defaults.max_rounds,
+        topic=ask.topic or None,
+        new_topic=ask.new_topic,
+        diff=ask.diff,
+    )
+
+
+def _with_context(caller: Caller, ask: Ask, proposal: Proposal) -> Proposal:
+    gathered = gather(
+        caller.workspace,
+        caller.config,
+        cwd=caller.cwd,
+        diff=ask.diff,
+        refs=ask.refs,
+        selection=ask.selection,
+        spent=len(proposal.message.encode()),
+    )
+    masked = caller.redactor.redact(proposal.message, "the message")
+    placed = [each for each in gathered.attachments if each.kind != "diff" and each.path]
+    lines = placed and re.search(rf"{re.escape(placed[0].path)}:\d+(-\d+)?", placed[0].title)
+    return replace(
+        proposal,
+        message=masked.text,
+        attachments=gathered.attachments,
+        ref=lines[0] if lines else placed[0].path if placed else None,
+        warnings=list(dict.fromkeys([*masked.warnings, *gathered.warnings])),
+    )
+
+
+def _await_review(caller: Caller, round_: Round, wait: Wait) -> Review:
+    store = caller.store
+    for _ in wait.ticks():
+        for request in store.requests.where("round = ? AND unfinished", round_.id):
+            advance(store, caller.config, request)
+        waiting = store.requests.where("round = ? AND unfinished", round_.id)
+        if not waiting:
+            break
+        wait.report("; ".join(f"{request.seat}: {request.reason or 'working'}" for request in waiting))
+    latest = find_round(caller, round_.id)
+    result = review_of(store, latest)
+    # A review that reaches nobody stays unread, so that the same call gets it again.
+    if latest.finished and latest.driver == caller.key and (round_.finished or not has_left(caller, wait)):
+        ledger.mark_read(store, latest.id)
+        for decided in hear(caller):
+            result.warnings.append(f"The human has decided meanwhile. {decision_line(decided)}")
+    return result
+
+
+def _locked(caller: Caller, tracked: TrackedEscalation) -> Review:
+    for round_ in caller.store.rounds.where("topic = ? AND NOT read", tracked.escalation.topic):
+        if round_.escalation == tracked.id:
+            ledger.mark_read(caller.store, round_.id)
+            result = review_of(caller.store, round_)
+            break
+    else:
+        result = Review(status="needs_human", escalation=shown(tracked), topic=tracked.escalation.topic)
+    result.sent, result.next = False, rules.after_escalation(tracked.escalation)
+    result.warnings.append(f"Nothing was sent: escalation {tracked.id} waits for the human's decision.")
+    return result
+
+
+def _not_sent(earlier: Review) -> Review:
+    earlier.sent = False
+    earlier.warnings.append(f"Your new message was not sent: this is the earlier request {earlier.id}.")
+    if earlier.status == "pending":
+        earlier.next = (
+            "Call wait_reply, or discuss with the earlier message, to get its answer; or cancel it."
+        )
+    elif earlier.status != "needs_human":
+        earlier.next = (
+            "This is the outcome of your earlier message: take it in, then call discuss with the new one."
+        )
+    return earlier

@@ -1,0 +1,154 @@
+"""Records what came of a request: that it arrived, its reply, or why there is none."""
+
+import contextlib
+import time
+from pathlib import Path
+from typing import Literal
+
+from crossagent.agents.base import Turn
+from crossagent.config import Config
+from crossagent.context import Redactor, excerpt, locate, relative_path
+from crossagent.errors import CrossagentError
+from crossagent.pairing import ledger
+from crossagent.pairing.sending import remove_files
+from crossagent.panes.processes import Process
+from crossagent.panes.tmux import Tmux
+from crossagent.protocol.records import Escalation, Finding
+from crossagent.protocol.reply import Reply, parse_reply
+from crossagent.protocol.state import Briefing, Request, TrackedFinding
+from crossagent.protocol.text import encodable, shortened
+from crossagent.store import Store
+
+_FILES_NAMED = 12
+
+
+def record_arrival(store: Store, request: Request, turn: Turn) -> Request | None:
+    with store.transaction():
+        arrived = ledger.update(
+            store, request, state="delivered", mark=turn.mark, conversation=turn.conversation or None
+        )
+        if not arrived:
+            return None
+        known = store.briefings.get(request.seat.key)
+        if arrived.briefs or (known and known.conversation == turn.conversation):
+            store.briefings.put(
+                Briefing(id=request.seat.key, conversation=arrived.conversation, at=time.time())
+            )
+        for decided in filter(None, map(store.escalations.get, arrived.decisions)):
+            decided.peers = [seat for seat in decided.peers if seat != request.seat.key]
+            decided.heard = decided.heard or arrived.purpose == "notice"
+            store.escalations.put(decided)
+        return arrived
+
+
+def record_failure(
+    store: Store, config: Config, request: Request, what: str, turn: Turn | None = None
+) -> None:
+    """`what` completes "The peer ..."."""
+    said = Redactor(config.redact).redact(encodable(what), "the peer's error").text
+    reason = f"The peer ({request.seat}) {shortened(said, 500).rstrip('.')}."
+    warnings = [*request.warnings, *(_write_warnings(request, turn) if turn else [])]
+    _end(store, request, [], state="failed", reason=reason, warnings=warnings)
+
+
+def record_turn(
+    store: Store,
+    config: Config,
+    request: Request,
+    turn: Turn,
+    source: Literal["transcript", "screen"] = "transcript",
+) -> None:
+    """Take a turn that has ended. The request may well stay unfinished."""
+    if turn.failure:
+        return record_failure(store, config, request, turn.failure, turn)
+    if request.purpose != "review":
+        return _end(store, request, [], state="answered", reason=None)
+    redactor = Redactor(config.redact)
+    masked = redactor.redact(encodable(turn.text), "the reply")
+    reply = parse_reply(masked.text)
+    warnings = [*request.warnings, *turn.warnings, *_write_warnings(request, turn)]
+    again = {"state": "queued", "nonce": ledger.new_nonce(), "queued_at": time.time(), "reason": None}
+    if request.assumes and turn.conversation not in ("", request.assumes):
+        note = "The peer's conversation had changed, so it was asked again with the whole topic."
+        return _end(store, request, [], **again, whole=True, retry=False, warnings=[*warnings, note])
+    if reply.verdict == "UNPARSED":
+        if turn.tasks:
+            return say_why(store, request, "a background task of its turn is still running")
+        if turn.typed_into:
+            return record_failure(
+                store, config, request, "was interrupted: a person typed into its turn", turn
+            )
+        if not request.retry:
+            return _end(store, request, [], **again, retry=True, rationale=masked.text, warnings=warnings)
+        both = dict.fromkeys(filter(None, (request.rationale, masked.text)))
+        reply = Reply("UNPARSED", "\n\n".join(both))
+    if turn.typed_into:
+        warnings.append("A person typed into the peer's turn, which may have swayed this review.")
+    _end(
+        store,
+        request,
+        _tracked(store, redactor, request, reply.findings),
+        state="answered",
+        reason=None,
+        source=source,
+        verdict=reply.verdict,
+        rationale=reply.rationale,
+        positions=reply.positions,
+        warnings=list(dict.fromkeys([*warnings, *masked.warnings])),
+    )
+
+
+def say_why(store: Store, request: Request, reason: str | None) -> None:
+    if reason != request.reason:
+        ledger.update(store, request, reason=reason)
+
+
+def announce(tmux: Tmux, escalation: Escalation) -> None:
+    """Neovim shows an escalation by itself. Where the worktree has none, tmux does."""
+    with contextlib.suppress(CrossagentError):
+        if all(
+            str(locate(folder).worktree) != escalation.worktree for folder in tmux.foreground_folders("nvim")
+        ):
+            tmux.tell(f"crossagent needs you (crossagent escalations): {shortened(escalation.question, 120)}")
+
+
+def _end(store: Store, request: Request, findings: list[TrackedFinding], /, **changes: object) -> None:
+    if ledger.update(store, request, findings, **changes):
+        remove_files(request.files)
+        round_ = store.rounds.get(request.round)
+        if round_ and (raised := store.escalations.get(round_.escalation)):
+            announce(Tmux(request.seat.socket), raised.escalation)
+
+
+def _tracked(
+    store: Store, redactor: Redactor, request: Request, findings: list[Finding]
+) -> list[TrackedFinding]:
+    round_ = store.rounds.get(request.round) if findings else None
+    if not round_:
+        return []
+    workspace, attachments, now = locate(Path(round_.worktree)), store.attachments(round_.id), time.time()
+    tracked = []
+    for finding in findings:
+        finding.path, finding.author = relative_path(workspace, finding.path), request.seat.pane
+        lines = excerpt(workspace, redactor, attachments, finding.path, finding.line, finding.end_line)
+        tracked.append(
+            TrackedFinding(
+                finding=finding,
+                excerpt=lines,
+                topic=round_.topic,
+                review=round_.id,
+                harness=request.seat.harness,
+                worktree=round_.worktree,
+                raised_at=now,
+            )
+        )
+    return tracked
+
+
+def _write_warnings(request: Request, turn: Turn) -> list[str]:
+    folder = Process(request.seat.pid).cwd or Path(request.worktree)
+    paths = dict.fromkeys(str(folder / path).removeprefix(f"{request.worktree}/") for path in turn.written)
+    names = [shortened(encodable(path), 120) for path in paths]
+    more = f" and {len(names) - _FILES_NAMED} more" if len(names) > _FILES_NAMED else ""
+    listed = ", ".join(names[:_FILES_NAMED]) + more
+    return [f"The peer wrote during its review: {listed}. Nothing was reverted."] if names else []

@@ -1,0 +1,24 @@
+"""How long a call waits, and how it is stopped."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Wait:
+    seconds: float | None = None
+    stop: threading.Event = field(default_factory=threading.Event)
+    report: Callable[[str], None] = lambda _: None
+
+    def ticks(self, fastest: float = 0.003, slowest: float = 0.05) -> Iterator[None]:
+        """At least once. The pause stays near 1% of the time waited, which keeps quick answers quick."""
+        began = time.monotonic()
+        while True:
+            yield
+            waited = time.monotonic() - began
+            if self.seconds is not None and waited >= self.seconds:
+                return
+            if self.stop.wait(min(max(waited / 100, fastest), slowest)):
+                return

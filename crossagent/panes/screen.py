@@ -1,0 +1,46 @@
+"""What a pane shows at one instant."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+_ESCAPE = re.compile(r"\x1b\[([\d;:]*)m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]")
+_COLOUR = re.compile(r"(?<!\d)[345]8;(?:5;\d+|2;\d+;\d+;\d+)")
+
+
+@dataclass(frozen=True)
+class Screen:
+    styled: str  # with SGR sequences
+    title: str = ""
+    cursor_x: int = 0
+    cursor_y: int = 0
+    cursor_visible: bool = True
+
+    @cached_property
+    def rows(self) -> list[str]:
+        return [row.rstrip(" ") for row in _ESCAPE.sub("", self.styled).split("\n")]
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.rows)
+
+    @cached_property
+    def bright_rows(self) -> list[str]:
+        """The rows with dim text blanked, which tells a person's draft from a placeholder."""
+        pieces = _ESCAPE.split(self.styled)
+        kept = [pieces[0]]
+        dim = False
+        for codes, text in zip(pieces[1::2], pieces[2::2], strict=True):
+            for code in [] if codes is None else _COLOUR.sub("38", codes).split(";"):
+                dim = code == "2" or (dim and code not in ("", "0", "22"))
+            kept.append(re.sub(".", " ", text) if dim else text)
+        return [row.rstrip(" ") for row in "".join(kept).split("\n")]
+
+    def ruled_box(self, prompts: tuple[str, ...]) -> range | None:
+        """The rows between the two rules around the cursor, if they begin with one of these prompts."""
+        rules = [n for n, row in enumerate(self.rows) if row.startswith("──")]
+        top = max((n for n in rules if n < self.cursor_y), default=None)
+        bottom = min((n for n in rules if n > self.cursor_y), default=None)
+        if top is None or bottom is None or not self.rows[top + 1].startswith(prompts):
+            return None
+        return range(top + 1, bottom)

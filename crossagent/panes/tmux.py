@@ -1,0 +1,214 @@
+"""The one module that runs tmux.
+
+libtmux has no deadline and no standard input, so it only lays out windows here. All else runs tmux directly.
+"""
+
+import re
+import secrets
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from crossagent.errors import CrossagentError
+from crossagent.panes.screen import Screen
+
+TIMEOUT_SECONDS = 5
+CLAIM, DRIVES = "@crossagent_claim", "@crossagent_drives"
+PANE_ID = re.compile(r"%\d+")
+# Random, because a path or a title may hold any fixed separator.
+_FIELD, _RECORD = (f"<{secrets.token_hex(4)}>" for _ in range(2))
+_PANE = (
+    "#{pane_id}",
+    "#{pane_pid}",
+    "#{pid}-#{start_time}",
+    "#{window_id}",
+    "#{session_name}:#{window_index}",
+    f"#{{{CLAIM}}}",
+    f"#{{{DRIVES}}}",
+)
+_SIGHT = (
+    *_PANE,
+    "#{pane_current_command}",
+    "#{||:#{pane_input_off},#{pane_dead}}",
+    "#{pane_title}",
+    "#{cursor_x}",
+    "#{cursor_y}",
+    "#{cursor_flag}",
+)
+_GONE = ("no server running", "error connecting", "can't find", "server exited", "no such", "no current")
+_PANES_PER_CALL = 25  # tmux refuses a command line over 16 KB
+
+
+class TmuxGone(CrossagentError):
+    """The server or the pane is not there."""
+
+
+@dataclass(frozen=True)
+class Pane:
+    id: str
+    pid: int
+    server: str
+    window_id: str
+    window: str
+    claim: str
+    drives: str
+
+
+@dataclass(frozen=True)
+class Sight:
+    """A pane and its screen, seen in one instant."""
+
+    pane: Pane
+    command: str
+    input_off: bool
+    screen: Screen
+
+
+@dataclass(frozen=True)
+class Tmux:
+    socket: str
+
+    def run(self, *args: str, stdin: str = "") -> str:
+        try:
+            done = subprocess.run(
+                ["tmux", "-u", "-S", self.socket, *args],
+                input=stdin.encode(),
+                capture_output=True,
+                timeout=TIMEOUT_SECONDS,
+                check=False,
+            )
+        except FileNotFoundError as error:
+            raise CrossagentError("tmux is not on PATH. Install tmux 3.3 or later.") from error
+        except subprocess.TimeoutExpired as error:
+            raise CrossagentError(
+                f"tmux at {self.socket} did not answer in {TIMEOUT_SECONDS} s. Resume or restart it."
+            ) from error
+        if done.returncode:
+            said = " ".join(done.stderr.decode(errors="replace").split())
+            kind = TmuxGone if any(sign in said for sign in _GONE) else CrossagentError
+            raise kind(f"tmux said: {said}. Check that it runs and that the pane is open.")
+        return done.stdout.decode(errors="replace")
+
+    def panes(self) -> list[Pane]:
+        rows = self.run("list-panes", "-a", "-F", _RECORD + _FIELD.join(_PANE)).split(_RECORD)[1:]
+        panes = [_pane(row.removesuffix("\n").split(_FIELD)) for row in rows]
+        return list({pane.id: pane for pane in panes}.values())  # a linked window is listed once a session
+
+    def look(self, pane: str) -> Sight | None:
+        sights = self._look([pane])
+        return sights[0] if sights else None
+
+    def look_at_all(self, panes: Sequence[str]) -> dict[str, Sight]:
+        """A pane that has closed meanwhile is left out."""
+        sights: list[Sight] = []
+        for start in range(0, len(panes), _PANES_PER_CALL):
+            some = panes[start : start + _PANES_PER_CALL]
+            sights += self._look(some) or filter(None, map(self.look, some))
+        return {sight.pane.id: sight for sight in sights}
+
+    def _look(self, panes: Sequence[str]) -> list[Sight]:
+        facts = _RECORD + _FIELD.join(_SIGHT) + _FIELD
+        commands = [
+            word
+            for pane in panes
+            for word in (";", "display-message", "-pt", pane, facts, ";", "capture-pane", "-ept", pane)
+        ]
+        try:
+            return [_sight(row.split(_FIELD)) for row in self.run(*commands[1:]).split(_RECORD)[1:]]
+        except TmuxGone:
+            return []
+
+    def scrollback(self, pane: str, lines: int) -> str:
+        return self.run("capture-pane", "-pJt", pane, "-S", str(-lines))
+
+    def paste(self, seen: Sight, claim: str, texts: Sequence[str]) -> bool:
+        """Paste each text in brackets, so that the program takes it as text and not as keys."""
+        cursor = f"{seen.screen.cursor_x}x{seen.screen.cursor_y}"
+        unmoved = f"#{{==:#{{cursor_x}}x#{{cursor_y}},{cursor}}}"
+        return self._press(seen, claim, texts, "-pr", unmoved)
+
+    def submit(self, seen: Sight, claim: str) -> bool:
+        # A pasted newline arrives as Enter. Unlike send-keys, it never reaches synchronised panes.
+        return self._press(seen, claim, ["\n"], "", "1")
+
+    def _press(self, seen: Sight, claim: str, texts: Sequence[str], flags: str, also: str) -> bool:
+        """Send keys and replace the pane's claim in one step, only if the pane is still as it was seen.
+
+        tmux runs a command list with nothing in between, so of two senders with one sight, one succeeds.
+        """
+        pane = seen.pane
+        names = [f"crossagent-{secrets.token_hex(4)}" for _ in texts]
+        # Only the last text can come on standard input; the others are our own short headings.
+        fill = [
+            word for name, text in zip(names[:-1], texts, strict=False) for word in _set_buffer(name, text)
+        ]
+        now = f"#{{pid}}-#{{start_time}} #{{pane_pid}} #{{{CLAIM}}} #{{pane_current_command}}"
+        then = _in_format(f"{pane.server} {pane.pid} {pane.claim} {seen.command}")
+        send = [
+            f"set-option -pt {pane.id} {CLAIM} {claim}",
+            f"copy-mode -qt {pane.id}",  # in copy mode a paste loses its brackets
+            *(f"paste-buffer -d {flags} -b {name} -t {pane.id}" for name in names),
+            "display-message -p sent",
+        ]
+        drop = [f"delete-buffer -b {name}" for name in names]
+        check = ["if-shell", "-Ft", pane.id, f"#{{&&:#{{==:{now},{then}}},{also}}}"]
+        load = ["load-buffer", "-b", names[-1], "-", ";"]
+        try:
+            said = self.run(*load, *fill, *check, " ; ".join(send), " ; ".join(drop), stdin=texts[-1])
+        except TmuxGone:
+            return False
+        return said.strip() == "sent"
+
+    def set_option(self, pane: str, name: str, value: str) -> None:
+        self.run("set-option", "-pt", pane, name, value)
+
+    def tell(self, text: str) -> None:
+        """Show a line to everyone who is attached."""
+        literal = text.replace("#", "##").replace("%", "%%") + " "
+        for client in self.run("list-clients", "-F", "#{client_name}").split():
+            self.run("display-message", "-c", client, "-d", "15000", literal)
+
+    def foreground_folders(self, command: str) -> list[Path]:
+        """The folders of the panes in which this command runs."""
+        only = f"#{{==:#{{pane_current_command}},{command}}}"
+        rows = self.run("list-panes", "-a", "-f", only, "-F", _RECORD + "#{pane_current_path}")
+        return [Path(row.removesuffix("\n")) for row in rows.split(_RECORD)[1:]]
+
+    def show(self, pane: str) -> None:
+        self.run("select-window", "-t", pane, ";", "select-pane", "-t", pane)
+        if self.run("list-clients").strip():
+            self.run("switch-client", "-t", pane)
+
+    def open_pane(self, beside: str | None, folder: Path, argv: list[str], env: dict[str, str]) -> str:
+        """Run a program beside a pane, or in a new window where there is no room. It takes no focus."""
+        import libtmux  # slow to import
+
+        server = libtmux.Server(socket_path=self.socket)
+        variables = [word for name, value in env.items() for word in ("-e", f"{name}={value}")]
+        # `env` makes it several words, which tmux runs without a shell.
+        rest = ["-dPF", "#{pane_id}", "-c", str(folder).replace("#", "##"), *variables, "env", *argv]
+        done = server.cmd("split-window", "-ht", beside, "-l", "40%", *rest) if beside else None
+        if done is None or done.returncode:
+            done = server.cmd("new-window", *rest)
+        if done.returncode:
+            raise CrossagentError(f"tmux could not open a pane: {' '.join(done.stderr)}. Make room for one.")
+        return done.stdout[0]
+
+
+def _set_buffer(name: str, text: str) -> tuple[str, ...]:
+    return ("set-buffer", "-b", name, "--", text, ";")
+
+
+def _in_format(text: str) -> str:
+    return re.sub(r"[#,}]", r"#\g<0>", text)
+
+
+def _pane(fields: list[str]) -> Pane:
+    return Pane(fields[0], int(fields[1]), *fields[2 : len(_PANE)])
+
+
+def _sight(fields: list[str]) -> Sight:
+    command, input_off, title, x, y, visible, styled = fields[len(_PANE) :]
+    screen = Screen(styled[1:-1], title, int(x), int(y), visible == "1")
+    return Sight(_pane(fields), command, input_off == "1", screen)

@@ -1,0 +1,45 @@
+"""Takes a reply from a screen. It is the last resort: a screen wraps, restyles and forgets."""
+
+import hashlib
+import re
+import textwrap
+from dataclasses import dataclass
+
+_VERDICT_LINE = re.compile(r"verdict\W*(agree|adjust|object|escalate)\b(?!\s*\|)", re.IGNORECASE)
+_REVIEW_LINE = re.compile(r"^\W*review\W*:", re.IGNORECASE | re.MULTILINE)
+_GUTTER = re.compile(r"^( *)[┃│●•✦⏺]( )|[ \t\xa0│┃█]+$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Scraped:
+    text: str
+    cut: bool = False  # its beginning has scrolled out of reach
+
+
+def verdict_digest(screen: str) -> str:
+    """Identifies the last verdict on a screen by the words before it, so that an old one is known again."""
+    verdicts = list(_VERDICT_LINE.finditer(screen))
+    words = re.sub(r"\W", "", screen[: verdicts[-1].end()])[-80:] if verdicts else ""
+    return hashlib.sha256(words.encode()).hexdigest()[:16] if words else ""
+
+
+def scrape(screen: str, nonce: str, old_digest: str) -> Scraped | None:
+    """What follows our request. None when the screen shows neither the request nor a new verdict."""
+    screen = _GUTTER.sub(lambda found: f"{found[1]}  " if found[2] else "", screen)
+    echoes = list(re.finditer(r"\s*".join(nonce), screen))  # a narrow pane breaks it anywhere
+    if echoes:
+        return Scraped(_tidy(screen[echoes[-1].end() :].partition("\n")[2]))
+    if verdict_digest(screen) in ("", old_digest):
+        return None
+    starts = list(_REVIEW_LINE.finditer(screen))
+    if starts:
+        return Scraped(_tidy(screen[starts[-1].start() :]))
+    return Scraped(f"REVIEW:\n{_tidy(screen)}", cut=True)
+
+
+def _tidy(text: str) -> str:
+    """Remove the margin in which the agent draws its answers."""
+    verdict = re.search(r"^( *)\W*verdict\b", text, re.IGNORECASE | re.MULTILINE)
+    if verdict:
+        return re.sub(rf"^ {{0,{len(verdict[1])}}}", "", text, flags=re.MULTILINE).strip("\n")
+    return textwrap.dedent(text).strip("\n")

@@ -1,0 +1,172 @@
+"""The tools. A driver's model reads this list in every conversation, so each word must earn its place."""
+
+from importlib import resources
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.types import CallToolResult, Tool, ToolAnnotations
+from pydantic import Field
+
+from crossagent import __version__, pairing
+from crossagent.protocol.records import Decision, Kind, Positions, Scope
+from crossagent.server.calls import answer
+
+# Codex shows a model only the first 250 characters.
+INSTRUCTIONS = (
+    "Pair with another coding agent in tmux. Call ping, list_peers, then discuss: a plan before coding, the "
+    "implementation before a commit. Do what each result's `next` says. On needs_human, stop: only your user "
+    "decides. The peer is your equal, not an approver, and never writes. A topic has three rounds. Product, "
+    "scope and anything that can't be undone are always the user's call: use escalate."
+)
+Pane = Annotated[str | None, Field(description="A tmux pane id such as %3")]
+Id = Annotated[str | None, Field(description="Default: your latest")]
+Timeout = Annotated[int | None, Field(ge=0, description="How long to wait; the default suits your client")]
+READS = ToolAnnotations(read_only_hint=True)
+SENDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+
+
+class Server(MCPServer):
+    async def list_tools(self) -> list[Tool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.description = " ".join((tool.description or "").split())
+            tool.input_schema = _lean(tool.input_schema, tool.input_schema.get("$defs", {}))
+        return tools
+
+
+def _lean(schema: Any, definitions: dict[str, Any]) -> Any:
+    """Drop titles, nulls and references: they cost tokens, and some model APIs refuse the last two."""
+    if isinstance(schema, list):
+        return [_lean(each, definitions) for each in schema if each != {"type": "null"}]
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return _lean(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    lean = {
+        k: _lean(v, definitions) for k, v in schema.items() if k not in ("title", "$defs") and v is not None
+    }
+    return lean.pop("anyOf")[0] | lean if len(lean.get("anyOf", ())) == 1 else lean
+
+
+app = Server("crossagent", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
+
+
+@app.prompt()
+def pair() -> str:
+    """How to pair with a peer agent."""
+    skill = resources.files("crossagent").joinpath("skill/SKILL.md").read_text(encoding="utf-8")
+    return skill.split("---\n", 2)[2].strip()
+
+
+@app.tool(annotations=READS)
+async def ping(ctx: Context, pane: Pane = None) -> CallToolResult:
+    """Call first: says which pane and repository you are in. Pass your own pane only if it asks."""
+    return await answer(ctx, lambda caller, _: pairing.ping(caller, pane))
+
+
+@app.tool(annotations=READS)
+async def list_peers(ctx: Context, scope: Scope = "repo") -> CallToolResult:
+    """List the other agents in tmux. With several, the user picks."""
+    return await answer(ctx, lambda caller, _: pairing.list_peers(caller, scope))
+
+
+@app.tool()
+async def brief(ctx: Context, pane: Pane = None, force: bool = False) -> CallToolResult:
+    """Tell a peer its role. Optional: discuss does it by itself. force first wipes the peer's conversation."""
+    return await answer(ctx, lambda caller, wait: pairing.brief(caller, pane, force, wait))
+
+
+@app.tool(annotations=SENDS)
+async def discuss(
+    ctx: Context,
+    message: Annotated[
+        str, Field(description="Stands alone: what changed or is planned, why, how it was checked")
+    ],
+    kind: Kind = "implementation",
+    pane: Pane = None,
+    topic: Annotated[
+        str | None, Field(description="Default: your open topic of this kind, or a new one")
+    ] = None,
+    diff: Annotated[
+        bool | str | None,
+        Field(description='true: all uncommitted work; "staged"; or a git ref: all since its merge base'),
+    ] = None,
+    refs: Annotated[list[str] | None, Field(description='Code to attach: "path" or "path:12-30"')] = None,
+    panel: Annotated[list[str] | None, Field(description="Several panes to ask at once")] = None,
+    answers: Annotated[
+        list[pairing.Answer] | None, Field(description="What you did about the last round's findings")
+    ] = None,
+    timeout_ms: Timeout = None,
+) -> CallToolResult:
+    """Get a peer's review and verdict: on a plan before any code, on an implementation once tests pass and
+    before a commit, on a question only at a real two-way fork. Attach code with diff or refs; later rounds
+    send only what changed. Three rounds a topic, then the user decides. Do what `next` says."""
+    scope = {"true": True, "false": False}.get(diff, diff) if isinstance(diff, str) else diff
+    ask = pairing.Ask(
+        message, kind, pane, topic, scope or False, refs or (), panel=panel or (), answers=answers or ()
+    )
+    return await answer(ctx, lambda caller, wait: pairing.discuss(caller, ask, wait), timeout_ms)
+
+
+@app.tool(annotations=SENDS)
+async def wait_reply(ctx: Context, id: Id = None, timeout_ms: Timeout = None) -> CallToolResult:
+    """Go on waiting for a review that was pending."""
+    return await answer(ctx, lambda caller, wait: pairing.wait_reply(caller, id, wait), timeout_ms)
+
+
+@app.tool(annotations=SENDS)
+async def cancel(ctx: Context, id: Id = None) -> CallToolResult:
+    """Give up a pending review, which frees the peer for other requests."""
+    return await answer(ctx, lambda caller, _: pairing.cancel(caller, id))
+
+
+@app.tool(annotations=SENDS)
+async def escalate(
+    ctx: Context,
+    question: str,
+    driver: Annotated[str, Field(description="Your position")] = "",
+    driver_cost: str = "",
+    peer: Annotated[str, Field(description="The peer's position, or the alternative")] = "",
+    peer_cost: str = "",
+    ref: Annotated[str | None, Field(description="path:line where the user should see it")] = None,
+    topic: str | None = None,
+) -> CallToolResult:
+    """Put a decision to the user, with both positions and the cost of each: product or scope, what can't be
+    undone, a conflict with their instruction, data only they have. Fills in your open escalation, if any."""
+    positions = Positions(
+        question=question, driver=driver, driver_cost=driver_cost, peer=peer, peer_cost=peer_cost
+    )
+    return await answer(ctx, lambda caller, _: pairing.escalate(caller, positions, ref, topic))
+
+
+@app.tool(annotations=READS)
+async def wait_decision(ctx: Context, id: Id = None, timeout_ms: Timeout = None) -> CallToolResult:
+    """Wait for the user to decide an escalation in Neovim or a shell."""
+    return await answer(ctx, lambda caller, wait: pairing.wait_decision(caller, id, wait), timeout_ms)
+
+
+@app.tool(annotations=SENDS)
+async def relay_decision(
+    ctx: Context,
+    decision: Annotated[
+        Decision, Field(description="accept: your position; reject: the peer's; answer: see note")
+    ],
+    note: Annotated[str, Field(description="The user's words")] = "",
+    id: Id = None,
+) -> CallToolResult:
+    """Record what the user decided in chat. Never decide for them."""
+    return await answer(ctx, lambda caller, _: pairing.decide(caller, id, decision, note, "relayed"))
+
+
+@app.tool(annotations=READS)
+async def history(
+    ctx: Context, topic: str | None = None, id: str | None = None, offset: int = 0
+) -> CallToolResult:
+    """Past topics and decisions; with topic, its rounds; with a review's id, its text from offset on."""
+    return await answer(ctx, lambda caller, _: pairing.history(caller, topic, id, offset))
+
+
+@app.tool(annotations=READS)
+async def read(ctx: Context, pane: str, lines: int | None = None) -> CallToolResult:
+    """See an agent's screen, to learn why it is stuck. Not a way to get a review."""
+    return await answer(ctx, lambda caller, _: pairing.read(caller, pane, lines))

@@ -1,0 +1,124 @@
+"""One SQLite file: opening, migrating, transactions, and errors that a person can act on."""
+
+import contextlib
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from crossagent.errors import CrossagentError
+from crossagent.store.schema import MIGRATIONS
+
+BUSY_SECONDS = 5
+_REMEDIES = {
+    "SQLITE_BUSY": "Another program keeps it locked: close that program and try again.",
+    "SQLITE_FULL": "Free some disk space and try again.",
+    "SQLITE_CORRUPT": "Move its folder aside to start afresh; crossagent has not changed it.",
+    "SQLITE_NOTADB": "Move its folder aside to start afresh; crossagent has not changed it.",
+}
+
+
+class Database:
+    """Safe to share between threads. Reading a file that does not exist finds nothing and makes none."""
+
+    def __init__(self, path: Path, before_commit: Callable[[], None]) -> None:
+        self.path = path
+        self._before_commit = before_commit
+        self._lock = threading.RLock()
+        self._connection: sqlite3.Connection | None = None
+        self._inode: int | None = None
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        with self._lock, self._explained():
+            connection = self._connect(create=False)
+            return connection.execute(sql, values).fetchall() if connection else []
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Holds the write lock from the start, so what is read inside stays true. It may be nested."""
+        with self._lock, self._explained():
+            connection = self._connect(create=True)
+            assert connection
+            if connection.in_transaction:
+                yield
+                return
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                yield
+                self._before_commit()
+
+    def revision(self) -> tuple[object, ...]:
+        """Changes with every commit. `data_version` alone is blind to this connection's own."""
+        with self._lock:
+            version = self.query("PRAGMA data_version")
+            return (self._inode, *version, self._connection.total_changes if self._connection else 0)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+            self._connection = self._inode = None
+
+    def __del__(self) -> None:
+        self.close()
+
+    def _connect(self, create: bool) -> sqlite3.Connection | None:
+        if self._connection and self._connection.in_transaction:
+            return self._connection
+        inode = self.path.stat().st_ino if self.path.exists() else None
+        if inode != self._inode:
+            self.close()  # the file was removed or replaced
+        if self._connection is None and (inode or create):
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            connection = sqlite3.connect(
+                self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self._prepare(connection)
+            except BaseException:
+                connection.close()
+                raise
+            self._connection, self._inode = connection, self.path.stat().st_ino
+        return self._connection
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        if self._version(connection) < len(MIGRATIONS):
+            _enter_wal(connection)
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                for migration in MIGRATIONS[self._version(connection) :]:
+                    for statement in migration.split(";"):
+                        connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        for setting in ("synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
+            connection.execute(f"PRAGMA {setting}")
+
+    def _version(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > len(MIGRATIONS):
+            raise CrossagentError(f"The store {self.path} is from a newer crossagent. Upgrade crossagent.")
+        return version
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, OSError) as error:
+            code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            remedy = _REMEDIES.get(code, "Check that the disk has space and that you may write there.")
+            raise CrossagentError(f"Cannot use the store {self.path}: {error}. {remedy}") from error
+
+
+def _enter_wal(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait for the lock here, and two processes may make the store at once."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
