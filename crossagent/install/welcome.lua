@@ -16,13 +16,13 @@ rule-based and no reviewer. Type this first:
 
   :PairDiscuss kind=plan Delete the old logs
 
-A delete is your call, so you get a question.
-Decide with :PairAccept or :PairReject.
+A delete is your call. :PairEscalations shows
+both sides; then :PairAccept or :PairReject.
 
 Then add a print() line to a file, save, and:
 
   :PairDiscuss   has your changes reviewed
-  :PairFindings  lists the findings
+  :PairFindings  lists findings; Enter jumps
   :PairApply     takes the fix at the cursor
   :PairLog       shows the conversation
 
@@ -41,7 +41,7 @@ With work of your own, saved:
 
   :PairDiscuss   has your changes reviewed,
                  or the lines you selected
-  :PairFindings  lists the findings
+  :PairFindings  lists findings; Enter jumps
   :PairLog       shows the conversation
 
 No account? :PairStart practice

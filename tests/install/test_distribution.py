@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig import Call, review, until
+from tests.editor.driver import Editor
+from tests.rig import Call, review
 
 pytestmark = pytest.mark.agents
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -58,18 +59,13 @@ def pairs(driver, peer):
 def discusses_a_range_in_neovim(rig, peer):
     """Neovim has no config: it finds the plugin by setup's link, and the plugin finds its Python."""
     peer.model.will(review("OBJECT", "- [error] app.py:2 Adds the wrong way."))
-    socket = str(rig.root / "nvim.sock")
-    rig.shell(f"nvim --headless --listen {socket} --cmd 'let g:loaded_python3_provider = 0' app.py")
-    until(Path(socket).exists)
-    rig.run("nvim", "--server", socket, "--remote-send", f":2PairDiscuss pane={peer.pane} This line<CR>")
-
-    def evaluated(expression):
-        return rig.run("nvim", "--headless", "--server", socket, "--remote-expr", expression).stdout
-
-    until(lambda: "OBJECT" in evaluated("execute('messages')"), 60, lambda: evaluated("execute('messages')"))
-    assert "2|     return a + b" in peer.model.asks[-1].text
-    until(lambda: "Adds the wrong way." in evaluated("json_encode(luaeval('vim.diagnostic.get()'))"))
-    assert "my tools/share/crossagent" in evaluated("execute('help crossagent') . resolve(expand('%:p'))")
+    with Editor(rig, plugin=None, files=["app.py"]) as nvim:
+        nvim.keys(f":2PairDiscuss pane={peer.pane} This line<CR>")
+        nvim.shows("OBJECT", "Adds the wrong way.", seconds=60)
+        assert "2|     return a + b" in peer.model.asks[-1].text
+        assert nvim.host().cmdline()[0] == str(rig.root / "my tools/bin/python")
+        nvim.keys(":help crossagent<CR>")
+        nvim.shows("crossagent.txt")
 
 
 # A stock model's name puts Codex in code mode.

@@ -47,7 +47,9 @@ def test_a_newcomer_with_no_agent_and_no_setup_follows_the_screen(rig, only):
         40,
         lambda: rig.screen(terminal),
     )
-    until(lambda: rig.screen(terminal).count(":PairAccept") > 1, 40, lambda: rig.screen(terminal))
+    shows(rig, terminal, "Your decision")
+    enter(":PairEscalations")
+    until(lambda: rig.screen(terminal).count("Take a backup") > 1, 40, lambda: rig.screen(terminal))
     enter(":PairAccept")
     until(
         lambda: "Delete the old" not in rig.crossagent("escalations").stdout, 40, lambda: rig.screen(terminal)
@@ -55,12 +57,17 @@ def test_a_newcomer_with_no_agent_and_no_setup_follows_the_screen(rig, only):
 
     enter(":edit app.py | call append(1, '    print(a)') | write")
     enter(":PairDiscuss")
-    shows(rig, terminal, "ADJUST")
+    shows(rig, terminal, "ADJUST from practice")
+    enter(":PairFindings")
+    shows(rig, terminal, "app.py|2")
+    enter("")
+    enter(":PairApply!")
+    until(lambda: "print(a)" not in rig.screen(terminal), 40, lambda: rig.screen(terminal))
 
 
 def test_inside_tmux_it_switches_and_twice_opens_nothing_more(rig, only):
     only("tmux", "nvim", "git")
-    folder = rig.root / "a b#{x};"
+    folder = rig.root / "a; b#{x}"
     folder.mkdir()
     rig.run("tmux", "-S", str(rig.root / "outer"), "new-session", "-d", f"env -u TMUX tmux -S {rig.socket} a")
     until(lambda: attached(rig))

@@ -39,15 +39,15 @@ def test_a_draft_holds_a_request_back_and_a_pause_shows_as_busy(rig, caller):
     until(lambda: state(caller) == ["draft"])
     assert pairing.discuss(caller, pairing.Ask("Hello"), pairing.Wait(0)).status == "pending"
     rig.tmux("send-keys", "-t", pane, "C-u")
-    until(lambda: pairing.wait_reply(caller, wait=pairing.Wait(0)) and state(caller) == ["busy"])
-    assert pairing.wait_reply(caller, wait=pairing.Wait(30)).verdict == "AGREE"
+    until(lambda: pairing.wait_reply(caller, None, pairing.Wait(0)) and state(caller) == ["busy"])
+    assert pairing.wait_reply(caller, None, pairing.Wait(30)).verdict == "AGREE"
 
 
 def test_a_forced_brief_clears_it_and_ctrl_c_ends_it(rig, caller):
     pane = pairing.start(caller, "practice")
     pairing.discuss(caller, pairing.Ask("Hello"), pairing.Wait(30))
     title = rig.tmux("display-message", "-pt", pane, "#{pane_title}")
-    assert pairing.brief(caller, force=True, wait=pairing.Wait(30)).briefed
+    assert pairing.brief(caller, pane, force=True, wait=pairing.Wait(30)).briefed
     assert rig.tmux("display-message", "-pt", pane, "#{pane_title}") != title
     rig.tmux("send-keys", "-t", pane, "C-c")
     until(lambda: state(caller) == [])
