@@ -54,7 +54,7 @@ def _head(worktree: Path) -> str:
 
 
 def _merge_base(worktree: Path, ref: str) -> str:
-    is_name = ref.isprintable() and not ref.startswith(("-", "^"))
+    is_name = ref.isprintable() and not ref.startswith(("-", "^")) and ".." not in ref
     commit = is_name and git(worktree, "rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}").strip()
     if not commit:
         raise CrossagentError(
@@ -74,7 +74,7 @@ def _conflicts(worktree: Path) -> list[Patch]:
 
 
 def _work_since(worktree: Path, git_dir: Path, base: str, limit: int) -> list[Patch]:
-    """Untracked files join a copy of the index, so that one diff shows them and sees plain `mv` as a rename."""
+    """Untracked files join a copy of the index, so one diff shows them and sees plain `mv` as a rename."""
     untracked, named = _untracked(worktree, base, limit)
     if not untracked:
         return named + split_diff(git(worktree, *_DIFF, base, "--"))

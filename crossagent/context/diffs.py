@@ -10,7 +10,7 @@ from crossagent.context.redaction import Redactor
 from crossagent.protocol.attachments import Attachment
 
 _NEW_BLOB = re.compile(r"\nindex \w+\.\.(\w{7})")
-_DIRTY_SUBMODULE = re.compile(rb"\n\+Subproject commit \w+-dirty\Z")
+_DIRTY_SUBMODULE = re.compile(rb"\n\+Subproject commit [0-9a-f]{40,64}-dirty\Z")
 
 
 def withhold(patches: list[Patch], redactor: Redactor) -> None:
@@ -53,7 +53,7 @@ def _part(patches: list[Patch], redactor: Redactor) -> Part:
         part.attachment.text += f"{each.header}{body}\n"
         part.masked += masked
         part.remark = part.remark or remark_on_bytes
-    if " 160000" in patch.header and _DIRTY_SUBMODULE.search(patch.body):
+    if _DIRTY_SUBMODULE.search(patch.body):
         part.remark = "a submodule whose own uncommitted work is not included"
     if part.remark:
         part.attachment.title += f": {part.remark}"

@@ -7,9 +7,9 @@ those stretches gives both versions of all that can differ.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from itertools import groupby
 
+from crossagent.context.alignment import Alignment
 from crossagent.context.notices import one_line
 from crossagent.context.patches import numbered_rows
 from crossagent.context.sources import CONTEXT_LINES
@@ -79,7 +79,7 @@ class _Edits:
         return edits
 
     def apply(self, base: dict[int, str], numbers: list[int]) -> list[str]:
-        lines = []
+        lines: list[str] = []
         for number in numbers:
             lines += self.added_before.get(number, ())
             if number in base and number not in self.removed:
@@ -101,7 +101,7 @@ def _hunks(then: _Edits, now: _Edits) -> Iterator[str]:
 
 
 def _compare(old: list[str], new: list[str], old_first: int, new_first: int) -> Iterator[str]:
-    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT_LINES):
+    for group in Alignment(old, new).get_grouped_opcodes(CONTEXT_LINES):
         old_range = _range(old_first + group[0][1], group[-1][2] - group[0][1])
         new_range = _range(new_first + group[0][3], group[-1][4] - group[0][3])
         yield f"@@ -{old_range} +{new_range} @@\n"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from crossagent.context.patterns import Span
+from crossagent.context.patterns import Span, is_label
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -42,4 +42,6 @@ def find_credentials(data: bytes) -> Iterator[Span]:
     # With NULs the scanner may take the text for UTF-16, and then counts offsets in a converted copy.
     for found in scanner.scan(data.replace(b"\0", b" ")) if scanner else ():
         kind = re.sub(r"[^a-z0-9]+", "-", found.rule_id.lower().split(".", 1)[-1].removeprefix("secrets/"))
-        yield Span(found.location["start_offset"], found.location["end_offset"], kind[:40])
+        start, end = found.location["start_offset"], found.location["end_offset"]
+        if not is_label(data[start:end]):
+            yield Span(start, end, kind[:40])

@@ -25,7 +25,8 @@ _GENERATED_FILES = (
     *("*_pb2.pyi", "*_pb2_grpc.py", "*.g.dart", "*.generated.*", "node_modules/*", "__pycache__/*"),
 )
 _GENERATED_MARK = re.compile(
-    rb"(?m)^[ \t]{0,8}(?:#|//|/?\*|--|<!--)[^\n]{0,120}?(?:@generated\b|[Gg]enerated\b[^\n]{0,120}DO NOT EDIT)"
+    rb"(?m)^[ \t]{0,8}(?:#|//|/?\*|--|<!--)[^\n]{0,120}?"
+    rb"(?:@generated\b|[Gg]enerated\b[^\n]{0,120}DO NOT EDIT)"
 )
 
 

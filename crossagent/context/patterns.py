@@ -62,9 +62,10 @@ _BASE64_SHAPE = bytes(
 # PEM wraps at 64 columns and OpenSSH at 70. A quoted diff may add a `+`.
 _KEY_LINE = rb"\+?(?:[A-Za-z0-9+/]{70}|[A-Za-z0-9+/]{64})(?![A-Za-z0-9+/])"
 _LINE_BREAK = rb"(?:\\n)?[\"', +\\\r]{0,8}+\n[ \t\"'#*>-]{0,80}+"
-_LAST_KEY_LINE = rb"[A-Za-z0-9+/=]{1,70}+(?=" + _LINE_BREAK + rb"END [A-Z0-9 ]{0,30}PRIVATE)"
-_KEY_LINES = re.compile(
-    rb"%b(?:%b(?:%b|%b|[A-Za-z0-9+/]{2,70}+=))++" % (_KEY_LINE, _LINE_BREAK, _KEY_LINE, _LAST_KEY_LINE)
+_KEY_LINES = re.compile(rb"%b(?:%b(?:%b|[A-Za-z0-9+/]{2,70}+=))++" % (_KEY_LINE, _LINE_BREAK, _KEY_LINE))
+_PEM_END = re.compile(rb"END [A-Z0-9 ]{0,30}PRIVATE KEY")
+_LINES_BEFORE_END = re.compile(
+    rb"((?:%b%b)?[A-Za-z0-9+/=]{4,71}+)%b\Z" % (_KEY_LINE, _LINE_BREAK, _LINE_BREAK)
 )
 _PUBLIC_BEGIN = re.compile(rb"BEGIN [A-Z0-9 ]{0,30}(?:CERTIFICATE|PUBLIC KEY|REQUEST|SIGNATURE|CRL)[^A-Za-z]")
 
@@ -75,7 +76,7 @@ def find_secrets(data: bytes) -> Iterator[Span]:
             if not _PLACEHOLDER.search(match[0]):
                 yield Span(*match.span(), kind)
     for match in _URL_PASSWORD.finditer(data):
-        if not _PLACEHOLDER.search(match[1]) and not _is_label(match[1]):
+        if not _PLACEHOLDER.search(match[1]) and not is_label(match[1]):
             yield Span(*match.span(1), "password")
     lowered = data.lower()
     for match in _AUTHORIZATION.finditer(lowered):
@@ -94,13 +95,14 @@ def _assigned_secrets(data: bytes, lowered: bytes) -> Iterator[Span]:
                 continue
             if _PLACEHOLDER.search(value):
                 continue
-            # Unquoted words are code, except in the form of an environment variable: PASSWORD=words.
+            # Unquoted words are code, except in the form of an environment variable.
             is_literal = match["quote"] or (match["sign"] == b"=" and data[name_start:start].isupper())
             if _is_random(value) or (kind in ("password", "secret") and _is_chosen(value, bool(is_literal))):
                 yield Span(start, end, kind)
 
 
-def _is_label(value: bytes) -> bool:
+def is_label(value: bytes) -> bool:
+    """Whether the value only says what belongs there, as in `user:password@host`."""
     return bool(_NAMES_ITSELF.search(value) and _WORDS.fullmatch(value) and not re.search(rb"[0-9]", value))
 
 
@@ -110,13 +112,14 @@ def _is_random(value: bytes) -> bool:
         len(value) >= 12
         and re.fullmatch(rb"[\w.~+/=:|-]+", value) is not None
         and not _WORDS.fullmatch(value)
+        and b"PrivateKey" not in value  # a type such as Ed25519PrivateKey
         and len(re.findall(rb"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]", value)) >= 3
     )
 
 
 def _is_chosen(value: bytes, is_literal: bool) -> bool:
     """Whether a person could have chosen the value as a password."""
-    if _is_label(value) or not re.search(rb"[A-Za-z0-9]", value):
+    if is_label(value) or not re.search(rb"[A-Za-z0-9]", value):
         return False
     if is_literal:
         return b" " not in value or re.fullmatch(rb"[a-z]+(?: [a-z]+){3,}", value) is not None
@@ -127,12 +130,15 @@ def _private_keys(data: bytes) -> Iterator[Span]:
     for begin in _PEM_BEGIN.finditer(data):
         if body := _PEM_BODY.match(data, begin.end()):
             yield Span(*body.span(1), "private-key")
-    # A hunk or a screen can show the middle of a key, with no BEGIN line to say what it is.
-    shape = data.translate(_BASE64_SHAPE)
+    # A hunk or a screen can show the end or the middle of a key, with no BEGIN line to say what it is.
+    for end in _PEM_END.finditer(data):
+        if body := _LINES_BEFORE_END.search(data, max(0, end.start() - 300), end.start()):
+            yield Span(*body.span(1), "private-key")
+    shape = data.translate(_BASE64_SHAPE) + b" "
     position = 0
     while (start := shape.find(b"a" * 64, position)) >= 0:
         lines = _KEY_LINES.match(data, start)
-        position = lines.end() if lines else shape.find(b" ", start) % (len(shape) + 1)
+        position = lines.end() if lines else shape.index(b" ", start)
         is_base64 = lines and re.search(rb"[g-z]", lines[0]) and re.search(rb"[G-Z]", lines[0])
         if is_base64 and not _PUBLIC_BEGIN.search(data, max(0, start - 120), start):
             yield Span(start, position, "private-key")

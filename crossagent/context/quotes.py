@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +17,7 @@ from crossagent.protocol.attachments import Attachment, Selection
 
 _RANGE = re.compile(r"(.+?)(?::|#L)([0-9]{1,12})(?:[-–]L?([0-9]{1,12})|:[0-9]+)?", re.DOTALL)
 _GUTTER = re.compile(r" *([0-9]+)\| ")
+_MASK = re.compile(r"\[REDACTED:([\w-]+)\]")
 _PARTIAL = "part of the lines, without numbers"
 
 
@@ -29,8 +30,8 @@ def ref_part(
         return _named("ref", path, one_line(path), WITHHELD)
     lines = sources.read_lines(file)
     if not lines and (lines is None or not span):
-        remark = "not included: binary or UTF-16" if lines is None else "empty"
-        return _named("ref", path, one_line(path), remark)
+        reason = "not included: binary or UTF-16" if lines is None else "empty"
+        return _named("ref", path, one_line(path), reason)
     line, end_line = span or (1, len(lines))
     if not 1 <= line <= end_line <= len(lines):
         raise CrossagentError(
@@ -97,13 +98,9 @@ def _mask_by_surroundings(
         saved = []
     first, last = max(1, selection.line - 100), selection.end_line + 100  # unsaved edits move lines
     masked = sources.masked_lines(saved, first, last, redactor)[0]
-    secrets = {}
+    secrets: dict[str, str] = {}
     for plain, shown in zip(saved[first - 1 : last], masked, strict=False):
-        text = plain.decode(errors="backslashreplace")
-        if text != shown and (mask := re.search(r"\[REDACTED:([\w-]+)\]", shown)):
-            after = len(shown) - mask.end()
-            if text.endswith(shown[mask.end() :]):
-                secrets[text[mask.start() : len(text) - after]] = mask[1]
+        secrets.update(_masked_values(plain.decode(errors="backslashreplace"), shown))
     hits = []
     for offset, line in enumerate(lines):
         for secret, kind in secrets.items():
@@ -112,6 +109,17 @@ def _mask_by_surroundings(
                 lines[offset] = line = line.replace(piece, f"[REDACTED:{kind}]")
                 hits.append((selection.line + offset, kind))
     return lines, hits
+
+
+def _masked_values(plain: str, shown: str) -> Iterator[tuple[str, str]]:
+    """What stands in the plain line at each mask of the shown one, and its kind."""
+    before, *pieces = _MASK.split(shown)
+    start = len(before)
+    for kind, after in zip(pieces[::2], pieces[1::2], strict=True):
+        end = plain.find(after, start + 1) if after else len(plain)
+        if plain != shown and end > start:
+            yield plain[start:end], kind
+        start = end + len(after)
 
 
 def _named(kind: Literal["ref", "selection"], path: str, place: str, remark: str) -> Part:

@@ -1,0 +1,59 @@
+import subprocess
+
+import pytest
+
+from crossagent.config import Config, Redact
+from crossagent.context import Redactor, gather, locate
+
+
+class Repo:
+    def __init__(self, path):
+        self.path = path
+
+    @classmethod
+    def create(cls, path, *options):
+        path.mkdir()
+        repo = cls(path)
+        repo.git("init", "-qb", "main", "--template=", *options)
+        return repo
+
+    def git(self, *arguments, check=True, feed=b""):
+        command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
+        done = subprocess.run(command, cwd=self.path, input=feed, capture_output=True)
+        assert done.returncode == 0 or not check, done.stderr
+        return done.stdout.decode()
+
+    def write(self, name, content):
+        file = self.path / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def commit(self, files=None):
+        for name, content in (files or {}).items():
+            self.write(name, content)
+        self.git("add", "-A")
+        self.git("commit", "-qm", "work", "--allow-empty")
+
+    @property
+    def workspace(self):
+        return locate(self.path)
+
+    def gather(self, config=None, **request):
+        return gather(self.workspace, Config(**config or {}), **{"cwd": self.path} | request)
+
+    def diff(self, diff=True, **request):
+        return {each.path: each for each in self.gather(diff=diff, **request).attachments}
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "my répo")
+
+
+@pytest.fixture
+def redactor():
+    return Redactor(Redact())
+
+
+def numbered(count):
+    return "".join(f"line {number}\n" for number in range(1, count + 1))
