@@ -4,6 +4,8 @@ from crossagent.agents.base import Agent
 from crossagent.agents.claude import Claude
 from crossagent.agents.codex import Codex
 from crossagent.agents.configured import Configured
+from crossagent.agents.gemini import Gemini
+from crossagent.agents.opencode import OpenCode
 from crossagent.agents.practice import Practice
 from crossagent.config import Config
 
@@ -12,6 +14,8 @@ AGENTS: dict[str, Agent] = {
     for agent in (
         Claude(),
         Codex(),
+        Gemini(),
+        OpenCode(),
     )
 }
 

@@ -34,11 +34,12 @@ BUSY = Reading("busy", "it is in the middle of a turn")
 STARTING = Reading("starting", "it is starting")
 DIALOG = Reading("blocked", "a dialog is open, which a person must answer")
 SHELL_MODE = Reading("blocked", "its input is in shell mode, which a person must leave")
+DRAFT = Reading("draft", "a person's unsent text is in its input")
 UNKNOWN = Reading("unknown", "its screen is not one that crossagent understands")
 
 
 def drafted(text: str) -> Reading:
-    return Reading("draft", "a person's unsent text is in its input", text) if text.strip() else IDLE
+    return Reading("draft", DRAFT.reason, text) if text.strip() else IDLE
 
 
 @dataclass
@@ -57,6 +58,7 @@ class Turn:
 
 
 INTERRUPTED = "was interrupted"
+NOT_ATTACHED = "The peer did not attach all of the request, so it saw only part of it."
 
 
 class Follower(ABC):

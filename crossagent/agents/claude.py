@@ -68,7 +68,7 @@ class Claude(Agent):
         project = known.parent if known else _home(process) / "projects" / cwd
         # The one folder outside the project that a --restricted session may attach from.
         folder = project / session.get("sessionId", "crossagent") / "tool-results"
-        return attached(letter, cut(text, _PART_BYTES, _PART_LINES), folder, '@"{}"')
+        return attached(letter, cut(text, _PART_BYTES, _PART_LINES), folder, '@"{}"'.format)
 
     def mark(self, process: Process) -> Mark:
         return sizes(_transcripts(process))

@@ -1,5 +1,6 @@
 """Cuts a letter into files for agents that attach a file whole only up to some size."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from crossagent.agents.base import Parcel
@@ -21,9 +22,14 @@ def cut(text: str, max_bytes: int, max_lines: int) -> list[str]:
     return parts
 
 
-def attached(letter: Letter, parts: list[str], folder: Path, mention: str) -> Parcel:
-    """`mention` is how a prompt attaches a file: a format with one field, for the path."""
-    files = {folder / f"crossagent-{letter.nonce}-{n}.md": part for n, part in enumerate(parts, 1)}
-    mentions = " ".join(mention.format(path) for path in files)
+def attached(
+    letter: Letter, parts: list[str], folder: Path, mention: Callable[[Path], str], suffix: str = ".md"
+) -> Parcel:
+    """`mention` is how a prompt attaches a file. An agent may sort the files by name."""
+    digits = len(str(len(parts)))
+    files = {
+        folder / f"crossagent-{letter.nonce}-{n:0{digits}}{suffix}": part for n, part in enumerate(parts, 1)
+    }
+    mentions = " ".join(map(mention, files))
     order = "Do as the attached file says" if len(parts) == 1 else "Do as the attached files say, read as one"
     return Parcel(f"{order}: {mentions} {letter.ending}", files)
