@@ -38,7 +38,7 @@ def test_a_newcomer_with_no_agent_and_no_setup_follows_the_screen(rig, only):
     def enter(text):
         rig.tmux("send-keys", "-t", terminal, text, "Enter")
 
-    enter(f"env -u TMUX -u TMUX_PANE {COMMAND} up")
+    enter(f"env -u TMUX -u TMUX_PANE {shlex.quote(COMMAND)} up")
     shows(rig, terminal, FIRST)
     shows(rig, terminal, "Practice peer: rule-based")
     enter(FIRST)
@@ -72,7 +72,7 @@ def test_inside_tmux_it_switches_and_twice_opens_nothing_more(rig, only):
     rig.run("tmux", "-S", str(rig.root / "outer"), "new-session", "-d", f"env -u TMUX tmux -S {rig.socket} a")
     until(lambda: attached(rig))
     first = attached(rig)
-    command = f"cd {shlex.quote(str(folder))}; {COMMAND} up; echo status $?"
+    command = f"cd {shlex.quote(str(folder))}; {shlex.quote(COMMAND)} up; echo status $?"
     shows(rig, rig.shell(command), "status 0")
     panes, session = opened(rig), attached(rig)
     assert [part for part, _ in panes] == ["editor", "practice"]

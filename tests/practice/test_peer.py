@@ -1,5 +1,6 @@
 """The practice peer in real tmux, reached by the same delivery as any agent."""
 
+import shlex
 import sys
 
 import pytest
@@ -33,7 +34,7 @@ def test_reviews_a_large_diff_in_a_narrow_pane(rig, caller):
 
 
 def test_a_draft_holds_a_request_back_and_a_pause_shows_as_busy(rig, caller):
-    pane = rig.shell(f"{sys.executable} -m crossagent.practice 1")
+    pane = rig.shell(f"{shlex.quote(sys.executable)} -m crossagent.practice 1")
     until(lambda: state(caller) == ["idle"])
     rig.tmux("send-keys", "-t", pane, "half")
     until(lambda: state(caller) == ["draft"])
