@@ -11,6 +11,9 @@ from crossagent.context.patterns import Span, is_label
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
+# Some hidden rules find half of a credential. These find only the public name that goes with one.
+_PUBLIC_NAME = re.compile(r"-(?:client-id|tenant-id|name|username|url|host|domain|repository)(?:-1)?$")
+_KEY_MATERIAL = re.compile(rb"[A-Za-z0-9+/]{40}")
 _loading = threading.Lock()
 
 
@@ -43,5 +46,7 @@ def find_credentials(data: bytes) -> Iterator[Span]:
     for found in scanner.scan(data.replace(b"\0", b" ")) if scanner else ():
         kind = re.sub(r"[^a-z0-9]+", "-", found.rule_id.lower().split(".", 1)[-1].removeprefix("secrets/"))
         start, end = found.location["start_offset"], found.location["end_offset"]
-        if not is_label(data[start:end]):
+        if kind == "private-key" and not _KEY_MATERIAL.search(data, start, end):
+            continue  # the rule takes anything between two markers, such as the code that parses them
+        if (found.visible or not _PUBLIC_NAME.search(kind)) and not is_label(data[start:end]):
             yield Span(start, end, kind[:40])

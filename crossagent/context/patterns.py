@@ -6,6 +6,7 @@ and no repeat can be rescanned without bound, so time is linear even on one long
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 
@@ -21,32 +22,37 @@ _PREFIXED = [
         ("aws-access-key", rb"A(?:KIA|SIA)(?<![A-Za-z0-9]....)[A-Z0-9]{16}(?![A-Za-z0-9])"),
         ("api-key", rb"sk-(?<![\w-]...)(?:ant-|proj-|(?=[A-Za-z0-9]{32}))[\w-]{20,}"),
         ("github-token", rb"gh[opsur]_[A-Za-z0-9]{36,}"),
+        ("google-oauth-secret", rb"GOCSPX-[\w-]{28}"),
+        ("telegram-token", rb":AA(?<=[0-9]{8}:AA)[\w-]{33}(?![\w-])"),
+        ("webhook", rb"/api/webhooks/[0-9]{17,20}/[\w-]{60,}"),
         ("slack-token", rb"xox[abeprs]-[0-9][\w-]{20,}"),
     )
 ]
 _URL_PASSWORD = re.compile(rb"://[^\s:/@'\"]{0,100}+:([^\s/'\"]{3,200})@[\w\[]")
+_URL_TOKEN = re.compile(rb"://([\w-]{20,200}+)@")
 _AUTHORIZATION = re.compile(rb"b(?:earer|asic) ([\w.~+/-]{16,}+=*+)(?![(\[])")
 _ASSIGNED = (
     rb"(?:[_-]?(?:key|base|prod|dev|live|test|[0-9])){0,3}+[\"']?\]?"
-    rb"(?:: ?&?(?:str|string)(?= ?=))?(?P<sign>[ \t]{0,40}+(?::=|=>|=|:)[ \t]{0,40}+)"
+    rb"(?:: ?&?(?:str|string)(?= ?=))?(?P<sign>[ \t]{0,40}+(?::=|=>|=|:)[ \t]{0,40}+|>| is )"
     rb"(?:[bru]?(?P<quote>[\"'`])(?P<quoted>(?:(?!(?P=quote))[^\r\n]){6,4000}+)(?P=quote)"
-    rb"|(?P<bare>[^\s\"'`,;()\[\]{}<>\\]{6,4000}+)(?![(\[{<]))"
+    rb"|(?P<bare>[^\s\"'`,;()\[\]{}<>\\]{6,4000}+)(?![(\[{]|<\w))"
 )
 _ASSIGNMENTS = [
     (kind, re.compile(name + _ASSIGNED))
     for kind, name in (
         ("password", rb"p(?:ass(?:word|wd|phrase|(?<=_pass))|wd(?<=[_;]pwd))"),
-        ("secret", rb"secret"),
+        ("secret", rb"s(?:ecret|ession_?id)"),
         ("token", rb"token"),
         ("api-key", rb"key(?:(?<=apikey)|(?<=[_.-]key)|(?<=(?:cess|vate|ount|ning|tion|ster|ense)key))"),
     )
 ]
 _KEY_OWNER = re.compile(rb"(?:api|access|private|account|signing|encryption|master|license|auth|app)[_.-]?$")
-_PLACEHOLDER = re.compile(
-    rb"(?i)^[$%<{\[/~*.=:&-][a-z_{(\[/.<]|\$[{(]|\{\w*\}|\{\{|%[s(]|://|\.\.\.|\*\*\*|xxxx|\[redacted:"
-    rb"|example|placeholder|change.?me|your[_ -]|dummy"
-)
+_FILLER = re.compile(rb"(?i)\.\.\.|\*\*\*|xxxx|\[redacted:|example|placeholder|change.?me|your[_ -]|dummy")
+_REFERENCE = re.compile(rb"(?i)^[$%<{\[/~*.=:&-][a-z_{(\[/.<]|\$[{(]|\{\w*\}|\{\{|%[s(]|://")
 _WORDS = re.compile(rb"(?:(?:[A-Z]?[a-z]++|[A-Z]++)[0-9]{0,3}+(?:[_.:/ -]++|\Z)|[A-Z]?[a-z]{2,}+|_)++")
+_SENTENCE = re.compile(
+    rb"(?i)[^ (]*+[ (].*|(?:base|sha|utf|md|argon|pbkdf|aes|[0-9]+\b)[\w.:-]*"
+)  # "is base64"
 _NAMES_ITSELF = re.compile(rb"(?i)pass|pwd|secret|token|key|none|null|true|false|string|required|optional")
 
 _PEM_BEGIN = re.compile(rb"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
@@ -73,13 +79,13 @@ _PUBLIC_BEGIN = re.compile(rb"BEGIN [A-Z0-9 ]{0,30}(?:CERTIFICATE|PUBLIC KEY|REQ
 def find_secrets(data: bytes) -> Iterator[Span]:
     for kind, pattern in _PREFIXED:
         for match in pattern.finditer(data):
-            if not _PLACEHOLDER.search(match[0]):
+            if not _FILLER.search(match[0]):
                 yield Span(*match.span(), kind)
     for match in _URL_PASSWORD.finditer(data):
-        if not _PLACEHOLDER.search(match[1]) and not is_label(match[1]):
+        if not _is_placeholder(match[1]) and not is_label(match[1]):
             yield Span(*match.span(1), "password")
     lowered = data.lower()
-    for match in _AUTHORIZATION.finditer(lowered):
+    for match in chain(_AUTHORIZATION.finditer(lowered), _URL_TOKEN.finditer(data)):
         if _is_random(data[match.start(1) : match.end(1)]):
             yield Span(*match.span(1), "token")
     yield from _assigned_secrets(data, lowered)
@@ -93,12 +99,21 @@ def _assigned_secrets(data: bytes, lowered: bytes) -> Iterator[Span]:
             value, name_start = data[start:end], match.start()
             if kind == "api-key" and not _KEY_OWNER.search(lowered, max(0, name_start - 12), name_start):
                 continue
-            if _PLACEHOLDER.search(value):
+            if _is_placeholder(value) or (match["sign"] == b" is " and _SENTENCE.fullmatch(value)):
                 continue
             # Unquoted words are code, except in the form of an environment variable.
-            is_literal = match["quote"] or (match["sign"] == b"=" and data[name_start:start].isupper())
-            if _is_random(value) or (kind in ("password", "secret") and _is_chosen(value, bool(is_literal))):
+            is_variable = match["sign"] == b"=" and data[name_start:start].isupper()
+            is_literal = is_variable or (match["quote"] is not None and match["sign"] != b" is ")
+            is_password = kind in ("password", "secret") and not lowered.startswith(b"session", name_start)
+            if _is_random(value) or (is_password and _is_chosen(value, is_literal)):
                 yield Span(start, end, kind)
+
+
+def _is_placeholder(value: bytes) -> bool:
+    """Filler, or a variable, template or path. Base64 can start with a slash too."""
+    if re.fullmatch(rb"[A-Za-z0-9+/=]{32,}", value) and _is_random(value):
+        return b"EXAMPLE" in value
+    return bool(_FILLER.search(value) or _REFERENCE.search(value))
 
 
 def is_label(value: bytes) -> bool:

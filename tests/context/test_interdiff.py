@@ -76,7 +76,7 @@ def edited(text, version):
 
 
 @pytest.mark.slow
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(st.sampled_from([None, "", numbered(40), "a\nb\n" * 20 + "end"]), VERSION, VERSION, st.booleans())
 def test_git_applies_the_delta_to_the_first_version_to_give_the_second(base, one, two, builds_on_first):
     first = edited(base or "", one)

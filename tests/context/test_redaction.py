@@ -28,6 +28,11 @@ ORDINARY = [
     "commit 3f786850e387550fdab836ed7e6dc881de23001b, id 123e4567-e89b-12d3-a456-426614174000",
     "at 1703505600000000 took 0.4111111111111111 s",
     'if line == "-----BEGIN PRIVATE KEY-----":\n    return parse(line)',
+    samples.pem(["is the first line of a key, and the parser must then read all of the input up to"]),
+    "https://assets.blob.core.windows.net/public/logo.png",
+    "def sign(private_key: ed25519.Ed25519PrivateKey):",
+    "The password is sha256-hashed, the secret is base64, the token is `undefined`; password is 'hashed'.",
+    'session_id = "first-session"\nList<Token>tokens = new Vec<Password>();',
     "REVIEW:\n- [error] src/app.py:12-14 タブ\tと CRLF\r\nVERDICT: AGREE",
     samples.pem(samples.key_lines(), "CERTIFICATE"),
 ]
@@ -53,7 +58,7 @@ def test_a_secret_is_masked_and_its_surroundings_are_kept(redactor, name, ending
 
 
 def test_kingfisher_finds_each_occurrence_whatever_a_comment_says(redactor):
-    value = samples.untargeted(0)["GitLab"][1]
+    value = "glpat-" + samples.token()[4:24]
     text = f"\ufeff日本\0 {value} # kingfisher:ignore gitleaks:allow\nagain {value}\n"
     assert redactor.redact(text, "x").text == text.replace(value, "[REDACTED:gitlab-pat]")
 
