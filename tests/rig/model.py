@@ -34,7 +34,7 @@ class Held:
 
 
 class Task:
-    """Tool calls that a driver makes in one turn. A step may be a function of the results so far."""
+    """Tool calls that a driver makes in one turn. A step may be a function of the results; None ends it."""
 
     def __init__(self, steps):
         self.steps = steps
@@ -50,11 +50,11 @@ class Task:
         if ask.results and (cell := re.match(r"Script running with cell ID (\w+)", ask.results[-1])):
             return Call("wait", {"cell_id": cell[1]})
         self.raw = [text for text in ask.results if not text.startswith("Script running")]
-        if len(self.raw) >= len(self.steps):
-            self.done.set()
-            return Say("Done.")
-        step = self.steps[len(self.raw)]
-        return step(self.results) if callable(step) else step
+        step = self.steps[len(self.raw)] if len(self.raw) < len(self.steps) else None
+        if call := step(self.results) if callable(step) else step:
+            return call
+        self.done.set()
+        return Say("Done.")
 
 
 def _decoded(text):
@@ -90,6 +90,11 @@ class Model:
     def will(self, *steps):
         """Queue the next answers: `Say`, `Call`, `Fail`, or a function of the `Ask` such as `Held`."""
         self.steps.extend(steps)
+
+    def reset(self):
+        self.asks.clear()
+        self.steps.clear()
+        self.script = lambda ask: review()
 
     def _answer(self, ask):
         if (name := TASK.search(ask.prompt)) and name[0] in self.tasks:
