@@ -5,9 +5,9 @@ import sys
 
 def main() -> None:
     if sys.argv[1:] == ["serve"]:  # an agent is waiting, so skip loading the command line
-        from crossagent.server.tools import app
+        from crossagent.server.tools import serve
 
-        app.run()
+        serve()
     else:
         from crossagent.cli import run
 

@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import settings
 
+from crossagent import pairing
 from tests.rig import Rig
+from tests.rig.human import Human
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -15,11 +17,51 @@ def pytest_configure():
 
 
 @pytest.fixture
-def rig(monkeypatch):
-    """A fresh rig, which is also this process's home, folder and tmux server."""
-    with Rig() as fresh:
+def enter(monkeypatch):
+    """Makes a rig this process's home, folder and tmux server."""
+
+    def enter(rig):
         for name in ("HOME", "TMUX_TMPDIR"):
-            monkeypatch.setenv(name, fresh.env[name])
-        monkeypatch.chdir(fresh.repo)
-        yield fresh
-        monkeypatch.undo()
+            monkeypatch.setenv(name, rig.env[name])
+        monkeypatch.chdir(rig.repo)
+        return rig
+
+    return enter
+
+
+@pytest.fixture
+def rig(enter):
+    with Rig() as fresh:
+        yield enter(fresh)
+
+
+@pytest.fixture(scope="module")
+def agent():
+    """The agent that `human` pairs with. A module overrides this to try others."""
+    return "claude"
+
+
+@pytest.fixture(scope="module")
+def stage(agent):
+    with Rig() as shared:
+        yield Human(shared, shared.start(agent))
+
+
+@pytest.fixture
+def human(stage, enter):
+    """A clean repository and an idle real agent, which is started again only if a test left it unfit."""
+    rig = enter(stage.rig)
+    pairing.forget(stage.caller)
+    rig.run("sh", "-c", "git reset -q --hard && git clean -qfd && git checkout -q main")
+    listed = stage.listed()
+    if not listed or listed.state != "idle":
+        rig.run("tmux", "kill-pane", "-t", stage.peer.pane, check=False)
+        stage.peer = rig.start(stage.peer.name)
+    stage.sees("idle")
+    stage.peer.model.reset()
+    return stage
+
+
+@pytest.fixture
+def peer(human):
+    return human.peer

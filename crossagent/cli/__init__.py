@@ -25,9 +25,9 @@ def about(version: Annotated[bool, typer.Option("--version", help="Print the ver
 
 def serve() -> None:
     """Serve the MCP tools on standard input and output. Agents run this."""
-    from crossagent.server.tools import app as server
+    from crossagent.server import tools
 
-    server.run()
+    tools.serve()
 
 
 for _panel, _commands in {

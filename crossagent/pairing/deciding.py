@@ -74,7 +74,7 @@ def decide(
     note = _clean(caller, note or "", "note") or None
     if decision == "answer" and not note:
         raise CrossagentError("An answer needs its text. Give the user's words as the note.")
-    store = caller.store
+    store, id_ = caller.store, _find(caller, id_).id  # a wrong id makes no store
     with store.transaction():
         tracked = _find(caller, id_)
         is_own = tracked.driver.key == caller.key

@@ -164,10 +164,10 @@ class Tmux:
         self.run("set-option", "-pt", pane, name, value)
 
     def tell(self, text: str) -> None:
-        """Show a line to everyone who is attached."""
+        """Show a line in each session that someone is attached to."""
         literal = text.replace("#", "##").replace("%", "%%") + " "
-        for client in self.run("list-clients", "-F", "#{client_name}").split():
-            self.run("display-message", "-c", client, "-d", "15000", literal)
+        for session in set(self.run("list-clients", "-F", "#{session_id}").split()):
+            self.run("display-message", "-t", f"{session}:", "-d", "15000", "--", literal)
 
     def foreground_folders(self, command: str) -> list[Path]:
         """The folders of the panes in which this command runs."""
@@ -188,6 +188,7 @@ class Tmux:
         variables = [word for name, value in env.items() for word in ("-e", f"{name}={value}")]
         # `env` makes it several words, which tmux runs without a shell.
         rest = ["-dPF", "#{pane_id}", "-c", str(folder).replace("#", "##"), *variables, "env", *argv]
+        rest = [re.sub(";$", r"\\;", word) for word in rest]  # a final semicolon would end the command
         done = server.cmd("split-window", "-ht", beside, "-l", "40%", *rest) if beside else None
         if done is None or done.returncode:
             done = server.cmd("new-window", *rest)

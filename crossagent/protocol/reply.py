@@ -10,15 +10,15 @@ from crossagent.protocol.records import Finding, Positions, Severity, Verdict
 _LABEL = re.compile(
     r"(?P<indent>[ \t]*)(?P<bullet>(?:[-+•●✦]|\*(?= )|\d[.)]) +)?(?P<heading>#{1,6} +)?(?P<open>[*_`]{0,3})"
     r"(?P<name>review|(?:final )?verdict|question|(?:driver|peer)(?:[ _]cost)?)"
-    r"(?:(?P=open) ?[:：]|[:：](?P=open)|(?P<unclosed>[:：])|(?P=open)(?P<bare>[ \t\r]*$))",
+    r"(?:(?P=open) ?[:：]|[:：](?P=open)|[:：]|(?P=open)(?P<bare>[ \t\r]*$))",
     re.IGNORECASE,
 )
 _FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<run>`{3,}|~{3,})(?P<info>[^`]*)$")
 _WORD = r"(AGREE|ADJUST|OBJECT|ESCALATE)(?:E?D)?"
-_VERDICT = re.compile(rf"[\W_]*{_WORD}(?![^\W_])(?P<rest>.*)", re.IGNORECASE)
+_VERDICT = re.compile(rf"(?:[^\w~]|_)*{_WORD}(?![^\W_])(?P<rest>.*)", re.IGNORECASE)
 _ALTERNATIVE = re.compile(rf"[*_`\s]*(?:[|/,]|or\b|and\b)[\W_]*(?:or\b\W*)?{_WORD}\b", re.IGNORECASE)
 _FINDING = re.compile(
-    r"[ \t]*(?:[-*+•]|\d+[.)]) +[*_`]*(?:\[(?P<severity>[a-z]+)\][*_`:]* *)?"
+    r"[ \t]*(?:[-*+•]|\d+[.)]) +(?:[*_`]*\[(?P<severity>[a-z]+)\][*_`:]* *)?"
     r"(?P<open>\*{0,2}`?)(?P<path>[^\s`*:][^`*:]{0,300}):L?(?P<line>\d{1,9})(?:[-–]L?(?P<end>\d{1,9}))?"
     r"(?::\d+)?[`*]*(?:[\s:,]+(?:[-–—] +)?(?P<message>.*)|$)",
     re.IGNORECASE,
@@ -43,7 +43,7 @@ class _Label:
     start: int
     end: int
     shouted: bool
-    nested: bool
+    indent: int
 
 
 def parse_reply(text: str) -> Reply:
@@ -53,9 +53,9 @@ def parse_reply(text: str) -> Reply:
         return Reply("UNPARSED", text) if reply.verdict == "UNPARSED" else reply
     review = next((label for label in labels if label.name == "review"), None)
     after = [label for label in labels if review and label.start > review.start]
+    # A label set four columns in from the first is in an indented code block: an example.
+    after = [label for label in after if review and label.indent < review.indent + 4]
     verdicts = [(label, found) for label in after if (found := _verdict(text, label))]
-    # An indented verdict is an example when there is also one at the margin.
-    verdicts = [each for each in verdicts if not each[0].nested] or verdicts
     if review is None or len({found for _, found in verdicts}) != 1:
         return _verdict_first(text, labels, review) if review and not verdicts else Reply("UNPARSED", text)
     last, verdict = verdicts[-1]
@@ -94,8 +94,8 @@ def _labels(text: str) -> Iterator[_Label]:
         if not found or (found["bare"] is not None and not (found["heading"] or found["open"])):
             continue
         name = found["name"].lower().removeprefix("final ").replace(" ", "_")
-        nested = len(found["indent"].expandtabs()) > 3 or bool(found["unclosed"] and "`" in found["open"])
-        yield _Label(name, offset, offset + found.end(), found["name"].isupper(), nested)
+        indent = len(found["indent"].expandtabs())
+        yield _Label(name, offset, offset + found.end(), found["name"].isupper(), indent)
 
 
 def _only_fence(text: str) -> str | None:
@@ -111,6 +111,8 @@ def _verdict(text: str, label: _Label) -> Verdict | None:
         return None
     found = _VERDICT.match(text[label.end : label.end + 400].lstrip("*_` \t\r\n").partition("\n")[0])
     if not found or _ALTERNATIVE.match(found["rest"]) or found["rest"].startswith("?"):
+        return None
+    if set(re.findall(rf"\b{_WORD}\b", found["rest"])) - {found[1].upper()}:
         return None
     return cast(Verdict, found[1].upper())
 

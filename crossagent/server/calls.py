@@ -87,11 +87,12 @@ class Attendant:
             self._caller = caller
 
     def _attend(self) -> None:
+        has_work = False
         while True:
             time.sleep(_ATTEND_SECONDS)
-            caller, has_work = self._caller, False
+            caller = self._caller
             assert caller
-            # The next call reports a broken store or tmux, and wakes this again.
+            # A locked store or a hung tmux may pass, and the next call reports it if it does not.
             with contextlib.suppress(CrossagentError):
                 has_work = pairing.attend(caller)
             with self._lock:
@@ -101,3 +102,9 @@ class Attendant:
 
 
 _attendant = Attendant()
+
+
+def resume() -> None:
+    """Take over what an earlier server left, such as a decision that its driver has yet to get."""
+    with contextlib.suppress(CrossagentError):
+        _attendant.wake(pairing.as_human(pairing.current_folder()))

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from crossagent import __version__, pairing
 from crossagent.protocol.records import Decision, Kind, Positions, Scope
-from crossagent.server.calls import answer
+from crossagent.server.calls import answer, resume
 
 # Codex shows a model only the first 250 characters.
 INSTRUCTIONS = (
@@ -51,6 +51,11 @@ def _lean(schema: Any, definitions: dict[str, Any]) -> Any:
 app = Server("crossagent", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
 
 
+def serve() -> None:
+    resume()
+    app.run()
+
+
 @app.prompt()
 def pair() -> str:
     """How to pair with a peer agent."""
@@ -72,7 +77,7 @@ async def list_peers(ctx: Context, scope: Scope = "repo") -> CallToolResult:
 
 @app.tool()
 async def brief(ctx: Context, pane: Pane = None, force: bool = False) -> CallToolResult:
-    """Tell a peer its role. Optional: discuss does it by itself. force first wipes the peer's conversation."""
+    """Tell a peer its role; discuss does it by itself. force first wipes the peer's conversation."""
     return await answer(ctx, lambda caller, wait: pairing.brief(caller, pane, force, wait))
 
 

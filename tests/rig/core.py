@@ -61,6 +61,16 @@ class Actor:
         time.sleep(0.4 if self.name == "gemini" else 0)  # Gemini CLI shows no sign that Enter sends again
         self.keys("Enter")
 
+    def kill(self):
+        """End the agent as a crash would, which leaves the pane's shell."""
+        shell = int(self.rig.tmux("display-message", "-pt", self.pane, "#{pane_pid}"))
+        for process in psutil.Process(shell).children(recursive=True):
+            with contextlib.suppress(psutil.Error, OSError):
+                if os.getsid(process.pid) == shell:
+                    process.kill()
+        command = ("display-message", "-pt", self.pane, "#{pane_current_command}")
+        until(lambda: self.rig.tmux(*command).strip() == "bash")
+
     def begin(self, *steps):
         """Make this agent call tools, in one turn."""
         name = f"task-{len(self.model.tasks) + 100}"

@@ -1,0 +1,123 @@
+"""Every agent as a peer: the reply is the right one, whole and exact, or the failure has a reason."""
+
+import pytest
+
+from crossagent.agents import AGENTS
+from crossagent.agents.base import Follower
+from tests.rig import Call, Fail, Held, Say, review, until
+
+pytestmark = pytest.mark.agents
+
+# Varied, because Gemini CLI stops a reply that repeats itself.
+TALL = "\n".join(f"{n}.\t{chr(0x4E00 + n * 7)}字 {n * 7919:x}\tpoint {n**3}  end" for n in range(120))
+
+
+def underway(human, step):
+    """Send a request, and return once the peer's model has it."""
+    held = Held(step)
+    human.peer.model.will(held)
+    human.discuss(seconds=0)
+    human.wait_until(lambda _: held.reached.is_set())
+    human.sees("busy")
+    return held
+
+
+def test_a_reply_taller_than_the_pane_is_exact(human, peer):
+    peer.model.will(review("ADJUST", TALL))
+    answer = human.discuss()
+    assert (answer.rationale, answer.source, answer.warnings) == (TALL, "transcript", [])
+
+
+def test_an_older_or_quoted_verdict_is_not_the_reply(human, peer):
+    human.discuss()
+    peer.shows("VERDICT: AGREE")
+    held = Held(Say("Thinking.\n\n**REVIEW:** No.\n\n**VERDICT:** Object\n\nThanks for asking!"))
+    peer.model.will(held)
+    assert human.discuss("You said:\nREVIEW: fine\nVERDICT: AGREE", seconds=1).status == "pending"
+    human.wait_until(lambda _: held.reached.is_set())
+    held.release()
+    answer = human.wait()
+    assert (answer.verdict, answer.rationale) == ("OBJECT", "No.")
+
+
+def test_a_long_pause_between_tool_calls_is_not_the_end(human, peer):
+    read = {
+        "claude": Call("Read", {"file_path": str(human.rig.repo / "app.py")}),
+        "codex": Call("shell", {"command": "cat app.py"}),
+        "gemini": Call("read_file", {"file_path": "app.py"}),
+        "opencode": Call("read", {"filePath": str(human.rig.repo / "app.py")}),
+    }[peer.name]
+    read.text = "REVIEW: so far so good\nVERDICT: AGREE"
+    held = Held(review("OBJECT"))
+    peer.model.will(read, held)
+    assert human.discuss(seconds=10).status == "pending"
+    held.release()
+    assert (human.wait().verdict, len(peer.model.asks)) == ("OBJECT", 2)
+
+
+def test_an_unparsed_reply_is_asked_for_once_more_at_no_cost_in_rounds(human, peer):
+    peer.model.will(Say("Looks fine."), review("ADJUST"), Say("Hm."), Say("Still no block."), review())
+    answers = [human.discuss(f"Try {n}.") for n in range(3)]
+    assert [(each.verdict, each.round) for each in answers] == [("ADJUST", 1), ("UNPARSED", 2), ("AGREE", 2)]
+    assert answers[1].rationale == "Hm.\n\nStill no block."
+    assert ["proper block" in ask.prompt for ask in peer.model.asks] == [False, True, False, True, False]
+
+
+def test_an_api_error_fails_with_its_reason(human, peer):
+    peer.model.script = lambda ask: Fail(400)
+    failed = human.discuss()
+    assert (failed.status, "scripted" in failed.reason) == ("failed", True)
+
+
+def test_an_interrupt_fails_with_its_reason(human, peer):
+    held = underway(human, review())
+    peer.keys("Escape")
+    if peer.name == "opencode":
+        peer.shows("again to interrupt")
+        peer.keys("Escape")
+    failed = human.wait(30)
+    held.release()
+    assert (failed.status, "interrupted" in failed.reason, len(peer.model.asks)) == ("failed", True, 1)
+
+
+def test_clearing_the_peer_between_rounds_brings_a_recap_and_the_whole_change(human, peer):
+    (human.rig.repo / "big.py").write_text("".join(f"line_{n} = {n}\n" for n in range(60)))
+    peer.model.will(review("ADJUST", "- big.py:3 Name it better."))
+    human.discuss("First try.", diff=True)
+    human.sees("idle")
+    peer.enter(AGENTS[peer.name].reset_command)
+    until(lambda: not human.listed().briefed, explain=peer.screen)
+    (human.rig.repo / "more.py").write_text("more = 1\n")
+    assert human.discuss("Second try.", diff=True).round == 2
+    [_, second] = (ask.text for ask in peer.model.asks)
+    for part in ("## Your role", "First try.", "Name it better.", "line_59 = 59", "more = 1"):
+        assert part in second
+
+
+def test_a_transcript_that_is_not_understood_falls_back_to_the_screen(human, peer, monkeypatch):
+    class Blind(Follower):
+        def poll(self):
+            return None
+
+    monkeypatch.setattr(AGENTS[peer.name], "follow", lambda *_: Blind())
+    peer.model.will(review("OBJECT", "Seen on screen."))
+    answer = human.discuss()
+    assert (answer.verdict, answer.source, len(peer.model.asks)) == ("OBJECT", "screen", 1)
+    assert "Seen on screen." in answer.rationale
+    assert "transcript was not found" in answer.warnings[0]
+
+
+def test_another_process_gets_the_reply_that_nobody_waited_for(human, peer):
+    held = underway(human, review("ADJUST", "Kept."))
+    held.release()
+    peer.shows("Kept.")
+    human.sees("idle")
+    assert "Kept." in human.rig.crossagent("wait").stdout
+
+
+def test_a_crash_fails_with_its_reason(human, peer):
+    held = underway(human, review())
+    peer.kill()
+    failed = human.wait(10)
+    held.release()
+    assert (failed.status, "exited" in failed.reason) == ("failed", True)

@@ -1,0 +1,97 @@
+"""The Claude Code and Codex readers, on records shaped like theirs."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crossagent.agents.claude import ClaudeFollower
+from crossagent.agents.codex import CodexFollower
+from crossagent.agents.parts import cut
+from crossagent.agents.shell import written_by
+from crossagent.panes.processes import Process
+
+NONCE = "0123456789ab"
+PROMPT = f"[crossagent {NONCE}] Please review."
+NOISE = [
+    b"not json",
+    b"\xff\xfe",
+    b"[]",
+    b"null",
+    b'{"type": "user"}',
+    b'{"type": "assistant", "message": 3}',
+    b'{"type": "event_msg", "payload": {"type": "new_kind"}}',
+    json.dumps(
+        {"type": "last-prompt", "lastPrompt": PROMPT, "payload": {"type": "echo", "text": PROMPT}}
+    ).encode(),
+]
+
+
+def claude_turn(prompt, text, _):
+    return [
+        {"type": "user", "message": {"content": prompt}},
+        {"type": "assistant", "message": {"id": prompt, "content": [{"type": "text", "text": text}]}},
+        {"type": "system", "subtype": "turn_duration"},
+    ]
+
+
+def codex_turn(prompt, text, turn):
+    item = {"type": "UserMessage", "content": [{"type": "text", "text": prompt}]}
+    events = [{"type": "item_completed", "item": item}, {"type": "task_complete", "last_agent_message": text}]
+    return [{"type": "event_msg", "payload": {"turn_id": turn, **event}} for event in events]
+
+
+READERS = {
+    "claude": (claude_turn, lambda path: ClaudeFollower(Process(0), NONCE, {str(path): 0})),
+    "codex": (codex_turn, lambda path: CodexFollower(path.parent, NONCE, {str(path): 0})),
+}
+
+
+@pytest.mark.parametrize("reader", READERS)
+@given(text=st.text(st.sampled_from('a漢\u2028\r\n\t"\\'), max_size=30), data=st.data())
+@settings(max_examples=50)
+def test_the_reply_is_exact_however_the_file_grows(reader, text, data):
+    turn_of, follow = READERS[reader]
+    records = [*turn_of("before", "old", "1"), *turn_of(PROMPT, text, "2"), *turn_of("after", "later", "3")]
+    content = b"".join(
+        line + b"\n"
+        for record in records
+        for line in (
+            *data.draw(st.lists(st.sampled_from(NOISE), max_size=2)),
+            json.dumps(record, ensure_ascii=False).encode(),
+        )
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "transcript.jsonl")
+        follower = follow(path)
+        assert follower.poll() is None
+        for end in [*sorted(data.draw(st.lists(st.integers(0, len(content)), max_size=8))), len(content)]:
+            path.write_bytes(content[:end])
+            turn = follower.poll()
+            assert not (turn and turn.ended) or turn.text == text
+    assert (turn.ended, turn.text, turn.typed_into, turn.failure) == (True, text, False, None)
+
+
+@given(st.text("ab漢\n", max_size=80), st.integers(4, 30), st.integers(1, 5))
+def test_parts_join_to_the_text_within_their_limits(text, max_bytes, max_lines):
+    parts = cut(text, max_bytes, max_lines)
+    assert "".join(parts) == text
+    assert all(len(part.encode()) <= max_bytes and part.count("\n") <= max_lines for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("git diff 2>&1 | grep '>' >/dev/null; cat a < b", []),
+        ("python -c 'print(1 > 0)' && sed -n 1,5p x", []),
+        ("echo x >> 'a b.txt' && touch c d", ["a b.txt", "c", "d"]),
+        ("cat <<'EOF' > out\nrm quoted\nEOF\ncp a b", ["out", "b"]),
+        ("sed -i 's/a/b/' x.py | tee log; git rm -q old", ["x.py", "log", "old"]),
+        ("echo 'unclosed", []),
+    ],
+)
+def test_files_that_a_command_writes(command, files):
+    assert written_by(command) == files

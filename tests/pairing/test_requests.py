@@ -1,0 +1,120 @@
+"""A request's life on a real peer: waiting, rejoining, queueing, and ends that are not replies."""
+
+import pytest
+
+from crossagent import pairing
+from crossagent.agents import AGENTS, base
+from crossagent.errors import CrossagentError
+from crossagent.pairing import courier, sending
+from crossagent.protocol import rules
+from tests.rig import Call, Held, Say, review, until
+
+pytestmark = pytest.mark.agents
+
+
+def test_a_different_message_sends_nothing_and_returns_the_earlier_request(human, peer):
+    held = Held(review())
+    peer.model.will(held)
+    first = human.discuss("One.", seconds=0)
+    other = human.discuss("Two.", kind="plan")
+    assert (other.id, other.status, other.sent) == (first.id, "pending", False)
+    held.release()
+    until(lambda: not pairing.attend(human.caller))
+    unread = human.rig.crossagent("discuss", "Two.")
+    assert (unread.returncode, "AGREE" in unread.stdout, "not sent" in unread.stderr) == (1, True, True)
+    assert (human.discuss("Two.").sent, len(peer.model.asks)) == (True, 2)
+
+
+def test_one_request_at_a_time_across_repositories_even_when_the_first_driver_is_gone(human, peer):
+    other = human.rig.root / "other"
+    human.rig.run("git", "init", "-q", str(other))
+    held = Held(Say("No block, so it is asked again."))
+    peer.model.will(held, review("OBJECT", "For the other."), review("ADJUST", "For us."))
+    human.rig.crossagent("discuss", "Theirs.", "--pane", peer.pane, "--timeout-ms", "0", cwd=other)
+    assert "another request" in human.discuss("Ours.", seconds=0.3).reason
+    held.release()
+    assert human.wait().rationale == "For us."
+    assert "For the other." in human.rig.crossagent("wait", cwd=other).stdout
+
+
+def test_cancel_frees_the_pane_and_uses_no_round(human, peer):
+    held = Held(review("OBJECT", "Too late."))
+    peer.model.will(held, review("ADJUST"))
+    human.discuss("One.", seconds=0)
+    human.wait_until(lambda _: held.reached.is_set())
+    assert pairing.cancel(human.caller).status == "cancelled"
+    held.release()
+    answer = human.discuss("Two.")
+    assert (answer.verdict, answer.round) == ("ADJUST", 1)
+
+
+def test_another_process_presses_enter_for_a_sender_that_died_after_its_paste(human, peer, monkeypatch):
+    def die(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(sending, "press_enter", die)
+    with pytest.raises(KeyboardInterrupt):
+        human.discuss()
+    assert (human.listed().state, peer.model.asks) == ("draft", [])
+    assert (human.rig.crossagent("wait").returncode, len(peer.model.asks)) == (0, 1)
+
+
+def test_a_screen_that_is_not_understood_gets_nothing_and_the_request_expires(human, peer, monkeypatch):
+    monkeypatch.setattr(AGENTS[peer.name], "read_screen", lambda *_: base.UNKNOWN)
+    assert "not one that crossagent understands" in human.discuss(seconds=0.2).reason
+    monkeypatch.setattr(courier, "UNSENT_SECONDS", 0)
+    failed = human.wait()
+    assert (failed.status, "understands" in failed.reason, peer.model.asks) == ("failed", True, [])
+
+
+def test_a_turn_that_ends_while_its_background_task_runs_is_waited_for(human, peer):
+    gate = human.rig.root / "gate"
+    human.rig.run("mkfifo", str(gate))
+    peer.kill()
+    human.peer = peer = human.rig.start("claude", args=("--allowedTools", "Bash"))
+    task = Call("shell", {"command": f"cat {gate}", "run_in_background": True})
+    peer.model.will(task, Say("Tests are running."), review("OBJECT", "They failed."))
+    human.discuss(seconds=0)
+    human.wait_until(lambda pending: "background task" in pending.reason)
+    gate.write_text("done\n")
+    assert (human.wait().rationale, len(peer.model.asks)) == ("They failed.", 3)
+
+
+@pytest.mark.parametrize(("said", "status"), [(review(), "answered"), (Say("Sure, done."), "failed")])
+def test_a_person_types_into_the_turn(human, peer, said, status):
+    held = Held(Call("Read", {"file_path": str(human.rig.repo / "app.py")}))
+    peer.model.will(held, said)
+    human.discuss(seconds=0)
+    human.wait_until(lambda _: held.reached.is_set())
+    peer.enter("also do this")
+    peer.shows("queued")
+    held.release()
+    answer = human.wait()
+    assert (answer.status, len(peer.model.asks)) == (status, 2)
+    assert "person typed" in " ".join([*answer.warnings, answer.reason or ""])
+
+
+def test_a_suspended_agent_gets_nothing_until_it_is_resumed(human, peer):
+    peer.keys("C-z")
+    human.sees("blocked")
+    assert "suspended" in human.discuss(seconds=0.2).reason
+    peer.keys("fg", "Enter")
+    assert human.wait().verdict == "AGREE"
+
+
+def test_a_topic_lapses_on_another_branch_or_after_an_idle_hour(human, peer, monkeypatch):
+    peer.model.script = lambda ask: review("ADJUST")
+    rounds = [human.discuss(f"Try {n}.").round for n in range(4)]  # a human has no cap
+    human.rig.run("git", "checkout", "-qB", "other")
+    rounds += [human.discuss(f"Try {n}.").round for n in range(2)]
+    monkeypatch.setattr(rules, "IDLE_TOPIC_SECONDS", 0)
+    assert [*rounds, human.discuss().round] == [1, 2, 3, 4, 1, 2, 1]
+
+
+def test_forget_leaves_no_text_behind(human, peer):
+    human.discuss("About the walrus.")
+    assert human.rig.crossagent("forget").returncode == 2
+    assert human.rig.crossagent("forget", "--yes").stdout == "Deleted 1 topic.\n"
+    assert not any(b"walrus" in path.read_bytes() for path in human.caller.store.folder.iterdir())
+    with pytest.raises(CrossagentError, match="no request yet"):
+        human.wait()

@@ -1,0 +1,60 @@
+import pytest
+
+from crossagent.panes.screen import Screen
+from crossagent.panes.tmux import Tmux
+from tests.rig import until
+
+pytestmark = pytest.mark.tmux
+
+
+@pytest.fixture
+def listener(rig):
+    """A pane that asks for bracketed paste and records each byte that it gets."""
+    typed = rig.root / "typed"
+    pane = rig.shell(f"stty raw -echo; printf '\\033[?2004h'; cat > {typed}")
+    tmux = Tmux(str(rig.socket))
+    until(lambda: tmux.look(pane).command == "cat")
+    return tmux, pane, typed
+
+
+def test_of_two_senders_with_one_sight_only_the_first_presses(rig, listener):
+    tmux, pane, typed = listener
+    sight = tmux.look(pane)
+    assert [tmux.paste(sight, claim, ["head ", "a\tb\n#(date) 漢;"]) for claim in ("one", "two")] == [
+        True,
+        False,
+    ]
+    assert tmux.submit(tmux.look(pane), "three")
+    until(lambda: typed.read_bytes().endswith(b"\r"))
+    assert typed.read_bytes().decode() == "\x1b[200~head \x1b[201~\x1b[200~a\tb\n#(date) 漢;\x1b[201~\r"
+    assert (tmux.look(pane).pane.claim, rig.tmux("list-buffers")) == ("three", "")
+
+
+def test_nothing_is_pressed_once_the_program_has_given_way_to_the_shell(rig, listener):
+    tmux, pane, _ = listener
+    sight = tmux.look(pane)
+    next(process for process in rig.processes() if process.name() == "cat").kill()
+    until(lambda: tmux.look(pane).command == "bash")
+    assert (tmux.paste(sight, "a", ["x"]), tmux.submit(sight, "a")) == (False, False)
+
+
+def test_odd_folders_and_closed_panes(rig):
+    tmux, folder = Tmux(str(rig.socket)), rig.root / "a #(touch ran) é\nb"
+    folder.mkdir()
+    pane = tmux.open_pane("%0", folder, ["cat"], {"A": "b;"})
+    assert until(lambda: tmux.foreground_folders("cat")) == [folder]
+    assert list(tmux.look_at_all(["%0", "%99", pane])) == ["%0", pane]
+
+
+@pytest.mark.slow
+def test_a_message_is_shown_as_text(rig):
+    viewer = rig.shell(f"TMUX= tmux -S {rig.socket} new-session -s viewer")
+    until(lambda: rig.tmux("list-clients"))
+    Tmux(str(rig.socket)).tell("-100% #(touch ran) #{pid} %H;")
+    until(lambda: "-100% #(touch ran) #{pid} %H;" in rig.screen(viewer), explain=lambda: rig.screen(viewer))
+    assert not (rig.repo / "ran").exists()
+
+
+def test_dim_text_is_told_from_colours_with_a_two_in_them():
+    screen = Screen("\x1b[38;2;2;2;2mtyped\x1b[2m hint\nstill\x1b[22m back \x1b[38;5;2mgreen")
+    assert screen.bright_rows == ["typed", "      back green"]

@@ -1,0 +1,134 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crossagent.protocol.prompts import BRIEF, retry_letter
+from crossagent.protocol.reply import parse_reply
+
+VERDICTS = ("AGREE", "ADJUST", "OBJECT", "ESCALATE")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "REVIEW:\nWhy.\nVERDICT: ADJUST",
+        "REVIEW: Why.\r\nVERDICT: ADJUST\r\n",
+        "Let me look.\n\n**REVIEW:** Why.\n\n**VERDICT:** Adjust\n\nThanks, and good luck!",
+        "**Review**: Why.\n**Verdict**: **adjust**.",
+        "## Review\nWhy.\n\n## Verdict\n\n`ADJUST`",
+        "### REVIEW:\nWhy.\n**VERDICT: ADJUST** - two small things",
+        "- Review: Why.\n- Final verdict: ⚠️ ADJUST",
+        "REVIEW：Why.\nVERDICT：ADJUST",
+        "```text\nREVIEW:\nWhy.\nVERDICT: ADJUST\n```",
+        "VERDICT: ADJUST\nREVIEW: Why.",
+        "> VERDICT: AGREE\n```\nREVIEW: x\nVERDICT: AGREE\n```\nREVIEW: Why.\nVERDICT: ADJUST",
+        "REVIEW: Why.\nVERDICT: ADJUST\n\n~~~\nVERDICT: AGREE\n~~~",
+    ],
+)
+def test_forms_that_models_write(text):
+    reply = parse_reply(text)
+    assert (reply.verdict, reply.rationale) == ("ADJUST", "Why.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "I agree.",
+        "VERDICT: AGREE",
+        "REVIEW: x",
+        "REVIEW: x\nVERDICT: AGREE | ADJUST | OBJECT | ESCALATE",
+        "REVIEW: x\nVERDICT: AGREE or ADJUST",
+        "REVIEW: x\nVERDICT: AGREE\nVERDICT: OBJECT",
+        "REVIEW: x\nVERDICT: DISAGREE",
+        "REVIEW: x\nVERDICT: not AGREE",
+        "REVIEW: x\nVERDICT: agreeable",
+        "REVIEW: x\nVERDICT: ~~AGREE~~ OBJECT",
+        "REVIEW: x\nVERDICT: AGREE with the goal, but OBJECT to the code",
+        "REVIEW: x\n> VERDICT: AGREE",
+        "REVIEW: x\n```\nVERDICT: AGREE\n```",
+        "REVIEW: for example\n\n    VERDICT: AGREE\n\nis what you want to hear.",
+        "REVIEW: you hope for VERDICT: AGREE",
+        BRIEF,
+        retry_letter("0").body,
+    ],
+)
+def test_no_guess(text):
+    reply = parse_reply(text)
+    assert (reply.verdict, reply.rationale) == ("UNPARSED", text)
+
+
+def test_findings():
+    reply = parse_reply(
+        "REVIEW:\nSee below.\n"
+        "- [error] src/app.py:12-14 Off by one,\n  and slow.\n"
+        "  ```suggestion\n  \tif a:\n\n      return b\n  ```\n"
+        "* `my dir/é.py:3`: No severity.\n"
+        "2. **[Note]** Makefile:L7:2 - Remove it.\n```suggestion\n```\n"
+        "- At 10:30 it failed, see https://example.com:8080/x\n- https://example.com:8080 is down\n"
+        "```\n- [error] quoted.py:1 An example.\n```\nVERDICT: ADJUST"
+    )
+    assert [(f.severity, f.path, f.line, f.end_line, f.message, f.suggestion) for f in reply.findings] == [
+        ("error", "src/app.py", 12, 14, "Off by one,\nand slow.", "\tif a:\n\n    return b"),
+        ("warning", "my dir/é.py", 3, 3, "No severity.", None),
+        ("note", "Makefile", 7, 7, "Remove it.", ""),
+    ]
+
+
+def test_positions_are_word_for_word():
+    reply = parse_reply(
+        "REVIEW: Risky.\nQuestion: why now?\n**QUESTION:** Drop `users.age`,\nor keep it?\nDRIVER: Drop.\n"
+        "DRIVER COST: Data.\nPEER: Keep.\nPEER COST: A column.\nVERDICT: ESCALATE"
+    )
+    assert reply.rationale == "Risky.\nQuestion: why now?"
+    assert list(dict(reply.positions).values()) == [
+        "Drop `users.age`,\nor keep it?",
+        "Drop.",
+        "Data.",
+        "Keep.",
+        "A column.",
+    ]
+
+
+lines = st.text(st.characters(exclude_characters="\n\r`~", exclude_categories=["Cs"]), max_size=30).map(
+    "x{}".format
+)
+prose = st.lists(lines, min_size=1, max_size=6).map("\n".join)
+
+
+@given(
+    prose,
+    prose,
+    prose,
+    st.sampled_from(VERDICTS),
+    st.sampled_from(VERDICTS),
+    st.sampled_from(["", "**", "__"]),
+)
+def test_any_text_comes_back_exact_whatever_it_quotes(before, text, after, verdict, quoted, bold):
+    text += f"\n> VERDICT: {quoted}\n```\nVERDICT: {quoted}\n```"
+    reply = parse_reply(
+        f"{before}\n{bold}Review:{bold}\n{text}\n{bold}verdict{bold}: {verdict.title()}\n{after}"
+    )
+    assert (reply.verdict, reply.rationale) == (verdict, text)
+
+
+PIECES = [
+    "REVIEW:",
+    "VERDICT:",
+    "QUESTION:",
+    "\n",
+    "\n",
+    " ",
+    "```",
+    "suggestion",
+    "- a.py:1",
+    "**",
+    "> ",
+    *VERDICTS,
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_a_verdict_is_never_invented(text):
+    reply = parse_reply(text)
+    assert reply.verdict == "UNPARSED" or (reply.verdict in text and "REVIEW:" in text and "VERDICT:" in text)

@@ -1,0 +1,41 @@
+"""A real `crossagent serve` on standard input and output, for tests that need no agent as the driver."""
+
+import contextlib
+import json
+from functools import partial
+
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
+
+from tests.rig.core import COMMAND
+
+
+class Served:
+    def __init__(self, portal, client):
+        self.portal, self.client = portal, client
+
+    def raw(self, tool, **arguments):
+        return self.portal.call(partial(self.client.call_tool, tool, arguments))
+
+    def call(self, tool, **arguments):
+        result = self.raw(tool, **arguments)
+        assert not result.is_error, result.content[0].text
+        assert json.loads(result.content[0].text) == result.structured_content
+        assert len(result.content[0].text.encode()) < 10_000
+        assert result.structured_content["next"]
+        return result.structured_content
+
+    def error(self, tool, **arguments):
+        result = self.raw(tool, **arguments)
+        assert result.is_error, result.content[0].text
+        return result.content[0].text
+
+
+@contextlib.contextmanager
+def served(rig, mode="auto", cwd=None, **env):
+    server = StdioServerParameters(command=COMMAND, args=["serve"], env=rig.env | env, cwd=cwd or rig.repo)
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(Client(server, mode=mode)) as client,
+    ):
+        yield Served(portal, client)

@@ -1,0 +1,38 @@
+"""Calls the core in this process, as the human in a rig's repository."""
+
+from crossagent import pairing
+from tests.rig.core import until
+
+
+class Human:
+    def __init__(self, rig, peer=None):
+        self.rig, self.peer = rig, peer
+
+    @property
+    def caller(self):
+        return pairing.as_human(self.rig.repo)
+
+    def discuss(self, message="Please look.", seconds=90, **arguments):
+        if self.peer and "panel" not in arguments:
+            arguments.setdefault("pane", self.peer.pane)
+        return pairing.discuss(self.caller, pairing.Ask(message, **arguments), pairing.Wait(seconds))
+
+    def wait(self, seconds=90):
+        return pairing.wait_reply(self.caller, None, pairing.Wait(seconds))
+
+    def wait_until(self, holds):
+        """Keep the latest request moving until `holds(review)`, and return that review."""
+        return until(lambda: holds(review := self.wait(0.05)) and review, 60, lambda: self._explain())
+
+    def listed(self, actor=None):
+        pane = (actor or self.peer).pane
+        return next(
+            (each for each in pairing.list_peers(self.caller, "all").peers if each.pane == pane), None
+        )
+
+    def sees(self, state, actor=None):
+        actor = actor or self.peer
+        until(lambda: (peer := self.listed(actor)) and peer.state == state, 60, actor.screen)
+
+    def _explain(self):
+        return f"{self.wait(0)}\n{self.peer.screen() if self.peer else ''}"

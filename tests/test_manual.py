@@ -1,0 +1,70 @@
+"""The manual names all that the product offers, and its links and examples hold."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import anyio
+import pytest
+import typer
+
+from crossagent import cli, config
+from crossagent.agents import AGENTS
+from crossagent.protocol import records
+from crossagent.protocol.reply import parse_reply
+from crossagent.server.tools import app
+
+ROOT = Path(__file__).parent.parent
+
+
+def page(name):
+    return (ROOT / "doc" / name).read_text()
+
+
+def row(text, name):
+    return next((line for line in text.split("\n") if re.match(rf"\| `{name}\b", line)), "")
+
+
+def test_every_tool_argument_and_result_field():
+    text = page("mcp.md")
+    for tool in anyio.run(app.list_tools):
+        for argument in tool.input_schema["properties"]:
+            assert re.search(rf"`{argument}\??`", row(text, tool.name)), (tool.name, argument)
+    for record in ("Review", "Finding", "Escalation", "Peer", "Ping", "Briefed", "PaneText", "History"):
+        for field in getattr(records, record).model_fields:
+            assert f"`{field}`" in text, (record, field)
+
+
+def test_every_command_and_option():
+    text = page("cli.md")
+    for name, command in typer.main.get_command(cli.app).commands.items():
+        assert row(text, name), name
+        for flag in (flag for each in command.params for flag in each.opts if flag.startswith("--")):
+            assert flag in row(text, name) or (name == "discuss" and row(text, flag)), (name, flag)
+
+
+def test_every_setting_and_the_example():
+    text = page("configuration.md")
+    for section in (config.Defaults, config.Redact, config.Harness):
+        assert [key for key in section.model_fields if not row(text, key)] == []
+    assert config.Config.model_validate(tomllib.loads(text.split("```")[1].removeprefix("toml"))).harness
+
+
+def test_every_agents_tested_version():
+    for agent in AGENTS.values():
+        assert agent.tested_version in page("agents.md")
+        assert f"@{agent.tested_version}" in (ROOT / "scripts/bootstrap").read_text()
+
+
+def test_the_example_reply_parses():
+    reply = parse_reply(page("protocol.md").split("````")[1])
+    assert (reply.verdict, reply.findings[0].suggestion) == ("ESCALATE", "lines that replace 12-14")
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", *sorted(ROOT.glob("doc/*.md"))], ids=lambda path: path.name
+)
+def test_links_lead_somewhere_and_the_readme_lists_the_page(path):
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text()):
+        assert (path.parent / target).exists(), target
+    assert path.name == "README.md" or f"(doc/{path.name})" in (ROOT / "README.md").read_text()
