@@ -5,7 +5,8 @@ OLD = "● REVIEW: an older one\n  VERDICT: AGREE\n"
 
 
 def test_only_what_follows_the_request_counts():
-    screen = f"{OLD}> [crossagent {NONCE}] look\n  [end of crossagent 012345\n  6789ab]\n● REVIEW:\n  New.\n  VERDICT: OBJECT\n"
+    echo = f"> [crossagent {NONCE}] look\n  [end of crossagent 012345\n  6789ab]\n"
+    screen = f"{OLD}{echo}● REVIEW:\n  New.\n  VERDICT: OBJECT\n"
     assert scrape(screen, NONCE, verdict_digest(OLD)).text == "REVIEW:\nNew.\nVERDICT: OBJECT"
 
 
