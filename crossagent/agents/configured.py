@@ -1,10 +1,22 @@
 """An agent with no module, described by a `[harness.NAME]` table and read from its screen."""
 
+import re
+import unicodedata
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import PurePath
+
 from crossagent.agents import base
 from crossagent.agents.base import Agent, Reading
 from crossagent.config import Harness
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
+
+_ROWS_ABOVE = 5  # further up, a busy sign is old text in the conversation
+_MAX_PROMPT = 80
+_LAYOUT = re.compile(r"[\s│┃▌]")
+# The end of a letter, or its heading and the bracketed label of a folded paste.
+_OUR_PASTE = re.compile(r"(\[endofcrossagent\w+\]|\[crossagent\w+\][^][]{0,80}\[[^][]{1,60}\])$")
 
 
 class Configured(Agent):
@@ -12,7 +24,53 @@ class Configured(Agent):
         self.name = self.title = name
         self.command = harness.command
         self.reset_command = harness.reset_command
-        self._harness = harness
+        self._idle = re.compile(harness.idle_regex.pattern, re.MULTILINE)
+        self._busy = harness.busy_regex and re.compile(harness.busy_regex.pattern, re.MULTILINE)
+
+    def recognises(self, process: Process) -> bool:
+        """The first word names the program, its script or its interpreter. The others are arguments."""
+        program, *arguments = [PurePath(word).name for word in self.command.split()] or [""]
+        argv = [PurePath(word).name for word in process.argv]
+        names = [*argv[: 2 if argv[:1] in (["sh"], ["bash"]) else 1], process.program]
+        names += [PurePath(word).name for word in process.command[:1]]
+        return bool(program) and program in names and set(arguments) <= set(argv)
 
     def read_screen(self, process: Process, screen: Screen) -> Reading:
-        return base.UNKNOWN
+        rows, y = screen.rows, screen.cursor_y
+        if self._busy and self._busy.search("\n".join(rows[max(y - _ROWS_ABOVE, 0) :])):
+            return base.BUSY
+        before, after = _split_at_cursor(screen)
+        if self._is_idle(screen, before, after):
+            return base.IDLE
+        ours = _OUR_PASTE.search(_LAYOUT.sub("", "".join(rows[:y]) + before))
+        if ours and not _LAYOUT.sub("", after):
+            return replace(base.DRAFT, draft=ours[0])
+        # Any other draft is the text without which the input would be idle.
+        for prompt in range(min(len(before), _MAX_PROMPT)):
+            if self._is_idle(screen, before[:prompt], after):
+                return replace(base.DRAFT, draft=before[prompt:])
+        return Reading("unknown", f"idle_regex of [harness.{self.name}] does not match at its cursor")
+
+    def _is_idle(self, screen: Screen, before: str, after: str) -> bool:
+        """Whether a match takes in the cursor and all the rest of its row."""
+        above = "".join(f"{row}\n" for row in screen.rows[: screen.cursor_y])
+        below = "".join(f"\n{row}" for row in screen.rows[screen.cursor_y + 1 :])
+        bare = (before + after).rstrip()
+        for row in {bare, before + after}:  # a screen cannot tell a prompt's last space from an empty cell
+            text, start = above + row + below, 0
+            while (found := self._idle.search(text, start)) and found.start() <= len(above + before):
+                if found.end() >= len(above + bare) and found[0].strip():
+                    return True
+                if (start := found.start() + 1) > len(text):
+                    break
+        return False
+
+
+def _split_at_cursor(screen: Screen) -> tuple[str, str]:
+    row = screen.rows[screen.cursor_y] + " " * screen.cursor_x
+    index = sum(cells <= screen.cursor_x for cells in accumulate(map(_cells, row)))
+    return row[:index], row[index:].rstrip(" ")
+
+
+def _cells(character: str) -> int:
+    return 0 if unicodedata.combining(character) else 1 + (unicodedata.east_asian_width(character) in "WF")
