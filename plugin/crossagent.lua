@@ -26,8 +26,9 @@ local commands = {
   PairDecisions = { desc = "List and withdraw remembered decisions" },
 }
 
--- A command is told its range only as line numbers. Whether that was '<,'> shows in the command line.
-local typed = ""
+-- A command is told its range only as line numbers. Whether that was '<,'> shows in the command line,
+-- which is already history when the command itself made a plugin manager load this file.
+local typed = vim.fn.histget(":")
 
 for name, options in pairs(commands) do
   options.complete = options.nargs

@@ -22,12 +22,12 @@ class Actions:
     watch: Watch
 
     def discuss(self, **typed: Any) -> dict[str, Any]:
-        caller = self.caller
+        caller, origin = self.caller, asking.origin(self.caller, typed)
         review = asking.attempt(caller, typed, lambda ask: pairing.discuss(caller, ask, pairing.Wait(0)))
         if review.sent is False:
             raise CrossagentError(wording.not_sent(review))
         if review.id:
-            self.watch.expect(caller.workspace.worktree, review.id, asking.origin(caller, typed))
+            self.watch.expect(caller.workspace.worktree, review.id, origin)
         if review.status != "pending":
             return {}
         return {"notice": wording.sent_notice(review), "grave": bool(review.warnings)}
@@ -56,7 +56,7 @@ class Actions:
         pairing.show(self.caller, pane)
 
     def brief(self, force: bool, pane: str | None = None) -> str:
-        done = pairing.brief(self.caller, pane, force)
+        done = pairing.brief(self.caller, pane, force, pairing.Wait())
         if not done.briefed:
             raise CrossagentError(f"{done.pane} was not briefed: {done.reason}. See it in :PairPeers.")
         return f"{done.pane} is briefed"

@@ -60,4 +60,6 @@ def _selection(typed: dict[str, Any]) -> Selection | None:
     if not (given := typed.get("selection")):
         return None
     diagnostics = [encodable(each) for each in given["diagnostics"]]
-    return Selection(**{"path": None, **given, "text": encodable(given["text"]), "diagnostics": diagnostics})
+    return Selection.model_validate(
+        {"path": None, **given, "text": encodable(given["text"]), "diagnostics": diagnostics}
+    )

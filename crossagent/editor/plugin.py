@@ -18,11 +18,11 @@ class Plugin:
         self._nvim = nvim
         self._watch = Watch(self._send)
 
-    @pynvim.rpc_export("crossagent_follow")
+    @pynvim.rpc_export("crossagent_follow")  # type: ignore[untyped-decorator]
     def follow(self, cwd: str, log: dict[str, Any] | None) -> None:
         self._watch.follow(Path(cwd), log=bool(log), topic=(log or {}).get("topic") or None)
 
-    @pynvim.rpc_export("crossagent_call")
+    @pynvim.rpc_export("crossagent_call")  # type: ignore[untyped-decorator]
     def call(self, id_: int, action: str, arguments: dict[str, Any]) -> None:
         # A daemon thread never delays the exit, and the store makes it safe to drop one.
         threading.Thread(target=self._answer, args=(id_, action, arguments), daemon=True).start()

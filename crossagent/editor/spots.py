@@ -73,7 +73,7 @@ class Spots:
 
     def _of_finding(self, tracked: TrackedFinding) -> dict[str, Any]:
         finding, origin = tracked.finding, self._origins.get(tracked.review)
-        seen = tracked.excerpt and _within(tracked.excerpt, finding.line, finding.end_line)
+        seen = _within(tracked.excerpt, finding.line, finding.end_line) if tracked.excerpt else None
         ours = origin and origin.seen(self._worktree, finding.path, finding.line, finding.end_line)
         if origin and ours and not origin.selection.path:
             return {"buffer": origin.buffer, "seen": ours.model_dump_json()}

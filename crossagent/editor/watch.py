@@ -16,6 +16,7 @@ from crossagent.protocol.records import Escalation
 from crossagent.protocol.text import shortened
 
 POLL_SECONDS = 0.1
+SLOW_SECONDS = 1.0  # while only a person is waited for
 RETRY_SECONDS = 2.0
 
 
@@ -137,7 +138,9 @@ class Watch:
             try:
                 caller = pairing.as_human(worktree)
                 while pairing.attend(caller):
-                    time.sleep(POLL_SECONDS)
+                    reviewing = any(not each.finished for each in pairing.outstanding(caller))
+                    due.wait(POLL_SECONDS if reviewing else SLOW_SECONDS)
+                    due.clear()
                 said = None
             except Exception as error:  # noqa: BLE001 - as above
                 if said != (said := wording.fault(error)):

@@ -14,7 +14,7 @@ local api = vim.api
 
 ---@class crossagent.Mark
 ---@field id integer
----@field exact boolean False when the lines were not found as the peer saw them.
+---@field holds? string The spot's `seen`, if those lines were found unchanged. Else each edit tries again.
 
 ---@class crossagent.Anchors
 ---@field private namespace integer
@@ -113,7 +113,7 @@ function Anchors:attach(buf)
     end,
     on_reload = function() -- the marks have stayed where they were while the text moved
       for _, mark in pairs(self.marks[buf]) do
-        mark.exact = false
+        mark.holds = nil
       end
       timer:start(0, 0, settled)
     end,
@@ -146,7 +146,7 @@ function Anchors:place(buf, spots)
         end_col = #api.nvim_buf_get_lines(buf, place.end_line - 1, place.end_line, true)[1],
         invalidate = true,
       })
-      marks[id] = { id = mark, exact = place.exact }
+      marks[id] = { id = mark, holds = place.exact and seen[index] or nil }
     end
     self.draw(buf)
   end, function() end) -- a restarted host sends the spots again
@@ -168,7 +168,7 @@ function Anchors:refresh(buf)
   local stale, kept, loose = self.marks[buf], {}, {}
   for _, spot in ipairs(spots) do
     local mark = stale[spot.id]
-    if not (mark and mark.exact and self:range(buf, spot.id)) then
+    if not (mark and mark.holds == spot.seen and self:range(buf, spot.id)) then
       table.insert(loose, spot)
     end
     kept[spot.id], stale[spot.id] = mark, nil

@@ -32,8 +32,8 @@ function M.show(escalations)
   local title = #escalations == 1 and "Your decision" or text.count(#escalations, "decision") .. " for you"
   local config = {
     relative = "editor",
-    anchor = "SE",
-    row = vim.o.lines - vim.o.cmdheight - 1,
+    anchor = "NE",
+    row = vim.fn.win_screenpos(1)[1] - 1, -- under the tab line
     col = vim.o.columns,
     width = width,
     height = #lines,

@@ -101,7 +101,7 @@ end
 ---@param command crossagent.Command
 ---@param typed string
 function M.run(command, typed)
-  run[command.name](command, typed)
+  notice.guard(run[command.name], command, typed)
 end
 
 return M

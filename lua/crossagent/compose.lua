@@ -1,5 +1,6 @@
 --- A buffer to write a request in, beside what will be sent.
 local host = require("crossagent.host")
+local markdown = require("crossagent.markdown")
 local sheet = require("crossagent.sheet")
 
 local api = vim.api
@@ -33,10 +34,10 @@ function M.open(ask)
   api.nvim_buf_set_lines(message, 0, -1, true, vim.split(ask.message ~= "" and ask.message or draft, "\n"))
   vim.bo[message].buftype, vim.bo[message].bufhidden, vim.bo[message].modified = "acwrite", "wipe", false
 
-  vim.cmd(("botright %dsplit"):format(math.max(8, vim.o.lines * 0.6)))
-  sheet.show(preview, "%#CrossagentTitle# What will be sent %#CrossagentMuted# after redaction")
+  vim.cmd(("botright %dsplit"):format(math.max(8, math.floor(vim.o.lines * 0.7))))
+  markdown.show(preview, "%#CrossagentTitle# What will be sent %#CrossagentMuted# after redaction")
   vim.cmd(vim.o.columns >= SIDE_BY_SIDE and "leftabove vsplit" or "leftabove 5split")
-  sheet.show(
+  markdown.show(
     message,
     "%#CrossagentTitle# Message %#CrossagentKey# :w%#CrossagentMuted# send %#CrossagentKey# :q!%#CrossagentMuted# close"
   )
@@ -87,6 +88,11 @@ function M.open(ask)
   on("BufWipeout", vim.schedule_wrap(close_this))
   read()
   show_preview(preview, ask)
+  vim.schedule(function() -- the user's markdown plugins take a while to load, so it is a step of its own
+    if api.nvim_buf_is_valid(message) then
+      vim.bo[message].filetype = "markdown"
+    end
+  end)
 end
 
 return M

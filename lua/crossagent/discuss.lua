@@ -38,9 +38,10 @@ end
 ---@param ask crossagent.Ask
 ---@param sent? fun()
 function M.send(ask, sent)
+  local unsaved = not ask.selection and vim.bo.modified and " · unsaved edits are not included" or ""
   require("crossagent.peers").call("discuss", ask, function(news)
     if news.notice then
-      notice.tell(news.notice, news.grave and vim.log.levels.WARN or nil)
+      notice.tell(news.notice .. unsaved, (news.grave or unsaved ~= "") and vim.log.levels.WARN or nil)
     end
     if sent then
       sent()

@@ -68,13 +68,12 @@ local function on_exit(lived_ms, last_words)
     return
   end
   local path, buildable = python.find()
-  if not was_ready and last_words:find("No module named") then
+  local missing = last_words:match("No module named [%w_.']+")
+  if missing and not was_ready then
     if buildable and not built then -- a build was cut short, or an update needs another package
       return build()
     end
-    return give_up(
-      ("%s: %s. Install crossagent-pair there, or set the `python` option."):format(path, last_words)
-    )
+    return give_up(("%s in %s. Install crossagent-pair there, or set `python`."):format(missing, path))
   end
   crashes = lived_ms > STEADY_MS and 1 or crashes + 1
   if crashes >= MAX_CRASHES then
@@ -196,7 +195,7 @@ end
 ---@param kind string
 ---@param value any
 function M.receive(kind, value)
-  (handlers[kind] or require("crossagent.news")[kind])(value)
+  notice.guard(handlers[kind] or require("crossagent.news")[kind], value)
 end
 
 return M

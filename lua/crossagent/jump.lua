@@ -22,7 +22,7 @@ end
 ---@return boolean arrived
 function M.to(target, line)
   local buf = type(target) == "string" and vim.fn.bufadd(vim.fn.fnamemodify(target, ":.")) or target --[[@as integer]]
-  local arrived, fault = pcall(function()
+  return require("crossagent.notice").guard(function()
     local win = window_for(buf)
     if win then
       api.nvim_set_current_win(win)
@@ -35,10 +35,6 @@ function M.to(target, line)
     vim.fn.cursor(line, 1)
     vim.cmd("normal! zv^")
   end)
-  if not arrived then
-    require("crossagent.notice").error(tostring(fault):match("E%d+:.*") or tostring(fault))
-  end
-  return arrived
 end
 
 return M

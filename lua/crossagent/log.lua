@@ -88,7 +88,8 @@ function M.open(topic, mods)
     if vim.fn.win_gotoid(vim.fn.bufwinid(buf)) == 0 then
       local side = vim.o.columns >= SIDE_BY_SIDE and "botright vertical" or "botright"
       vim.cmd((mods ~= "" and mods or side) .. " split")
-      sheet.show(buf, WINBAR)
+      require("crossagent.markdown").show(buf, WINBAR)
+      vim.wo[0][0].conceallevel, vim.wo[0][0].concealcursor = 2, "nc"
     end
     vim.cmd("keepjumps normal! G")
     M.update(log)

@@ -35,4 +35,16 @@ function M.error(text)
   show("crossagent: " .. text:gsub("%s*\n%s*", " "), vim.log.levels.ERROR)
 end
 
+--- Run `act`. An error in it, such as no room for a window, becomes a message and no traceback.
+---@param act function
+---@return boolean succeeded
+function M.guard(act, ...)
+  local succeeded, fault = pcall(act, ...)
+  if not succeeded then
+    local line = tostring(fault):match("[^\n]*")
+    M.error(line:match("E%d+:.*") or line .. ". Run :checkhealth crossagent.")
+  end
+  return succeeded
+end
+
 return M

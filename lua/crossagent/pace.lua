@@ -13,7 +13,9 @@ function M.run(name, job)
     if running[name] ~= thread then
       return
     end
-    assert(coroutine.resume(thread))
+    require("crossagent.notice").guard(function()
+      assert(coroutine.resume(thread))
+    end)
     if coroutine.status(thread) ~= "dead" then
       vim.schedule(step)
     elseif running[name] == thread then

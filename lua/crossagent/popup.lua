@@ -25,7 +25,7 @@ local api = vim.api
 local Popup = {}
 Popup.__index = Popup
 
-local MAX_WIDTH = 110
+local MAX_WIDTH, PREVIEW_WIDTH, PREVIEW_HEIGHT = 110, 160, 26
 
 ---@param buf integer
 ---@param enter boolean
@@ -39,6 +39,7 @@ local function float(buf, enter)
   )
   vim.wo[win][0].wrap = false
   vim.wo[win][0].foldenable = false
+  vim.wo[win][0].winhighlight = "NormalFloat:Normal,FloatBorder:CrossagentMuted"
   return win
 end
 
@@ -108,7 +109,9 @@ function Popup:draw()
   end
   local below = api.nvim_win_is_valid(self.parent) and self.options.below
   local columns = below and api.nvim_win_get_width(self.parent) or vim.o.columns
-  local width, room = math.max(20, math.min(columns - 4, MAX_WIDTH)), math.max(4, vim.o.lines - 6)
+  local width, room =
+    math.max(20, math.min(columns - 2, self.preview and PREVIEW_WIDTH or MAX_WIDTH)),
+    math.max(4, vim.o.lines - 6)
   local lines, items = self.options.render(width - 2)
   self.items = items or {}
   sheet.draw(
@@ -120,11 +123,11 @@ function Popup:draw()
   api.nvim_win_set_width(self.win, width)
   local height =
     math.min(api.nvim_win_text_height(self.win, {}).all, self.preview and math.floor(room / 2) or room)
-  local total = self.preview and math.min(room, height + 26) or height
+  local total = self.preview and math.min(room, height + PREVIEW_HEIGHT) or height
   local row, col = math.floor((room - total) / 2) + 1, math.floor((vim.o.columns - width) / 2) - 1
   if below then
     row = math.min(vim.fn.screenpos(self.parent, below, 1).row, room + 2 - height)
-    col = api.nvim_win_get_position(self.parent)[2] + 1
+    col = api.nvim_win_get_position(self.parent)[2]
   end
   local place = { relative = "editor", row = row, col = col, width = width, height = height }
   local frame = { title = " " .. self.options.title .. " ", footer = self:footer(), footer_pos = "right" }

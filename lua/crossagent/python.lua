@@ -34,10 +34,8 @@ function M.build(done)
         require("crossagent.notice").tell("its Python environment is ready")
         return done()
       end
-      local said = vim.trim(result.stderr):match("[^\n]+$") or vim.trim(result.stdout):match("[^\n]+$")
-      done(
-        "Cannot build the Python environment: " .. (said or ("run " .. bootstrap .. " python to see why."))
-      )
+      local said = vim.trim(result.stderr):match("[^\n]+$") or ("Run %s python to see why."):format(bootstrap)
+      done("Cannot build the Python environment. " .. said:gsub("^crossagent: ", ""))
     end)
   )
 end

@@ -26,25 +26,6 @@ function M.create(name)
   return buf
 end
 
---- Show a buffer as prose in the current window.
----@param buf integer
----@param winbar string
-function M.show(buf, winbar)
-  api.nvim_win_set_buf(0, buf)
-  local options = { wrap = true, linebreak = true, breakindent = true, signcolumn = "no", winbar = winbar }
-  for _, off in ipairs({ "number", "relativenumber", "list", "spell", "foldenable" }) do
-    options[off] = false
-  end
-  for name, value in pairs(options) do
-    vim.wo[0][0][name] = value
-  end
-  vim.schedule(function() -- Neovim's markdown support takes a while to load, so it is a step of its own
-    if api.nvim_buf_is_valid(buf) then
-      vim.bo[buf].filetype = "markdown"
-    end
-  end)
-end
-
 ---@param buf integer
 ---@param first integer
 ---@param last integer

@@ -1,9 +1,9 @@
-"""A headless Neovim with a UI attached: tests type keys into it and read its screen."""
+"""A headless Neovim in a tmux pane, with a UI attached: tests type keys into it and read its screen."""
 
 import contextlib
 import itertools
 import queue
-import subprocess
+import socket
 import threading
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from tests.rig import until
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 VERSIONS = ("0.10", "0.12")
+_numbers = itertools.count()
 
 # No provider and no manifest of remote plugins. The status line shows what `status()` says.
 SETTINGS = """lua
@@ -32,20 +33,17 @@ def executable(version):
 class Editor:
     """`plugin` goes on the runtime path. With None, Neovim has only the packages of the rig's home."""
 
-    def __init__(self, rig, plugin=CHECKOUT, version="0.12", files=(), size=(100, 30), cwd=None, before=()):
-        self.pane = rig.shell(cwd=cwd)  # where it would run
-        server = rig.tmux("display-message", "-p", "#{socket_path},#{pid},0").strip()
-        commands = [SETTINGS, *([f"lua vim.opt.rtp:prepend([[{plugin}]])"] if plugin else []), *before]
-        flags = [part for command in commands for part in ("--cmd", command)]
-        self.process = subprocess.Popen(
-            [executable(version), "--embed", "--headless", *flags, *files],
-            cwd=cwd or rig.repo,
-            env={**rig.env, "TMUX": server, "TMUX_PANE": self.pane},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-        )
+    def __init__(self, rig, plugin=CHECKOUT, version="0.12", files=(), size=(100, 30), cwd=None):
+        commands = [SETTINGS, *([f"lua vim.opt.rtp:prepend([[{plugin}]])"] if plugin else [])]
+        address = rig.root / f"nvim-{next(_numbers)}"
+        argv = [executable(version), "--headless", "--listen", str(address)]
+        argv += [part for command in commands for part in ("--cmd", command)]
+        where = [part for name, value in rig.env.items() for part in ("-e", f"{name}={value}")]
+        where += ["-c", str(cwd or rig.repo), "-dP", "-F", "#{pane_id} #{pane_pid}"]
+        self.pane, pid = rig.tmux("new-window", *where, *argv, *files).split()
+        self.process = psutil.Process(int(pid))
+        self._socket = socket.socket(socket.AF_UNIX)
+        until(lambda: self._socket.connect_ex(str(address)) == 0)
         self._ids, self._responses = itertools.count(), queue.Queue()
         self._grid, self._screen = [], ""
         self._reader = threading.Thread(target=self._read, daemon=True)
@@ -53,7 +51,7 @@ class Editor:
         self.request("nvim_ui_attach", *size, {"ext_linegrid": True})
 
     def request(self, method, *args):
-        self.process.stdin.write(msgpack.packb([0, next(self._ids), method, args]))
+        self._socket.sendall(msgpack.packb([0, next(self._ids), method, args]))
         try:
             error, result = self._responses.get(timeout=60)
         except queue.Empty:
@@ -86,14 +84,18 @@ class Editor:
 
     def host(self):
         """The host's process, if one runs."""
-        for child in psutil.Process(self.process.pid).children():
+        for child in self.process.children():
             with contextlib.suppress(psutil.Error):
                 if "crossagent.editor" in child.cmdline():
                     return child
 
+    def _receive(self):
+        with contextlib.suppress(ConnectionError):
+            return self._socket.recv(65536)
+
     def _read(self):
         unpacker = msgpack.Unpacker(unicode_errors="replace")
-        while data := self.process.stdout.read(65536):
+        while data := self._receive():
             unpacker.feed(data)
             for message in unpacker:
                 if message[0] == 1:
@@ -124,10 +126,8 @@ class Editor:
         return self
 
     def __exit__(self, *_):
-        self.process.stdin.close()  # Neovim exits when its embedder goes
-        try:
-            self.process.wait(10)
-        finally:
-            self.process.kill()
-            self._reader.join(10)
-            self.process.stdout.close()
+        with contextlib.suppress(psutil.Error):
+            for process in (*self.process.children(), self.process):
+                process.kill()
+        self._reader.join(10)
+        self._socket.close()

@@ -1,0 +1,113 @@
+"""Measures the Neovim front: `scripts/offline python -m tests.editor.bench`. The peer's model is scripted."""
+
+import re
+import statistics
+import time
+
+from tests.editor.driver import CHECKOUT, VERSIONS, Editor, executable
+from tests.editor.scene import escalation
+from tests.rig import Held, Rig, review, until
+
+FINDINGS, FILE_LINES, REVIEW_LINES = 500, 5000, 5000
+
+# A scheduled callback runs only when a typed key could. CPU time leaves out other processes' turns.
+STALLS = """
+local function cpu()
+  local used = vim.uv.getrusage()
+  return (used.utime.sec + used.stime.sec) * 1e3 + (used.utime.usec + used.stime.usec) / 1e3
+end
+local last = cpu()
+_G.longest = 0
+vim.uv.new_timer():start(1, 1, vim.schedule_wrap(function()
+  _G.longest, last = math.max(_G.longest, cpu() - last), cpu()
+end))
+"""
+
+
+def start_up_ms(rig, version):
+    def once(number):
+        log = rig.root / f"start-{version}-{number}"
+        rig.run(
+            executable(version), "--headless", "--cmd", f"set rtp^={CHECKOUT}", "--startuptime", log, "+q"
+        )
+        return float(re.search(r"([\d.]+) +[\d.]+: sourcing \S+plugin/crossagent.lua", log.read_text())[1])
+
+    return statistics.median(map(once, range(15)))
+
+
+def escalation_ms(rig, nvim, peer):
+    """From the commit that opens it to its card on the screen."""
+    wal, delays = rig.repo / ".git/crossagent/store.sqlite3-wal", []
+    for _ in range(7):
+        held = Held(escalation(place="app.py:2"))
+        peer.model.will(held)
+        nvim.keys(":2PairDiscuss<CR>")
+        held.reached.wait(60)
+        held.release()
+        committed = None
+        while "Your decision ·" not in nvim.screen():
+            committed = wal.stat().st_mtime
+            time.sleep(0.002)
+        delays.append((time.time() - committed) * 1000)
+        nvim.keys(":PairReject<CR>")
+        nvim.hides("Your decision")
+    return max(delays)
+
+
+def cold_escalation_ms(rig, version, nvim, peer):
+    """From starting another Neovim to the card on its screen. The escalation stays open."""
+    peer.model.will(escalation(place="app.py:2"))
+    nvim.keys(":2PairDiscuss<CR>")
+    nvim.shows("Your decision ·")
+    began = time.monotonic()
+    with Editor(rig, version=version, files=["app.py"]) as later:
+        later.shows("Your decision ·")
+        return (time.monotonic() - began) * 1000
+
+
+def idle_percent(nvim, seconds=20):
+    host = nvim.host()
+    before = sum(host.cpu_times()[:2])
+    time.sleep(seconds)
+    return (sum(host.cpu_times()[:2]) - before) / seconds * 100
+
+
+def stalls_ms(nvim, peer):
+    findings = [f"- [warning] big.py:{10 * n + 1} Finding {n}." for n in range(FINDINGS)]
+    peer.model.will(review("ADJUST", "\n".join(["Some words of a long review."] * REVIEW_LINES + findings)))
+    nvim.lua(STALLS)
+    for name, keys, sign in (
+        ("send, and a long reply", ":%PairDiscuss<CR>", "Finding 0."),
+        ("an edit above the findings", "ggOnew<Esc>", "new"),
+        (":PairFindings", ":PairFindings<CR>", "big.py|2 warning|"),
+        (":PairPeers", ":cclose | PairPeers<CR>", "Worktree"),
+        (":PairLog", "q:PairLog<CR>", f"Finding {FINDINGS - 1}."),
+        (":PairDiscuss!", "q:%PairDiscuss!<CR>", "## Message"),
+    ):
+        nvim.lua("_G.longest = 0")
+        nvim.keys(keys)
+        nvim.shows(sign, seconds=90)
+        time.sleep(0.7)  # the drawing that follows
+        yield name, nvim.lua("return _G.longest")
+
+
+def main():
+    for version in VERSIONS:
+        with Rig() as rig:
+            print(f"Neovim {version}\n  added to start-up: {start_up_ms(rig, version):.2f} ms")
+            peer = rig.start("claude")
+            with Editor(rig, version=version, files=["app.py"]) as nvim:
+                print(f"  escalation on screen, worst of 7: {escalation_ms(rig, nvim, peer):.0f} ms")
+                print(f"  the same in a new Neovim: {cold_escalation_ms(rig, version, nvim, peer):.0f} ms")
+                print(f"  idle host, an escalation open: {idle_percent(nvim):.2f}% of a core")
+                nvim.keys(":PairReject<CR>")
+                nvim.hides("Your decision")
+            (rig.repo / "big.py").write_text("".join(f"value_{n} = {n}\n" for n in range(FILE_LINES)))
+            with Editor(rig, version=version, files=["big.py"]) as nvim:
+                until(lambda: "value_0" in nvim.screen())
+                for name, longest in stalls_ms(nvim, peer):
+                    print(f"  longest hold, {name}: {longest:.1f} ms")
+
+
+if __name__ == "__main__":
+    main()

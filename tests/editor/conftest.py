@@ -1,0 +1,54 @@
+import contextlib
+import shutil
+
+import pytest
+
+from tests.editor.driver import VERSIONS, Editor
+from tests.editor.scene import APP
+from tests.rig import SERVE, Rig
+
+
+@pytest.fixture(scope="package")
+def shared():
+    """One repository and one real peer for all of these tests, as starting them takes most of the time."""
+    with Rig() as rig:
+        (rig.repo / "app.py").write_text(APP)
+        rig.run("git", "commit", "-qam", "app")
+        yield rig, rig.start("claude", mcp=SERVE)
+
+
+@pytest.fixture
+def rig(shared):
+    rig, peer = shared
+    yield rig
+    for pane in rig.tmux("list-panes", "-a", "-F", "#{pane_id}").split():
+        if pane != peer.pane:
+            rig.run("tmux", "kill-pane", "-t", pane, check=False)  # it may be closing by itself
+    rig.run("sh", "-c", "git reset -q --hard && git clean -qfd")
+    shutil.rmtree(rig.repo / ".git/crossagent", ignore_errors=True)
+
+
+@pytest.fixture
+def peer(shared, rig):
+    _, peer = shared
+    peer.model.asks.clear()
+    peer.model.steps.clear()
+    return peer
+
+
+@pytest.fixture(params=VERSIONS)
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def open_editor(rig, version):
+    with contextlib.ExitStack() as stack:
+        yield lambda *files, **options: stack.enter_context(
+            Editor(rig, version=version, files=files, **options)
+        )
+
+
+@pytest.fixture
+def nvim(open_editor):
+    return open_editor("app.py")

@@ -1,0 +1,98 @@
+import pytest
+
+from tests.editor.scene import APP, FIX, received
+from tests.rig import Held, review, until
+
+pytestmark = [pytest.mark.agents, pytest.mark.slow]
+
+
+def sits_on(nvim, message, code):
+    def there():
+        return any(code in row and message in row for row in nvim.screen().split("\n"))
+
+    until(there, 30, nvim.screen)
+
+
+def test_findings_keep_to_their_lines(rig, nvim, peer):
+    other = rig.repo / "other é.py"
+    other.write_bytes(b"\xef\xbb\xbfalpha = 1\r\nbeta = 2\r\n")
+    held = Held(
+        review(
+            "ADJUST",
+            "- [error] app.py:8 Round it.\n- [note] other é.py:2 Rename it.\n"
+            "- [warning] gone.py:3 No file.\n- [warning] app.py:99 No line.",
+        )
+    )
+    peer.model.will(held)
+    nvim.keys(":4,8PairDiscuss<CR>")
+    received(peer)
+    nvim.keys("ggO# one<CR># two<Esc>:w<CR>O# unsaved<Esc>")
+    nvim.shows("# unsaved")
+    held.release()
+    sits_on(nvim, "Round it. (claude", "return result")
+    nvim.shows("4 findings")
+
+    where = "return vim.tbl_map(function(d) return { d.lnum + 1, d.source } end, vim.diagnostic.get(0))"
+    nvim.keys("ggdd")
+    until(lambda: nvim.lua(where) == [[10, "crossagent"]], 30, nvim.screen)
+    nvim.keys("10Gdd")
+    nvim.hides("return result")
+    nvim.keys("u:w<CR>")
+    until(lambda: not nvim.lua("return vim.bo.modified"))
+    sits_on(nvim, "Round it.", "return result")
+
+    (rig.repo / "app.py").write_text("# rewritten\n" * 5 + APP)
+    nvim.keys(":checktime<CR>")
+    until(lambda: nvim.lua(where) == [[13, "crossagent"]], 30, nvim.screen)
+
+    other.write_bytes(b"\xef\xbb\xbfnew = 0\r\nalpha = 1\r\nbeta = 2\r\n")
+    nvim.keys(":edit other\\ é.py<CR>")
+    sits_on(nvim, "Rename it.", "beta = 2")
+    nvim.keys(":PairFindings<CR>")
+    nvim.shows("app.py|13 error|", "other é.py|3 note|", "gone.py:3 (no such file", "app.py:99 (no such file")
+    nvim.keys("/gone<CR>:PairDismiss<CR>")
+    nvim.hides("gone.py")
+
+
+def test_a_finding_reaches_a_buffer_with_no_name(open_editor, peer):
+    nvim = open_editor()
+    peer.model.will(review("ADJUST", "- [error] [unnamed buffer]:2 Too big."))
+    nvim.keys("ia = 1<CR>b = 2000<Esc>viw:PairDiscuss<CR>")
+    sits_on(nvim, "Too big.", "b = 2000")
+
+
+def test_apply_previews_is_one_undo_step_and_dismiss_tells_the_peer(nvim, peer):
+    peer.model.will(review("ADJUST", f"{FIX}\n- [note] app.py:13 Close it."), review("AGREE"))
+    nvim.keys(":%PairDiscuss<CR>")
+    nvim.shows("ADJUST from")
+    sits_on(nvim, ":PairApply", "result = 0")
+    nvim.keys("6GA # edited<Esc>:PairApply<CR>")
+    nvim.shows("These lines have changed")
+    nvim.keys("uggO# above<Esc>7G")
+    before = nvim.lines()
+    nvim.keys(":map ga <lt>Plug>(crossagent-apply)<CR>ga")
+    nvim.shows("-     for price in prices:", "+     result = sum(prices)")
+    nvim.keys("<CR>")
+    nvim.shows("applied", "[1 finding]")
+    assert nvim.lines() == [*before[:5], "    result = sum(prices)", *before[8:]]
+    nvim.keys("u")
+    assert nvim.lines() == before
+
+    nvim.keys("G:PairApply<CR>")
+    nvim.shows("has no suggestion")
+    nvim.keys(":PairDismiss The caller owns it.<CR>")
+    nvim.hides("Close it.")
+    nvim.keys(":PairReply Done.<CR>")
+    nvim.shows("AGREE from")
+    assert "The caller owns it." in received(peer, 2)
+
+
+def test_apply_refuses_redacted_lines(nvim, peer):
+    line = 'token = "ghp_' + "a1B2c3D4e5" * 3 + 'f6G7h8"'
+    peer.model.will(review("ADJUST", "- [error] app.py:1 Move it.\n  ```suggestion\n  token = None\n  ```"))
+    nvim.keys(f"ggO{line}<Esc>:1PairDiscuss<CR>")
+    nvim.shows("ADJUST from")
+    sits_on(nvim, "Move it.", "token")
+    nvim.keys(":PairApply!<CR>")
+    nvim.shows("The peer saw these lines redacted")
+    assert nvim.lines()[0] == line
