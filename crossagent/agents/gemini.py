@@ -22,6 +22,7 @@ from crossagent.protocol.prompts import Letter
 _MARGIN = 3  # " > " on the input's first row, and spaces on the others
 _PLACEHOLDER = re.compile(r"Type your message or @path/to/file|Press '\w+' for \w+ mode\.")
 _DIALOG = re.compile(r"^ *│ +● |^ *│.*([Ee]sc to|Enter to)", re.MULTILINE)
+_GLOB = re.compile(r'[][{}*?"\\]|[+@!]\(')  # a mentioned path is taken as a pattern, with no way to escape
 _STATUS_ROWS = 8  # between the spinner and the input, in a narrow pane
 _PART_BYTES, _PART_LINES, _LINE_UNITS = 1_000_000, 1999, 2000  # an attached file is cut beyond these
 _CLOCK_SLACK = 2  # seconds by which a process's start time may be off
@@ -36,6 +37,7 @@ class Gemini(Agent):
     wait_seconds = 570  # a call times out at 600 s, with or without progress
     enter_delay = 0.06  # for 40 ms after a paste, Enter makes a new line
     exact_end = False
+    compaction_sign = b'{"$set":{"sessionId"'
 
     def recognises(self, process: Process) -> bool:
         path = process.command[0] if process.command else ""
@@ -65,7 +67,7 @@ class Gemini(Agent):
     def pack(self, process: Process, letter: Letter) -> Parcel:
         """In a paste, any `@word` that resembles a file's name is rewritten; in an attached file, none."""
         folder = _project_folder(process)  # the one place outside the project that raises no dialog
-        if not folder:
+        if not folder or _GLOB.search(str(folder)):
             escaped = letter.body.replace("@", "\\@")
             return super().pack(process, replace(letter, body=f"Read `\\@` as a plain at sign.\n{escaped}"))
         longest = max(len(line.encode("utf-16-le")) // 2 for line in letter.body.split("\n"))
@@ -113,7 +115,7 @@ class GeminiFollower(JsonlFollower):
         self._prompt_id = ""
         self._all_attached = True
         self._calls_seen: set[str] = set()
-        self._taken_back = self._over = False
+        self._taken_back = self._replaying = self._over = False
 
     def candidates(self) -> Iterable[Path]:
         return {*self._marked, *_live_chats(self._process)}
@@ -132,9 +134,12 @@ class GeminiFollower(JsonlFollower):
     def take(self, record: Json, turn: Turn) -> None:
         if self._over:
             return
-        if "$rewindTo" in record or self._prompt_id in record.get("$patch", {}).get("removeIds", []):
+        # Compaction, also in mid-turn, writes its summary and the kept messages anew, and then a patch.
+        if self._replaying or "sessionId" in record.get("$set", {}):
+            self._replaying = "$patch" not in record
+        elif "$rewindTo" in record or self._prompt_id in record.get("$patch", {}).get("removeIds", []):
             self._taken_back = True
-        elif record["type"] == "gemini":
+        elif record["type"] == "gemini" and isinstance(record["content"], str):  # else not the model's words
             self._take_step(record, turn)
         elif record["type"] == "user":
             self._take_prompt(record, turn)
@@ -157,7 +162,7 @@ class GeminiFollower(JsonlFollower):
             turn.warnings.append(base.NOT_ATTACHED)
             self._all_attached = True
         calls = record.get("toolCalls") or []
-        turn.text = "" if calls else texts(record["content"])
+        turn.text = "" if calls else record["content"]
         turn.ended = bool(turn.text)
         for call in calls:
             if call["status"] == "success" and call["id"] not in self._calls_seen:

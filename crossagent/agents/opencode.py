@@ -10,12 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from crossagent.agents import base
-from crossagent.agents.base import Agent, Follower, Mark, Reading, Turn
+from crossagent.agents.base import Agent, Follower, Mark, Parcel, Reading, Turn
 from crossagent.agents.jsonl import Json
 from crossagent.agents.setting import Launch, Setting
 from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
+from crossagent.protocol.prompts import Letter
+from crossagent.protocol.text import spelled_out
 
 _BAR = "┃  "
 _HOME_PLACEHOLDER = re.compile(r'Ask\s+anything(…|\.\.\.)\s+"[^"]*"?')
@@ -28,7 +30,7 @@ _UNEXPECTED = (ValueError, LookupError, TypeError, AttributeError)
 # The newest rows come last, so this reads no part that is older than the request. A rowid would not do as
 # the mark: after /undo, the next prompt deletes rows and takes their numbers. A subagent may repeat the tag.
 _FIND_PROMPT = """
-SELECT message.id, message.session_id, message.time_created
+SELECT message.id, message.session_id, message.time_created, instr(part.data, :ending)
 FROM part CROSS JOIN message ON message.id = part.message_id
   CROSS JOIN session ON session.id = part.session_id
 WHERE part.rowid > ifnull((SELECT rowid FROM part WHERE time_created < :since ORDER BY 1 DESC LIMIT 1), 0)
@@ -37,6 +39,8 @@ ORDER BY part.rowid LIMIT 1"""
 _LATER_MESSAGES = """
 SELECT time_created, id, data FROM message
 WHERE session_id = ? AND (time_created, id) > (?, ?) ORDER BY time_created, id"""
+_COMPACTED = """
+SELECT 1 FROM message WHERE session_id = ? AND time_created > ? AND json_type(data, '$.summary') = 'true'"""
 _NEWER_TITLES = """
 SELECT newer.title FROM session own JOIN session newer ON newer.rowid > own.rowid
 WHERE own.id = ? AND newer.directory = own.directory AND newer.parent_id IS NULL AND newer.time_created > ?"""
@@ -73,6 +77,14 @@ class OpenCode(Agent):
             return replace(base.DRAFT, draft=draft)
         return base.IDLE if agent else base.STARTING
 
+    def pack(self, process: Process, letter: Letter) -> Parcel:
+        """A paste turns CR into LF. A pasted path with this suffix is replaced by its file's exact text."""
+        if "\r" not in letter.body:
+            return super().pack(process, letter)
+        path = _database(process).with_name(f"crossagent-{letter.nonce}.svg")
+        body = "\r".join(map(spelled_out, letter.body.split("\r")))
+        return Parcel(str(path), {path: f"\n{body}\n{letter.ending}"})
+
     def mark(self, process: Process) -> Mark:
         return {str(_database(process)): int(time.time() * 1000)}
 
@@ -82,6 +94,8 @@ class OpenCode(Agent):
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         with contextlib.suppress(sqlite3.Error, TypeError), _reading(_database(process)) as database:
+            if database.execute(_COMPACTED, (conversation, since * 1000)).fetchone():
+                return False
             (own,) = database.execute("SELECT title FROM session WHERE id = ?", (conversation,)).fetchone()
             newer = [title for (title,) in database.execute(_NEWER_TITLES, (conversation, since * 1000))]
             if not screen.title.startswith("OC | "):  # the home screen, or a session that has no title yet
@@ -112,7 +126,11 @@ class OpenCodeFollower(Follower):
 
     def __init__(self, path: Path, nonce: str, since: int) -> None:
         self._path = path
-        self._search = {"tag": f"[crossagent {nonce}]", "since": since - _CLOCK_SLACK_MS}
+        self._search = {
+            "tag": f"[crossagent {nonce}]",
+            "ending": f"[end of crossagent {nonce}]",
+            "since": since - _CLOCK_SLACK_MS,
+        }
         self._turn: Turn | None = None
         self._last = (0, "")
 
@@ -120,8 +138,9 @@ class OpenCodeFollower(Follower):
         # A database that is missing, busy or laid out otherwise shows nothing, and the screen is read.
         with contextlib.suppress(sqlite3.Error), _reading(self._path) as database:
             if not self._turn and (found := database.execute(_FIND_PROMPT, self._search).fetchone()):
-                message, session, created = found
+                message, session, created, is_whole = found
                 self._turn, self._last = Turn(session, {str(self._path): created}), (created, message)
+                self._turn.warnings += [] if is_whole else [base.NOT_ATTACHED]
             if self._turn:
                 self._read_on(database, self._turn)
         return self._turn

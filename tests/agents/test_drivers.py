@@ -1,0 +1,125 @@
+"""Each real agent as the driver, within its MCP client's limits. The peer is a real Claude Code."""
+
+import json
+
+import pytest
+
+from crossagent.agents import AGENTS
+from crossagent.pairing.seats import occupants
+from crossagent.panes.tmux import Tmux
+from tests.rig import SERVE, Call, Held, Rig, review, until
+
+pytestmark = pytest.mark.agents
+
+
+@pytest.fixture(scope="module")
+def peer():
+    with Rig() as rig:
+        yield rig.start("claude", SERVE)
+
+
+@pytest.fixture(scope="module")
+def started(peer, agent):
+    actor = peer.rig.start(agent, SERVE)
+    if agent == "gemini":  # it takes a prompt before it has the tools
+        until(lambda: has_tools(actor), 60, actor.screen)
+    yield actor
+    peer.rig.tmux("kill-pane", "-t", actor.pane)
+
+
+@pytest.fixture
+def driver(started):
+    await_rest(started)
+    return started
+
+
+def has_tools(actor):
+    await_rest(actor)
+    count = len(actor.model.asks)
+    actor.enter(f"hello {count}")
+    until(lambda: actor.model.asks[count:], 30, actor.screen)
+    return any(tool.endswith("_ping") for tool in actor.model.asks[-1].tools)
+
+
+def await_rest(actor):
+    tmux = Tmux(str(actor.rig.socket))
+    (there,) = occupants(tmux, [pane for pane in tmux.panes() if pane.id == actor.pane], AGENTS)
+    until(lambda: there.read(tmux.look(actor.pane)).state == "idle", 30, actor.screen)
+
+
+def times_asked(peer, message):
+    return sum(message in ask.text for ask in peer.model.asks)
+
+
+def test_ping_finds_the_drivers_pane(driver):
+    (ping,) = driver.drive(Call("ping"))
+    assert (ping["mode"], ping["pane"], ping["harness"]) == ("tmux", driver.pane, driver.name)
+
+
+def test_a_review_slower_than_the_wait_is_pending_and_then_arrives(driver, peer):
+    # The real limits are minutes long, so the wait is shortened in the user's config.
+    config = peer.rig.home / ".config/crossagent/config.toml"
+    config.parent.mkdir(parents=True, exist_ok=True)
+    config.write_text("[defaults]\ntimeout_ms = 500\n")
+    slow, message = Held(review("AGREE", "Worth the wait.")), f"Slow, from {driver.name}."
+    peer.model.will(slow)
+
+    def wait_again(_):
+        assert slow.reached.wait(30)
+        return Call("wait_reply")
+
+    def wait_for_the_reply(_):
+        config.unlink()
+        slow.release()
+        return Call("wait_reply")
+
+    first, second, last = driver.drive(
+        Call("discuss", {"message": message, "pane": peer.pane}), wait_again, wait_for_the_reply
+    )
+    assert [first["status"], second["status"], last["status"]] == ["pending", "pending", "answered"]
+    assert "wait_reply" in first["next"]
+    assert (last["id"], last["rationale"]) == (first["id"], "Worth the wait.")
+    assert times_asked(peer, message) == 1
+
+
+def test_esc_during_a_call_loses_nothing(driver, peer):
+    slow, message = Held(review("AGREE", "Kept for you.")), f"Interrupted, from {driver.name}."
+    peer.model.will(slow)
+    discuss = Call("discuss", {"message": message, "pane": peer.pane})
+    interrupted = driver.begin(discuss)
+    assert slow.reached.wait(60), driver.screen()
+    driver.keys("Escape")
+    if driver.name == "opencode":
+        driver.shows("again to interrupt")
+        driver.keys("Escape")
+    await_rest(driver)
+    slow.release()
+    until(lambda: "Kept for you." in peer.rig.crossagent("log", "--markdown").stdout)
+    assert not interrupted.done.is_set()
+
+    (again,) = driver.drive(discuss)
+    assert (again["status"], again["rationale"]) == ("answered", "Kept for you.")
+    assert times_asked(peer, message) == 1
+
+
+def test_a_review_over_the_clients_output_limit_arrives_whole_in_pages(driver, peer):
+    text = "\n".join(f'Point {n}:\t"漢字" needs a second look.' for n in range(1500))
+    assert len(text) > 52_000  # more than any of the clients passes on in one result
+    peer.model.will(review("AGREE", text))
+
+    def next_page(results):
+        offset = results[-1].get("next_offset")
+        return offset and Call("history", {"id": results[0]["id"], "offset": offset})
+
+    pages = driver.drive(Call("discuss", {"message": "Say all.", "pane": peer.pane}), *[next_page] * 20)
+    assert pages[0]["verdict"] == "AGREE"
+    assert "".join(page["rationale"] for page in pages) == text
+
+
+def test_a_decision_made_while_the_driver_is_idle_reaches_its_model(driver):
+    (escalation,) = driver.drive(Call("escalate", {"question": "Drop the table?", "peer": "Keep it."}))
+    await_rest(driver)
+    note = f"Keep @app.py as it is, {driver.name}."
+    decided = driver.rig.crossagent("reject", escalation["id"], note, "--json")
+    assert json.loads(decided.stdout)["decision"] == "reject"
+    until(lambda: any(note in ask.text for ask in driver.model.asks), 30, driver.screen)

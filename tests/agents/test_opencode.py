@@ -1,0 +1,255 @@
+"""What is particular to OpenCode: its database, its screen and its config file."""
+
+import contextlib
+import json
+import sqlite3
+import tempfile
+from itertools import count
+from pathlib import Path
+
+import psutil
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crossagent.agents import AGENTS, base
+from crossagent.panes.processes import Process, own_process
+from crossagent.panes.screen import Screen
+from tests.rig import Call, Held, review, until
+from tests.rig.human import Human
+
+OPENCODE = AGENTS["opencode"]
+TAG = "[crossagent 0a1b] Please review. [end of crossagent 0a1b]"
+SENT = 1_000_000
+# The columns that crossagent reads.
+SCHEMA = """
+PRAGMA synchronous = OFF;
+CREATE TABLE session (id TEXT PRIMARY KEY, parent_id, directory, title, time_created);
+CREATE TABLE message (id TEXT PRIMARY KEY, session_id, time_created, data);
+CREATE TABLE part (id TEXT PRIMARY KEY, message_id, session_id, time_created, data);
+INSERT INTO session VALUES ('ours', NULL, '/repo', 'Ours', 0), ('other', NULL, '/repo', 'Other', 0),
+  ('child', 'ours', '/repo', 'Subagent', 0);"""
+
+
+class Database:
+    def __init__(self, folder):
+        self.path = Path(folder, "odd ?#% name.db")
+        self.connection = sqlite3.connect(self.path, isolation_level=None)
+        self.connection.executescript(SCHEMA)
+        self.follower = OPENCODE.follow(own_process(), "0a1b", {str(self.path): SENT})
+        self._clock = count(SENT)
+
+    def add(self, message, *parts, session="ours", at=None):
+        now = next(self._clock)
+        row = (f"msg_{now}", session, at or now)
+        self.connection.execute("INSERT INTO message VALUES (?, ?, ?, ?)", (*row, json.dumps(message)))
+        for part in parts:
+            data = json.dumps({"type": "text", "text": part} if isinstance(part, str) else part)
+            id_ = f"prt_{next(self._clock)}"
+            self.connection.execute("INSERT INTO part VALUES (?, ?, ?, ?, ?)", (id_, *row, data))
+        return row[0]
+
+    def prompt(self, *parts, **where):
+        return self.add({"role": "user"}, *parts, **where)
+
+    def step(self, *parts, session="ours", **fields):
+        message = {"role": "assistant", "time": {"completed": 1}, "finish": "stop", **fields}
+        return self.add(message, *parts, session=session)
+
+
+@contextlib.contextmanager
+def database():
+    with tempfile.TemporaryDirectory() as folder, contextlib.closing((made := Database(folder)).connection):
+        yield made
+
+
+@pytest.fixture
+def db():
+    with database() as made:
+        yield made
+
+
+def tool(name, status="completed", **state):
+    return {"type": "tool", "tool": name, "state": {"status": status, **state}}
+
+
+NOISE = [
+    lambda db: db.follower.poll(),
+    lambda db: db.step("VERDICT: OBJECT", session="other"),
+    lambda db: db.prompt(TAG, session="child"),
+    lambda db: db.step(TAG, tool("read"), finish="tool-calls"),
+    lambda db: db.step("Some providers say stop after a call.", tool("glob")),
+    lambda db: db.step("A summary.", summary=True),
+    lambda db: db.prompt({"type": "compaction"}),
+    lambda db: db.prompt({"type": "text", "text": "Continue.", "synthetic": True}),
+    lambda db: db.add({"role": "new kind"}, {"new": "shape"}),
+    lambda db: db.add([]),
+]
+
+
+@settings(max_examples=40)
+@given(st.text(), st.lists(st.sampled_from(NOISE), max_size=8))
+def test_the_reply_is_exact_among_other_rows_whenever_it_is_read(text, noise):
+    with database() as db:
+        for act in [*noise, lambda db: db.prompt(TAG), *noise]:
+            act(db)
+        assert not db.follower.poll().ended
+        db.step({"type": "reasoning", "text": "Hm."}, text)
+        db.prompt("The next turn.")
+        db.step("Another answer.")
+        turn = db.follower.poll()
+    assert (turn.conversation, turn.ended, turn.text, turn.typed_into) == ("ours", True, text, False)
+
+
+def test_a_message_counts_once_it_is_complete(db):
+    db.prompt(TAG)
+    streaming = db.step("Whole.", time={})
+    assert not db.follower.poll().ended
+    complete = "UPDATE message SET data = json_set(data, '$.time.completed', 1) WHERE id = ?"
+    db.connection.execute(complete, (streaming,))
+    assert db.follower.poll().text == "Whole."
+    assert OPENCODE.follow(own_process(), "0a1b", db.follower.poll().mark).poll().text == "Whole."
+
+
+def test_a_prompt_that_lost_its_body_is_warned_of(db):
+    db.prompt("[crossagent 0a1b] Please review. /some/path.svg")
+    assert db.follower.poll().warnings == [base.NOT_ATTACHED]
+
+
+def test_a_compacted_session_does_not_continue(db, monkeypatch):
+    monkeypatch.setenv("OPENCODE_DB", str(db.path))
+    db.add({"role": "user", "summary": {"diffs": []}}, "Hello.")
+    assert OPENCODE.continues(own_process(), Screen("", "OC | Ours"), "ours", 5)
+    db.step("A summary.", summary=True)
+    assert not OPENCODE.continues(own_process(), Screen("", "OC | Ours"), "ours", 5)
+
+
+def test_rows_from_before_the_mark_are_not_searched(db):
+    db.prompt(TAG, at=SENT - 60_000)
+    assert db.follower.poll() is None
+
+
+@pytest.mark.parametrize(
+    ("parts", "fields", "failure"),
+    [
+        (["Half"], {"error": {"name": "MessageAbortedError"}}, base.INTERRUPTED),
+        ([], {"error": {"name": "APIError", "data": {"message": "quota"}}}, "had an API error: quota"),
+        (
+            [tool("read", "error", error="The user rejected permission to use this specific tool call.")],
+            {"finish": "tool-calls"},
+            base.INTERRUPTED,
+        ),
+    ],
+)
+def test_a_failure_has_its_reason(db, parts, fields, failure):
+    db.prompt(TAG)
+    db.step(*parts, **fields)
+    assert (db.follower.poll().ended, db.follower.poll().failure) == (True, failure)
+
+
+def test_completed_calls_wrote_also_those_of_a_subagent(db):
+    db.prompt(TAG)
+    db.step(tool("write", input={"filePath": "by-child"}), session="child")
+    db.step(
+        tool("write", "error", input={"filePath": "refused"}),
+        tool("edit", input={"filePath": "edited"}),
+        tool("bash", input={"command": "cat a > b", "workdir": "sub"}),
+        tool("apply_patch", input={"patchText": "*** Begin Patch\n*** Delete File: gone\n*** End Patch"}),
+        tool("task", input={}, metadata={"sessionId": "child"}),
+    )
+    db.follower.poll()
+    assert db.follower.poll().written == ["edited", "sub/b", "gone", "by-child"]
+
+
+def test_a_database_that_is_missing_or_changed_shows_nothing_and_is_left_alone(db):
+    db.prompt(TAG)
+    db.connection.execute("ALTER TABLE part RENAME TO piece")
+    db.connection.close()
+    before, handles = db.path.read_bytes(), psutil.Process().num_fds()
+    assert [db.follower.poll() for _ in range(5)] == [None] * 5
+    assert db.path.read_bytes() == before
+    assert psutil.Process().num_fds() <= handles
+    db.path.unlink()
+    assert (db.follower.poll(), db.path.exists()) == (None, False)
+
+
+@pytest.mark.parametrize(
+    ("title", "newer", "same"),
+    [
+        ("OC | Ours", "Another pane's", True),
+        ("OC | Ou...", None, True),
+        ("OC | Other", None, False),
+        ("OC | Ours", "Ours", False),
+        ("OpenCode", None, True),
+        ("OpenCode", "New session", False),
+    ],
+)
+def test_the_title_and_newer_sessions_tell_whether_it_continues(db, monkeypatch, title, newer, same):
+    monkeypatch.setenv("OPENCODE_DB", str(db.path))
+    if newer:
+        db.connection.execute("INSERT INTO session VALUES ('new', NULL, '/repo', ?, 9000)", (newer,))
+    assert OPENCODE.continues(own_process(), Screen("", title), "ours", 5) == same
+
+
+EDGE = "╹" + "▀" * 24
+
+
+@pytest.mark.parametrize(
+    ("shown", "state"),
+    [
+        (f"┃\n┃  ‸                         sidebar\n┃\n┃  Build · Model\n{EDGE}", "idle"),
+        (f'┃\n┃  ‸Ask anything… "Fix\n┃  broken tests"\n┃\n┃  Build · Long\n┃  name\n{EDGE}', "idle"),
+        ("┃\n┃  ‸\n┃\n┃  Build · Model\n\n", "idle"),
+        (f"┃\n┃\n┃  ‸\n┃\n┃  Build · Model\n{EDGE}", "draft"),
+        (f"┃\n┃  ‸\n┃  second row\n┃\n┃  Build · Model\n{EDGE}", "draft"),
+        (f"┃\n┃  ‸\n┃\n┃  Shell\n{EDGE}", "blocked"),
+        (f"┃\n┃  ‸\n┃\n┃  Build · Model\n{EDGE}\n ⬝⬝■■■■  esc\n interru", "busy"),
+        ("┃\n┃  Which one?\n┃  ‸\n┃\n┃  enter submit  esc dismiss\n┃\n", "blocked"),
+        (f"┃  old prompt   Commands     esc\n┃  ‸\n┃\n\n┃\n┃\n┃\n┃  Build · Model\n{EDGE}", "blocked"),
+        ("> ‸", "unknown"),
+    ],
+)
+def test_the_screen_tells_the_state(monkeypatch, shown, state):
+    monkeypatch.setattr(Process, "age", lambda _: 100)
+    *above, row = shown.partition("‸")[0].split("\n")
+    screen = Screen(shown.replace("‸", ""), "OpenCode", len(row), len(above))
+    assert OPENCODE.read_screen(own_process(), screen).state == state
+
+
+def test_the_server_is_registered_in_the_file_that_wins(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    assert {each.path for each in OPENCODE.settings(["serve"])} == {tmp_path / "opencode/opencode.json"}
+    (tmp_path / "opencode").mkdir()
+    (tmp_path / "opencode/opencode.jsonc").touch()
+    assert {each.path.name for each in OPENCODE.settings(["serve"])} == {"opencode.jsonc"}
+
+
+@pytest.mark.agents
+def test_the_real_one_in_a_narrow_pane_with_a_person_at_its_keys(rig):
+    peer = rig.start("opencode")
+    rig.tmux("resize-window", "-t", peer.pane, "-x", "36", "-y", "24")
+    human, held = Human(rig, peer), Held(Call("read", {"filePath": str(rig.repo / "app.py")}))
+    peer.model.will(held, review("ADJUST"))
+    human.discuss(seconds=0)
+    human.wait_until(lambda _: held.reached.is_set())
+    human.sees("busy")
+    peer.enter("be kind")
+    peer.shows("QUEUED")
+    held.release()
+    answer = human.wait()
+    assert (answer.verdict, "typed into" in answer.warnings[0]) == ("ADJUST", True)
+
+    question = {"question": "Which?", "header": "Pick", "options": [{"label": "One", "description": "1"}]}
+    human.sees("idle")
+    peer.keys("C-p")
+    peer.shows("Commands")
+    assert human.listed().state == "blocked", peer.screen()
+    peer.keys("Escape")
+    human.sees("idle")
+    peer.model.will(Call("question", {"questions": [question]}))
+    peer.enter("ask me")
+    peer.shows("Which?")
+    assert human.listed().state == "blocked", peer.screen()
+    peer.keys("Down", "Enter")  # to write an answer of one's own, in a box much like the input
+    until(lambda: rig.tmux("display-message", "-pt", peer.pane, "#{cursor_flag}").strip() == "1")
+    assert human.listed().state == "blocked", peer.screen()
