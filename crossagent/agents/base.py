@@ -34,7 +34,7 @@ BUSY = Reading("busy", "it is in the middle of a turn")
 STARTING = Reading("starting", "it is starting")
 DIALOG = Reading("blocked", "a dialog is open, which a person must answer")
 SHELL_MODE = Reading("blocked", "its input is in shell mode, which a person must leave")
-DRAFT = Reading("draft", "a person's unsent text is in its input")
+DRAFT = Reading("draft", "unsent text is in its input, which a person must send or clear")
 UNKNOWN = Reading("unknown", "its screen is not one that crossagent understands")
 
 
@@ -71,7 +71,7 @@ class Follower(ABC):
 
 @dataclass(frozen=True)
 class Parcel:
-    """A letter as an agent takes it. The text is pasted after the letter's heading and ends with `]`."""
+    """A letter as an agent takes it. The text is pasted after the heading, and shows as ending in `]`."""
 
     text: str
     files: dict[Path, str] = field(default_factory=dict)
@@ -87,6 +87,7 @@ class Agent(ABC):
     wait_seconds: float = 50  # a call returns `pending` by then, before the client gives up on it
     enter_delay: float = 0  # above zero, an early Enter is lost, so Enter may be pressed again
     exact_end: bool = True  # the transcript says when a turn is over; otherwise the screen must agree
+    compaction_sign: bytes | None = None  # in the transcript, where the agent summarised and forgot its past
     thread_variable: str | None = None  # set where one process serves the conversations of several panes
 
     def recognises(self, process: Process) -> bool:

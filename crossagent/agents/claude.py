@@ -28,6 +28,7 @@ class Claude(Agent):
     reset_command = "/clear"
     client_name = "claude-code"
     wait_seconds = 110  # at 120 s a call moves to the background
+    compaction_sign = b'"subtype":"compact_boundary"'
 
     def recognises(self, process: Process) -> bool:
         path = process.command[0] if process.command else ""
@@ -157,13 +158,13 @@ class ClaudeFollower(JsonlFollower):
         result = record["toolUseResult"]
         if task := result.get("backgroundTaskId") or (result.get("isAsync") and result.get("agentId")):
             turn.tasks.add(task)
+        elif "stopped" in result.get("message", ""):  # no notification follows a stop
+            turn.tasks.discard(result["task_id"])
 
     def _take_step(self, record: Json, turn: Turn) -> None:
         message = record["message"]
         if self._unattached:
-            turn.warnings.append(
-                "Claude Code did not attach all of the request, so the peer saw only part of it."
-            )
+            turn.warnings.append(base.NOT_ATTACHED)
             self._unattached = set()
         if record.get("isApiErrorMessage"):
             turn.ended, self._over = True, True

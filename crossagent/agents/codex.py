@@ -31,6 +31,7 @@ class Codex(Agent):
     reset_command = "/clear"
     client_name = "codex-mcp-client"
     wait_seconds = 280  # a call times out at 300 s, with or without progress
+    compaction_sign = b'"type":"compacted"'
     thread_variable = "CODEX_THREAD_ID"
 
     def recognises(self, process: Process) -> bool:
@@ -46,7 +47,8 @@ class Codex(Agent):
                 return base.DIALOG if menu else base.BUSY
             return base.UNKNOWN if process.age() > base.START_SECONDS else base.STARTING
         above = "".join(screen.rows[max(box.start - 6, 0) : box.start])
-        if _SPINNER.match(screen.title) or "esc to interrupt)" in above:
+        below = "".join(screen.rows[box.stop :])  # while text streams, the sign is here
+        if _SPINNER.match(screen.title) or "esc to interrupt)" in above or "esc to interr" in below:
             return base.BUSY
         if screen.rows[box.start].startswith("!"):
             return base.SHELL_MODE

@@ -10,6 +10,7 @@ from typing import Any
 from crossagent.agents.base import Follower, Mark, Turn
 
 Json = dict[str, Any]
+_SEARCH_BYTES = 16_000_000
 
 
 def sizes(paths: Iterable[Path]) -> Mark:
@@ -18,6 +19,16 @@ def sizes(paths: Iterable[Path]) -> Mark:
         with contextlib.suppress(OSError):
             mark[str(path)] = path.stat().st_size
     return mark
+
+
+def shows_since(mark: Mark, sign: bytes) -> bool:
+    """Whether the sign comes after the mark. Far past the mark, assume so rather than read it all."""
+    for path, offset in mark.items():
+        with contextlib.suppress(OSError), Path(path).open("rb") as file:
+            file.seek(offset)
+            if len(text := file.read(_SEARCH_BYTES)) == _SEARCH_BYTES or sign in text:
+                return True
+    return False
 
 
 def texts(content: Any) -> str:

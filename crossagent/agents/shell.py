@@ -5,7 +5,10 @@ import shlex
 from collections.abc import Iterator
 
 _HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?\n\s*\1(?=\n|$)", re.DOTALL)
-_WORD = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>'"\\])+|[&\d]?>[>|&]?|[;&|()<\n]""")
+_INERT = r"#[^\n]*|\[\[.*?\]\]|\$?\(\(.*?\)\)|"  # in a comment, test or sum, `>` redirects nothing
+_WORD = re.compile(
+    _INERT + r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;&|()<>'"\\])+|[&\d]?>[>|&]?|[;&|()<\n]"""
+)
 _REDIRECT = re.compile(r"[&\d]?>[>|&]?")
 _WRITE_ALL = {"touch", "rm", "rmdir", "mkdir", "mv", "tee", "unlink"}
 _WRITE_LAST = {"cp", "ln", "install", "truncate", "chmod"}
@@ -19,6 +22,8 @@ def written_by(command: str) -> list[str]:
         if _REDIRECT.fullmatch(token):
             target = _unquoted(next(tokens, ""))
             found += [] if token.endswith("&") else [target]
+        elif token.startswith(("#", "[[", "((", "$((")):
+            continue
         elif token == "<":
             next(tokens, None)
         elif token in ";&|()\n":

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -111,9 +112,10 @@ def dismiss(
 
 def _await(call: Callable[[Caller, Wait], Review], timeout_ms: int | None, as_json: bool) -> None:
     user = caller()
+    once_printed: list[Callable[[], None]] = []
     try:
         with progress(user.patience(timeout_ms)) as waiting:
-            review = call(user, waiting)
+            review = call(user, replace(waiting, once_delivered=once_printed.append))
     except KeyboardInterrupt:
         say(
             "A request that was sent goes on: `crossagent wait` gets its reply, `crossagent cancel` ends it.",
@@ -121,4 +123,6 @@ def _await(call: Callable[[Caller, Wait], Review], timeout_ms: int | None, as_js
         )
         raise typer.Exit(130) from None
     (say_json if as_json else say_review)(review)
+    for action in once_printed:
+        action()
     raise typer.Exit(0 if review.sent and review.status == "answered" and review.verdict == "AGREE" else 1)

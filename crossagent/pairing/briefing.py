@@ -50,7 +50,7 @@ def brief(caller: Caller, pane: str | None, force: bool, wait: Wait) -> Briefed:
 def _errand(
     caller: Caller, seat: Seat, purpose: Literal["brief", "reset"], text: str, wait: Wait
 ) -> str | None:
-    """Send a message that needs no review, and say why if that failed. It never goes after the call ends."""
+    """Send a message that needs no review, and say why if that failed. It is not left queued."""
     store = caller.store
     request = Request(
         purpose=purpose, seat=seat, worktree=caller.worktree, nonce=ledger.new_nonce(), queued_at=time.time()
@@ -63,6 +63,6 @@ def _errand(
         if not request.unfinished:
             return request.reason if request.state != "answered" else None
         wait.report(f"{seat}: {request.reason or 'working'}")
-    if request.state == "queued":
+    if request.state == "queued" or purpose == "reset":
         ledger.update(store, request, state="cancelled")
     return None if request.state == "delivered" else f"{seat}: {request.reason or 'it has not answered'}"

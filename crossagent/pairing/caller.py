@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from crossagent.store import Store, open_store, store_folder
 
 NO_TMUX = "No tmux server was found. Start the driver and a peer in tmux panes, or run `crossagent up`."
 _SCREEN_LAG_SECONDS = 1.5
+_TOPIC_NAME = re.compile(r"\w[\w ./:-]{0,79}")
 
 
 @dataclass
@@ -65,6 +67,14 @@ class Caller:
             return Driver(key=self.key, label="the human", human=True)
         label = str(self.seat or (self.host.name if self.host else "an agent"))
         return Driver(key=self.key, label=label, seat=self.seat)
+
+    def topic_name(self, name: str | None) -> str | None:
+        """A name becomes an id, which is stored and shown as it is."""
+        if name and not (_TOPIC_NAME.fullmatch(name) and self.redactor.redact(name, "").text == name):
+            raise CrossagentError(
+                "Give the topic a name of up to 80 letters, digits, spaces and ./:_- signs, and no secret."
+            )
+        return name or None
 
     def patience(self, timeout_ms: int | None) -> float | None:
         """Seconds to wait. A person can press Ctrl-C; an agent must hear back before its client gives up."""

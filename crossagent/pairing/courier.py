@@ -170,6 +170,8 @@ class Courier:
 
     def _await_turn(self, request: Request, seen: Observation, turn: Turn) -> None:
         at_rest = seen.reading.state in ("idle", "draft")
+        if turn.tasks and self._quiet(seen) > UNSENT_SECONDS:
+            turn.tasks.clear()  # such as a server that it left running
         if (turn.ended and at_rest) or (request.purpose == "notice" and not at_rest):
             receiving.record_turn(self._store, self._config, request, turn)
         elif not turn.tasks:

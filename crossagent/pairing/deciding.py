@@ -34,7 +34,8 @@ def escalate(
             if colon
             else relative_path(caller.workspace, lines)
         )
-    store, driver = caller.store, caller.driver
+    store, driver, topic = caller.store, caller.driver, caller.topic_name(topic)
+    ledger.adopt(store, driver, topic)
     with store.transaction():
         if tracked := store.open_escalation(caller.key):
             if tracked.escalation.raised_by == "peer":

@@ -52,30 +52,23 @@ class Preview:
 
 
 def discuss(caller: Caller, ask: Ask, wait: Wait) -> Review:
+    store = caller.store
     refuse_reviewer(caller)
-    if escalation := caller.store.open_escalation(caller.key):
+    ledger.adopt(store, caller.driver, ask.topic)
+    if escalation := store.open_escalation(caller.key):
         return _locked(caller, escalation)
     proposal = _proposal(caller, ask, _seats(caller, ask))
-    began = time.time()
-    outcome = ledger.obstacle(caller.store, proposal)
-    if not outcome:
-        proposal = _with_context(caller, ask, proposal)
-        with caller.store.transaction():
-            for answer in ask.answers:
-                resolve_finding(caller, answer.id, answer.state, answer.reason)
-            outcome = ledger.admit(caller.store, proposal)
+    earlier = ledger.obstacle(store, proposal)
+    outcome = earlier or _admit(caller, ask, _with_context(caller, ask, proposal))
     if isinstance(outcome, TrackedEscalation):
         return _locked(caller, outcome)
-    if caller.seat and caller.pane and caller.pane.drives != store_token(caller.store):
-        caller.tmux.set_option(caller.pane.id, DRIVES, store_token(caller.store))
     if outcome.digest != proposal.digest:
-        return _not_sent(_await_review(caller, outcome, replace(wait, seconds=0)))
+        return _not_sent(_await_review(caller, outcome, replace(wait, seconds=0)), "message")
+    if caller.seat and caller.pane and caller.pane.drives != store_token(store):
+        caller.tmux.set_option(caller.pane.id, DRIVES, store_token(store))
+    is_stale = earlier and _code_has_changed(caller, ask, proposal, outcome)
     result = _await_review(caller, outcome, wait)
-    if outcome.created_at < began and outcome.finished and (ask.diff or ask.refs):
-        result.warnings.append(
-            "This answers the same call made earlier, so it covers the code as it was then."
-        )
-    return result
+    return _not_sent(result, "code") if is_stale else result
 
 
 def wait_reply(caller: Caller, id_: str | None, wait: Wait) -> Review:
@@ -120,6 +113,20 @@ def preview(caller: Caller, ask: Ask) -> Preview:
     return Preview(review_letter("", replace(contents, brief=False)).body, proposal.warnings)
 
 
+def _admit(caller: Caller, ask: Ask, proposal: Proposal) -> TrackedEscalation | Round:
+    with caller.store.transaction():
+        for answer in ask.answers:
+            resolve_finding(caller, answer.id, answer.state, answer.reason)
+        return ledger.admit(caller.store, proposal)
+
+
+def _code_has_changed(caller: Caller, ask: Ask, proposal: Proposal, round_: Round) -> bool:
+    try:
+        return _with_context(caller, ask, proposal).attachments != caller.store.attachments(round_.id)
+    except CrossagentError:  # it could be gathered then
+        return True
+
+
 def _seats(caller: Caller, ask: Ask) -> list[Seat]:
     if ask.panel and ask.pane:
         raise CrossagentError("Pass either `pane` or `panel`, not both.")
@@ -133,7 +140,15 @@ def _seats(caller: Caller, ask: Ask) -> list[Seat]:
         panel = [request.seat for request in caller.store.requests_of(last.id)] if last else []
         if len(panel) > 1:  # a panel's next round goes to those of it that are still there
             panes = [seat.pane for seat in panel if observe(seat, caller.agents)] or panes
-    return list(dict.fromkeys(pick(caller, pane).seat for pane in panes))
+    try:
+        return list(dict.fromkeys(pick(caller, pane).seat for pane in panes))
+    except CrossagentError:
+        # A peer may have answered before it left. Naming its seat leads to that review, and sends nothing.
+        unread = caller.store.rounds.first("driver = ? AND NOT read ORDER BY rowid DESC", caller.key)
+        seats = [request.seat for request in caller.store.requests_of(unread.id)] if unread else []
+        if seats and ledger.obstacle(caller.store, _proposal(caller, ask, seats)):
+            return seats
+        raise
 
 
 def _proposal(caller: Caller, ask: Ask, seats: Sequence[Seat]) -> Proposal:
@@ -142,10 +157,6 @@ def _proposal(caller: Caller, ask: Ask, seats: Sequence[Seat]) -> Proposal:
         raise CrossagentError("The message is empty. Say what the peer should review, and why.")
     if len(message.encode()) > limit:
         raise CrossagentError(f"The message is over max_request_bytes ({limit}). Shorten it.")
-    if ask.topic and not re.fullmatch(r"[\w][\w ./:-]{0,79}", ask.topic):
-        raise CrossagentError(
-            "A topic's name is up to 80 letters, digits, spaces and ./:_- signs. Use a simpler one."
-        )
     call = (message, ask.kind, ask.diff, list(ask.refs), ask.selection, sorted(seat.key for seat in seats))
     return Proposal(
         driver=caller.driver,
@@ -156,7 +167,7 @@ def _proposal(caller: Caller, ask: Ask, seats: Sequence[Seat]) -> Proposal:
         digest=hashlib.sha256(ascii(call).encode()).hexdigest()[:16],
         seats=seats,
         cap=None if caller.human else caller.config.defaults.max_rounds,
-        topic=ask.topic or None,
+        topic=caller.topic_name(ask.topic),
         new_topic=ask.new_topic,
         diff=ask.diff,
     )
@@ -197,7 +208,7 @@ def _await_review(caller: Caller, round_: Round, wait: Wait) -> Review:
     result = review_of(store, latest)
     # A review that reaches nobody stays unread, so that the same call gets it again.
     if latest.finished and latest.driver == caller.key and (round_.finished or not has_left(caller, wait)):
-        ledger.mark_read(store, latest.id)
+        wait.once_delivered(lambda: ledger.mark_read(store, latest.id))
         for decided in hear(caller):
             result.warnings.append(f"The human has decided meanwhile. {decision_line(decided)}")
     return result
@@ -216,15 +227,15 @@ def _locked(caller: Caller, tracked: TrackedEscalation) -> Review:
     return result
 
 
-def _not_sent(earlier: Review) -> Review:
+def _not_sent(earlier: Review, what: str) -> Review:
     earlier.sent = False
-    earlier.warnings.append(f"Your new message was not sent: this is the earlier request {earlier.id}.")
+    earlier.warnings.append(f"Your new {what} was not sent: this is the earlier request {earlier.id}.")
     if earlier.status == "pending":
         earlier.next = (
             "Call wait_reply, or discuss with the earlier message, to get its answer; or cancel it."
         )
     elif earlier.status != "needs_human":
         earlier.next = (
-            "This is the outcome of your earlier message: take it in, then call discuss with the new one."
+            f"This is about your earlier {what}: take it in, then call discuss to send the new one."
         )
     return earlier

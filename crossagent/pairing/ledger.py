@@ -77,8 +77,6 @@ def open_topic(store: Store, proposal: Proposal) -> Topic | None:
     own = store.topics.where(
         "driver = ? AND status = 'open' AND active_at > ? ORDER BY active_at DESC", driver.key, recent
     )
-    if named and named.status == "open" and not driver.human and _has_exited(named.driver):
-        own.append(named)  # a restarted agent does not start the count again
     for topic in own:
         matches = name in (topic.id, topic.name) if name else topic.kind == proposal.kind
         is_live = not rules.has_lapsed(topic, proposal.branch, time.time())
@@ -98,8 +96,24 @@ def start_topic(store: Store, proposal: Proposal) -> Topic:
     return store.topics.put(topic)
 
 
-def _has_exited(driver: Driver) -> bool:
-    return driver.seat is not None and Process(driver.seat.pid).session() is None
+def adopt(store: Store, driver: Driver, name: str | None) -> None:
+    """Hand a restarted or cleared agent the topic that it names, with its count and all that it is owed."""
+    if driver.human or not _is_orphan(store.topics.get(name), driver):
+        return
+    with store.transaction():
+        if (topic := store.topics.get(name)) and _is_orphan(topic, driver):
+            topic.driver = driver
+            store.topics.put(topic)
+            for round_ in store.rounds.where("topic = ?", topic.id):
+                store.rounds.put(round_.model_copy(update={"driver": driver.key}))
+            for tracked in store.escalations.where("topic = ? AND open", topic.id):
+                store.escalations.put(tracked.model_copy(update={"driver": driver}))
+
+
+def _is_orphan(topic: Topic | None, heir: Driver) -> bool:
+    if not topic or topic.status != "open" or topic.driver == heir or not topic.driver.seat:
+        return False
+    return topic.driver.seat == heir.seat or Process(topic.driver.seat.pid).session() is None
 
 
 def is_held_back(store: Store, request: Request) -> bool:
@@ -146,15 +160,20 @@ def _renew_findings(
 ) -> None:
     """A peer's review settles each earlier finding that it does not repeat, its predecessor's too."""
     others = {each.seat.pane for each in panel if each.id != request.id}
-    repeats = {(each.finding.path, each.finding.message): each for each in raised}
-    for old in store.findings.where("topic = ?", round_.topic):
-        if old.review == round_.id or old.finding.author in others or old.told:
-            continue
-        if old.finding.state == "open" and (
-            again := repeats.pop((old.finding.path, old.finding.message), None)
-        ):
-            again.id = old.id
-            continue
+    earlier = [
+        old
+        for old in store.findings.where("topic = ?", round_.topic)
+        if old.review != round_.id and old.finding.author not in others and not old.told
+    ]
+    for is_repeat in (rules.says_the_same, rules.is_at_the_same_lines):
+        for new in raised:
+            still = [
+                old for old in earlier if old.finding.state == "open" and is_repeat(old.finding, new.finding)
+            ]
+            if still and not new.id:
+                new.id = still[0].id
+                earlier.remove(still[0])
+    for old in earlier:
         old.finding.state = "settled" if old.finding.state == "open" else old.finding.state
         old.told = True
         store.findings.put(old)

@@ -69,6 +69,10 @@ def contents_for(
         attachments = delta(seen, attachments)
     elif not seen and not _diff_of(attachments):
         attachments = [*_latest_diff(store, [past.id for past, _ in earlier]), *attachments]
+    attachments = [
+        *attachments,
+        *_forgotten_quotes(store, [past.id for past, _ in earlier if past.id not in remembered], attachments),
+    ]
     return Contents(
         kind=topic.kind,
         number=round_.number,
@@ -95,6 +99,17 @@ def contents_for(
 
 def _diff_of(attachments: list[Attachment]) -> list[Attachment]:
     return [each for each in attachments if each.kind == "diff"]
+
+
+def _forgotten_quotes(store: Store, round_ids: list[str], present: list[Attachment]) -> list[Attachment]:
+    """The lines that earlier rounds quoted, from files of which this round has nothing newer."""
+    quotes: list[Attachment] = []
+    for id_ in reversed(dict.fromkeys(round_ids)):
+        paths = {each.path for each in (*present, *quotes)}
+        for each in store.attachments(id_):
+            if each.kind != "diff" and each.path not in paths:
+                quotes.append(each.model_copy(update={"title": f"{each.title}, from an earlier round"}))
+    return quotes
 
 
 def _latest_diff(store: Store, round_ids: list[str]) -> list[Attachment]:

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from crossagent.agents import AGENTS
+from crossagent.agents.jsonl import shows_since
 from crossagent.context import locate
 from crossagent.errors import CrossagentError
 from crossagent.pairing.caller import Caller
@@ -164,12 +165,14 @@ def start(caller: Caller, agent: str | None = None) -> str:
 
 
 def briefed_in(store: Store, peer: Occupant, screen: Screen) -> str | None:
-    """The conversation in which the peer was briefed, if it is still in it."""
+    """The conversation in which the peer was briefed, if it is still in it and remembers it."""
     briefing = store.briefings.get(peer.seat.key)
     if not briefing or not briefing.conversation:
         return None
-    is_same = peer.agent.continues(peer.process, screen, briefing.conversation, briefing.at)
-    return briefing.conversation if is_same else None
+    if not peer.agent.continues(peer.process, screen, briefing.conversation, briefing.at):
+        return None
+    sign = peer.agent.compaction_sign
+    return None if sign and shows_since(briefing.mark, sign) else briefing.conversation
 
 
 def _in_scope(caller: Caller, scope: Scope) -> list[Occupant]:

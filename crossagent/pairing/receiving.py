@@ -20,6 +20,7 @@ from crossagent.protocol.text import encodable, shortened
 from crossagent.store import Store
 
 _FILES_NAMED = 12
+_SCRATCH = ("/tmp/", "/var/tmp/", "/private/", "/var/folders/")  # a check may keep its output there
 
 
 def record_arrival(store: Store, request: Request, turn: Turn) -> Request | None:
@@ -32,7 +33,9 @@ def record_arrival(store: Store, request: Request, turn: Turn) -> Request | None
         known = store.briefings.get(request.seat.key)
         if arrived.briefs or (known and known.conversation == turn.conversation):
             store.briefings.put(
-                Briefing(id=request.seat.key, conversation=arrived.conversation, at=time.time())
+                Briefing(
+                    id=request.seat.key, conversation=arrived.conversation, at=time.time(), mark=turn.mark
+                )
             )
         for decided in filter(None, map(store.escalations.get, arrived.decisions)):
             decided.peers = [seat for seat in decided.peers if seat != request.seat.key]
@@ -146,8 +149,13 @@ def _tracked(
 
 
 def _write_warnings(request: Request, turn: Turn) -> list[str]:
+    if not turn.written:
+        return []
     folder = Process(request.seat.pid).cwd or Path(request.worktree)
-    paths = dict.fromkeys(str(folder / path).removeprefix(f"{request.worktree}/") for path in turn.written)
+    repository = (f"{request.worktree}/", f"{locate(folder).worktree}/")
+    written = (str(folder / path) for path in turn.written)
+    kept = (path for path in written if path.startswith(repository) or not path.startswith(_SCRATCH))
+    paths = dict.fromkeys(path.removeprefix(repository[0]) for path in kept)
     names = [shortened(encodable(path), 120) for path in paths]
     more = f" and {len(names) - _FILES_NAMED} more" if len(names) > _FILES_NAMED else ""
     listed = ", ".join(names[:_FILES_NAMED]) + more

@@ -11,6 +11,8 @@ class Wait:
     seconds: float | None = None
     stop: threading.Event = field(default_factory=threading.Event)
     report: Callable[[str], None] = lambda _: None
+    # Runs an action once the result is out. A front that is killed before that has left its review unread.
+    once_delivered: Callable[[Callable[[], None]], None] = lambda action: action()
 
     def ticks(self, fastest: float = 0.003, slowest: float = 0.05) -> Iterator[None]:
         """At least once. The pause stays near 1% of the time waited, which keeps quick answers quick."""

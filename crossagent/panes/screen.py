@@ -41,6 +41,7 @@ class Screen:
         rules = [n for n, row in enumerate(self.rows) if row.startswith("──")]
         top = max((n for n in rules if n < self.cursor_y), default=None)
         bottom = min((n for n in rules if n > self.cursor_y), default=None)
-        if top is None or bottom is None or not self.rows[top + 1].startswith(prompts):
+        if top is None or bottom is None:
             return None
-        return range(top + 1, bottom)
+        is_scrolled = re.search(r"↑ \d+ more", self.rows[top])  # a long draft has pushed its prompt out
+        return range(top + 1, bottom) if is_scrolled or self.rows[top + 1].startswith(prompts) else None

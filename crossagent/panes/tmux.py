@@ -3,10 +3,12 @@
 libtmux has no deadline and no standard input, so it only lays out windows here. All else runs tmux directly.
 """
 
+import contextlib
 import re
 import secrets
 import subprocess
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,13 +73,14 @@ class Tmux:
 
     def run(self, *args: str, stdin: str = "") -> str:
         try:
-            done = subprocess.run(
-                ["tmux", "-u", "-S", self.socket, *args],
-                input=stdin.encode(),
-                capture_output=True,
-                timeout=TIMEOUT_SECONDS,
-                check=False,
-            )
+            with _readable(stdin) as source:
+                done = subprocess.run(
+                    ["tmux", "-u", "-S", self.socket, *args],
+                    stdin=source,
+                    capture_output=True,
+                    timeout=TIMEOUT_SECONDS,
+                    check=False,
+                )
         except FileNotFoundError as error:
             raise CrossagentError("tmux is not on PATH. Install tmux 3.3 or later.") from error
         except subprocess.TimeoutExpired as error:
@@ -124,15 +127,13 @@ class Tmux:
 
     def paste(self, seen: Sight, claim: str, texts: Sequence[str]) -> bool:
         """Paste each text in brackets, so that the program takes it as text and not as keys."""
-        cursor = f"{seen.screen.cursor_x}x{seen.screen.cursor_y}"
-        unmoved = f"#{{==:#{{cursor_x}}x#{{cursor_y}},{cursor}}}"
-        return self._press(seen, claim, texts, "-pr", unmoved)
+        return self._press(seen, claim, texts, "-pr")
 
     def submit(self, seen: Sight, claim: str) -> bool:
         # A pasted newline arrives as Enter. Unlike send-keys, it never reaches synchronised panes.
-        return self._press(seen, claim, ["\n"], "", "1")
+        return self._press(seen, claim, ["\n"], "")
 
-    def _press(self, seen: Sight, claim: str, texts: Sequence[str], flags: str, also: str) -> bool:
+    def _press(self, seen: Sight, claim: str, texts: Sequence[str], flags: str) -> bool:
         """Send keys and replace the pane's claim in one step, only if the pane is still as it was seen.
 
         tmux runs a command list with nothing in between, so of two senders with one sight, one succeeds.
@@ -145,6 +146,8 @@ class Tmux:
         ]
         now = f"#{{pid}}-#{{start_time}} #{{pane_pid}} #{{{CLAIM}}} #{{pane_current_command}}"
         then = _in_format(f"{pane.server} {pane.pid} {pane.claim} {seen.command}")
+        cursor = f"{seen.screen.cursor_x}x{seen.screen.cursor_y}"
+        unmoved = f"#{{==:#{{cursor_x}}x#{{cursor_y}},{cursor}}}"  # a dialog that opens moves it
         send = [
             f"set-option -pt {pane.id} {CLAIM} {claim}",
             f"copy-mode -qt {pane.id}",  # in copy mode a paste loses its brackets
@@ -152,7 +155,7 @@ class Tmux:
             "display-message -p sent",
         ]
         drop = [f"delete-buffer -b {name}" for name in names]
-        check = ["if-shell", "-Ft", pane.id, f"#{{&&:#{{==:{now},{then}}},{also}}}"]
+        check = ["if-shell", "-Ft", pane.id, f"#{{&&:#{{==:{now},{then}}},{unmoved}}}"]
         load = ["load-buffer", "-b", names[-1], "-", ";"]
         try:
             said = self.run(*load, *fill, *check, " ; ".join(send), " ; ".join(drop), stdin=texts[-1])
@@ -195,6 +198,22 @@ class Tmux:
         if done.returncode:
             raise CrossagentError(f"tmux could not open a pane: {' '.join(done.stderr)}. Make room for one.")
         return done.stdout[0]
+
+
+@contextlib.contextmanager
+def _readable(text: str) -> Iterator[int]:
+    """A file, not a pipe: if we were killed while writing to a pipe, tmux would paste half the text."""
+    with contextlib.ExitStack() as stack:
+        source = subprocess.DEVNULL
+        if text:
+            try:
+                source = stack.enter_context(tempfile.TemporaryFile()).fileno()
+                with open(source, "wb", closefd=False) as file:
+                    file.write(text.encode())
+                    file.seek(0)
+            except OSError as error:
+                raise CrossagentError(f"Cannot write a temporary file: {error}. Free some space.") from error
+        yield source
 
 
 def _set_buffer(name: str, text: str) -> tuple[str, ...]:

@@ -134,9 +134,9 @@ def _listed(title: str, lines: list[str]) -> str:
 
 def _exchange_line(exchange: Exchange) -> str:
     return (
-        f"Round {exchange.number}. Driver: {shortened(exchange.message, 1500)}\n"
-        f"  {exchange.peer} said {exchange.verdict}: {shortened(exchange.rationale, 1500)}"
-    )
+        f"Round {exchange.number}. The driver said: {exchange.message}\n"
+        f"{exchange.peer} said {exchange.verdict}: {exchange.rationale}"
+    ).replace("\n", "\n  ")
 
 
 def _answer_line(finding: Finding) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import cast
 
-from crossagent.protocol.records import Finding, Positions, Severity, Verdict
+from crossagent.protocol.findings import FENCE, fenced_lines, parse_findings
+from crossagent.protocol.records import Finding, Positions, Verdict
 
 _LABEL = re.compile(
     r"(?P<indent>[ \t]*)(?P<bullet>(?:[-+•●✦]|\*(?= )|\d[.)]) +)?(?P<heading>#{1,6} +)?(?P<open>[*_`]{0,3})"
@@ -13,20 +14,12 @@ _LABEL = re.compile(
     r"(?:(?P=open) ?[:：]|[:：](?P=open)|[:：]|(?P=open)(?P<bare>[ \t\r]*$))",
     re.IGNORECASE,
 )
-_FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<run>`{3,}|~{3,})(?P<info>[^`]*)$")
 _WORD = r"(AGREE|ADJUST|OBJECT|ESCALATE)(?:E?D)?"
 _VERDICT = re.compile(rf"(?:[^\w~]|_)*{_WORD}(?![^\W_])(?P<rest>.*)", re.IGNORECASE)
 _ALTERNATIVE = re.compile(rf"[*_`\s]*(?:[|/,]|or\b|and\b)[\W_]*(?:or\b\W*)?{_WORD}\b", re.IGNORECASE)
-_FINDING = re.compile(
-    r"[ \t]*(?:[-*+•]|\d+[.)]) +(?:[*_`]*\[(?P<severity>[a-z]+)\][*_`:]* *)?"
-    r"(?P<open>\*{0,2}`?)(?P<path>[^\s`*:][^`*:]{0,300}):L?(?P<line>\d{1,9})(?:[-–]L?(?P<end>\d{1,9}))?"
-    r"(?::\d+)?[`*]*(?:[\s:,]+(?:[-–—] +)?(?P<message>.*)|$)",
-    re.IGNORECASE,
+_CONDITION = re.compile(
+    rf"\b(?:{_WORD}|but|if|only|once|unless|until|provided|after|except)\b", re.IGNORECASE
 )
-_SEVERITIES: dict[str, Severity] = {
-    **dict.fromkeys(("error", "critical", "high", "blocker"), "error"),
-    **dict.fromkeys(("note", "info", "nit", "low"), "note"),
-}
 
 
 @dataclass(frozen=True)
@@ -62,8 +55,20 @@ def parse_reply(text: str) -> Reply:
     # In any other review, a line such as "Question: why?" is part of the text.
     sides = [label for label in after if verdict == "ESCALATE" and label.name in Positions.model_fields]
     sides = [label for label in sides if label.shouted] or sides
-    rationale = _trimmed(text[review.end : min(label.start for label in (last, *sides))])
-    return Reply(verdict, rationale, _findings(rationale), _positions(text, sides, last) if sides else None)
+    ends = sorted([*(label.start for label in sides), last.start, len(text)])
+    stated, strays = {}, [text[: review.start]]
+    for label in (*sides, last):
+        said = text[label.end : next(end for end in ends if end > label.start)]
+        listed = re.search(r"\n(?=[ \t]*(?:[-*+•]|\d+[.)]) )", said)
+        if listed and parse_findings(said[listed.start() :]):
+            cut = said.find("\n", 1) if label is last else listed.start()
+            said, stray = said[:cut], said[cut:]
+            strays.append(stray)
+        stated[label.name] = said.strip()
+    # What is outside the block is chatter, unless it holds findings.
+    before, *later = [_trimmed(stray) if parse_findings(stray) else "" for stray in strays]
+    rationale = "\n\n".join(filter(None, [before, _trimmed(text[review.end : ends[0]]), *later]))
+    return Reply(verdict, rationale, parse_findings(rationale), Positions(**stated) if sides else None)
 
 
 def _verdict_first(text: str, labels: list[_Label], review: _Label) -> Reply:
@@ -74,22 +79,8 @@ def _verdict_first(text: str, labels: list[_Label], review: _Label) -> Reply:
     return parse_reply(f"{text[review.start :]}\nVERDICT: {verdict}")
 
 
-def _lines(text: str) -> Iterator[tuple[int, str, re.Match[str] | None]]:
-    """Each line with its offset, and the opening of the fence that it is part of."""
-    offset = 0
-    fence = None
-    for line in text.split("\n"):
-        found = _FENCE.match(line)
-        yield offset, line, fence or found
-        if fence is None:
-            fence = found
-        elif found and found["run"].startswith(fence["run"]) and not found["info"].strip():
-            fence = None
-        offset += len(line) + 1
-
-
 def _labels(text: str) -> Iterator[_Label]:
-    for offset, line, fence in _lines(text):
+    for offset, line, fence in fenced_lines(text):
         found = None if fence else _LABEL.match(line)
         if not found or (found["bare"] is not None and not (found["heading"] or found["open"])):
             continue
@@ -102,8 +93,8 @@ def _only_fence(text: str) -> str | None:
     """The inside of a reply that is one fenced block and nothing else."""
     first, _, rest = text.strip().partition("\n")
     inner, _, last = rest.rpartition("\n")
-    fence = _FENCE.match(first)
-    return inner if fence and last.strip() == fence["run"] and not _FENCE.match(inner) else None
+    fence = FENCE.match(first)
+    return inner if fence and last.strip() == fence["run"] and not FENCE.match(inner) else None
 
 
 def _verdict(text: str, label: _Label) -> Verdict | None:
@@ -114,6 +105,8 @@ def _verdict(text: str, label: _Label) -> Verdict | None:
         return None
     if set(re.findall(rf"\b{_WORD}\b", found["rest"])) - {found[1].upper()}:
         return None
+    if found[1].upper() == "AGREE" and _CONDITION.search(found["rest"]):
+        return None
     return cast(Verdict, found[1].upper())
 
 
@@ -122,53 +115,3 @@ def _trimmed(text: str) -> str:
     first, newline, rest = text.partition("\n")
     text = first.lstrip() + newline + rest
     return text.lstrip("\r\n").rstrip("\n").removesuffix("\r") if text.strip() else ""
-
-
-def _positions(text: str, sides: list[_Label], verdict: _Label) -> Positions:
-    ends = sorted([*(label.start for label in sides), verdict.start, len(text)])
-    stated = {
-        label.name: text[label.end : next(end for end in ends if end > label.start)].strip()
-        for label in sides
-    }
-    return Positions(**stated)
-
-
-def _findings(rationale: str) -> list[Finding]:
-    findings: list[Finding] = []
-    current: Finding | None = None
-    fenced: list[str] = []
-    for _, raw, fence in _lines(rationale):
-        line = raw.removesuffix("\r")
-        if fence:
-            fenced = [] if fence.string is raw else [*fenced, line.removeprefix(fence["indent"])]
-            if current and fence["info"].strip().lower() == "suggestion" and _closes(line, fence, fenced):
-                current.suggestion = "\n".join(fenced[:-1])
-        elif finding := _finding(line):
-            findings.append(current := finding)
-        elif line.strip() and not line[0].isspace():
-            current = None
-        elif current and line.strip():
-            current.message = f"{current.message}\n{line.strip()}".lstrip()
-    return findings
-
-
-def _closes(line: str, fence: re.Match[str], fenced: list[str]) -> bool:
-    return bool(fenced) and line.strip().startswith(fence["run"]) and not line.strip().strip(fence["run"][0])
-
-
-def _finding(line: str) -> Finding | None:
-    found = _FINDING.match(line)
-    if not found:
-        return None
-    marked = found["severity"] or "`" in found["open"]
-    # Without a severity or backticks, "- at 10:30 we ..." must not pass for a path.
-    if not marked and (" " in found["path"] or not re.search(r"[^\W\d]", found["path"])):
-        return None
-    first, last = sorted((int(found["line"]), int(found["end"] or found["line"])))
-    return Finding(
-        path=found["path"],
-        line=first,
-        end_line=last,
-        severity=_SEVERITIES.get((found["severity"] or "").lower(), "warning"),
-        message=(found["message"] or "").strip(),
-    )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crossagent.protocol.prompts import decision_line
-from crossagent.protocol.records import NOT_STATED, Escalation, Positions, Review, Status, Verdict
+from crossagent.protocol.records import NOT_STATED, Escalation, Finding, Positions, Review, Status, Verdict
 from crossagent.protocol.state import Request, Round, Topic
 from crossagent.protocol.text import shortened
 
@@ -36,6 +36,14 @@ def uses_round(verdict: Verdict | None) -> bool:
 
 def is_deadlock(round_: Round, verdict: Verdict | None) -> bool:
     return verdict in ("ADJUST", "OBJECT") and round_.cap is not None and round_.number >= round_.cap
+
+
+def says_the_same(old: Finding, new: Finding) -> bool:
+    return (old.path, old.message) == (new.path, new.message)
+
+
+def is_at_the_same_lines(old: Finding, new: Finding) -> bool:
+    return old.path == new.path and old.line <= new.end_line and new.line <= old.end_line
 
 
 def positions_after(topic: Topic, round_: Round, requests: Sequence[Request]) -> Positions:

@@ -138,3 +138,4 @@ class Briefing(Row):
 
     conversation: str | None
     at: float
+    mark: dict[str, int] = {}  # where our last request is in its transcript

@@ -1,6 +1,7 @@
 """Runs a tool's work in a thread, with progress and cancellation, and wraps its result."""
 
 import contextlib
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -19,7 +20,9 @@ from crossagent.protocol.records import Record
 from crossagent.protocol.text import shortened
 
 _PROGRESS_SECONDS = 2
-_ATTEND_SECONDS = 0.2
+_WRITE_SECONDS = 0.25
+_postponed: set[Callable[[], None]] = set()
+_ATTEND_SECONDS, _RETRY_SECONDS = 0.2, 10
 
 
 async def answer(
@@ -31,6 +34,8 @@ async def answer(
 
     def run() -> Record | CrossagentError:
         _warm_up()
+        for action in list(_postponed):  # a new call shows that the last result arrived
+            _run_postponed(action)
         try:
             caller = pairing.as_client(
                 pairing.current_folder(),
@@ -38,9 +43,8 @@ async def answer(
                 str(thread) if thread else None,
             )
             try:
-                return work(
-                    caller, Wait(caller.patience(timeout_ms), stop, lambda text: doing.__setitem__(0, text))
-                )
+                seconds = caller.patience(timeout_ms)
+                return work(caller, Wait(seconds, stop, lambda text: doing.__setitem__(0, text), _postpone))
             finally:
                 _attendant.wake(caller)
         except CrossagentError as error:
@@ -68,6 +72,21 @@ async def answer(
     return CallToolResult(content=[text], structured_content=result.model_dump(mode="json"))
 
 
+def _postpone(action: Callable[[], None]) -> None:
+    """The SDK does not say when a result has been written, so allow ample time for it."""
+    _postponed.add(action)
+    timer = threading.Timer(_WRITE_SECONDS, _run_postponed, [action])
+    timer.daemon = False
+    timer.start()
+
+
+def _run_postponed(action: Callable[[], None]) -> None:
+    with contextlib.suppress(CrossagentError):
+        if action in _postponed:
+            action()
+    _postponed.discard(action)
+
+
 @cache
 def _warm_up() -> None:
     threading.Thread(target=context.warm_up, daemon=True).start()
@@ -87,14 +106,18 @@ class Attendant:
             self._caller = caller
 
     def _attend(self) -> None:
-        has_work = False
         while True:
             time.sleep(_ATTEND_SECONDS)
             caller = self._caller
             assert caller
-            # A locked store or a hung tmux may pass, and the next call reports it if it does not.
-            with contextlib.suppress(CrossagentError):
+            try:
                 has_work = pairing.attend(caller)
+            except Exception as error:
+                logging.getLogger(__name__).warning(
+                    "%s", error, exc_info=not isinstance(error, CrossagentError)
+                )
+                time.sleep(_RETRY_SECONDS)
+                continue
             with self._lock:
                 if not has_work and self._caller is caller:
                     self._caller = None

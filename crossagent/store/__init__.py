@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 import msgpack
+from pydantic import ValidationError
 
+from crossagent.errors import CrossagentError
 from crossagent.protocol import state
 from crossagent.protocol.attachments import Attachment
 from crossagent.store.database import Database
@@ -29,7 +31,13 @@ class Table(Generic[_R]):
 
     def where(self, condition: str, *values: object) -> list[_R]:
         rows = self._database.query(f"SELECT data FROM {self._name} WHERE {condition}", *values)
-        return [self._record.model_validate_json(data) for (data,) in rows]
+        try:
+            return [self._record.model_validate_json(data) for (data,) in rows]
+        except ValidationError as error:
+            raise CrossagentError(
+                f"The store {self._database.path} has a damaged record in {self._name}. "
+                "Move its folder aside to start afresh; crossagent has not changed it."
+            ) from error
 
     def first(self, condition: str, *values: object) -> _R | None:
         return next(iter(self.where(f"{condition} LIMIT 1", *values)), None)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from crossagent.errors import CrossagentError
+from crossagent.protocol.text import encodable
 from crossagent.store.schema import MIGRATIONS
 
 BUSY_SECONDS = 5
@@ -31,9 +32,10 @@ class Database:
         self._inode: int | None = None
 
     def query(self, sql: str, *values: object) -> list[Any]:
+        bound = [encodable(value) if isinstance(value, str) else value for value in values]
         with self._lock, self._explained():
             connection = self._connect(create=False)
-            return connection.execute(sql, values).fetchall() if connection else []
+            return connection.execute(sql, bound).fetchall() if connection else []
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -46,6 +48,7 @@ class Database:
                 return
             connection.execute("BEGIN IMMEDIATE")
             with connection:
+                self._version(connection)  # a newer release may have migrated it since we opened it
                 yield
                 self._before_commit()
 

@@ -21,8 +21,8 @@ NEEDS_PERMISSION = {
     "gemini": Call("shell", {"command": "touch allowed.txt"}),
     "opencode": Call("read", {"filePath": "/etc/passwd"}),
 }
-# These take a request only as a paste, which can't carry a carriage return.
-CARRIAGE_RETURN = {"codex": "␍", "opencode": "␍"}
+# Codex takes a request only as a paste, which can't carry a carriage return.
+CARRIAGE_RETURN = {"codex": "␍"}
 
 
 def requests_to(peer):
@@ -136,6 +136,15 @@ def test_code_reaches_the_model_unchanged(human, peer, size):
     assert pairing.brief(human.caller, peer.pane, True, pairing.Wait()).briefed  # later tests stay quick
 
 
+def test_a_small_pane_takes_a_request_that_overflows_its_input(human, peer):
+    (human.rig.repo / "big.py").write_text("".join(f"value_{n} = {n}\n" for n in range(4000)))
+    human.rig.tmux("resize-window", "-t", peer.pane, "-x", "48", "-y", "20")
+    try:
+        assert [human.discuss(diff=diff, seconds=40).verdict for diff in (False, True)] == ["AGREE", "AGREE"]
+    finally:
+        human.rig.tmux("resize-window", "-t", peer.pane, "-x", "160", "-y", "45")
+
+
 def test_force_clears_the_conversation_and_briefs_again(human, peer):
     human.discuss("Remember the walrus.")
     assert pairing.brief(human.caller, peer.pane, False, pairing.Wait()).briefed
@@ -159,6 +168,17 @@ def test_a_departed_agent_leaves_a_shell_that_gets_nothing(human, peer):
     peer.keys("C-u", "clear; echo still-$((1 + 1))", "Enter")
     peer.shows("still-2")
     assert requests_to(peer) == []
+
+
+def test_codex_is_busy_while_it_streams_even_with_no_spinner_in_its_title(rig):
+    peer = rig.start("codex", args=("-c", 'tui.terminal_title=["project"]'))
+    human, own = Human(rig, peer), Say("".join(f"Line {n:03}\n\n" for n in range(60)), piece=10, pause=0.05)
+    peer.model.will(own)
+    human.sees("idle")
+    peer.enter("own work")
+    peer.shows("Line 003")
+    assert human.discuss().verdict == "AGREE"
+    assert "Line 059" in str(peer.model.asks[1].body)
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini"])

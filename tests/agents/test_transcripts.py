@@ -91,6 +91,7 @@ def test_parts_join_to_the_text_within_their_limits(text, max_bytes, max_lines):
         ("cat <<'EOF' > out\nrm quoted\nEOF\ncp a b", ["out", "b"]),
         ("sed -i 's/a/b/' x.py | tee log; git rm -q old", ["x.py", "log", "old"]),
         ("echo 'unclosed", []),
+        ("[[ $a > 3 ]] && echo $((a>b)) # a -> b", []),
     ],
 )
 def test_files_that_a_command_writes(command, files):

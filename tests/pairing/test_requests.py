@@ -1,5 +1,7 @@
 """A request's life on a real peer: waiting, rejoining, queueing, and ends that are not replies."""
 
+import re
+
 import pytest
 
 from crossagent import pairing
@@ -35,6 +37,23 @@ def test_one_request_at_a_time_across_repositories_even_when_the_first_driver_is
     held.release()
     assert human.wait().rationale == "For us."
     assert "For the other." in human.rig.crossagent("wait", cwd=other).stdout
+
+
+def test_the_same_call_never_passes_off_an_old_agreement_for_changed_code(human, peer):
+    (human.rig.repo / "app.py").write_text("safe = 1\n")
+    human.discuss("Check.", diff=True, seconds=0)
+    (human.rig.repo / "app.py").write_text("unsafe = 1\n")
+    stale = human.rig.crossagent("discuss", "Check.", "--diff")
+    assert (stale.returncode, "new code was not sent" in stale.stderr) == (1, True)
+    assert (human.discuss("Check.", diff=True).sent, "+unsafe" in peer.model.asks[1].text) == (True, True)
+
+
+def test_the_same_call_gets_the_reply_of_a_peer_that_has_since_left(human, peer):
+    peer.model.will(review("OBJECT", "Parting words."))
+    human.discuss(seconds=0)
+    until(lambda: not pairing.attend(human.caller))
+    peer.kill()
+    assert human.discuss().rationale == "Parting words."
 
 
 def test_cancel_frees_the_pane_and_uses_no_round(human, peer):
@@ -78,6 +97,12 @@ def test_a_turn_that_ends_while_its_background_task_runs_is_waited_for(human, pe
     human.wait_until(lambda pending: "background task" in pending.reason)
     gate.write_text("done\n")
     assert (human.wait().rationale, len(peer.model.asks)) == ("They failed.", 3)
+
+    def stop(ask):
+        return Call("TaskStop", {"task_id": re.search(r"ID: (\w+)", ask.results[-1])[1]})
+
+    peer.model.will(task, stop, Say("Stopped it."), review("ADJUST"))
+    assert human.discuss("Again.", seconds=30).verdict == "ADJUST"
 
 
 @pytest.mark.parametrize(("said", "status"), [(review(), "answered"), (Say("Sure, done."), "failed")])

@@ -31,7 +31,7 @@ def agent(request):
 def test_round_two_sends_only_the_delta_with_the_answer_to_each_finding(human, peer):
     write_change(human.rig)
     raised = "\n".join(f"- big.py:{n} Point {n}." for n in (1, 2, 3, 4))
-    peer.model.will(review("ADJUST", raised), review("ADJUST", "- big.py:5 Point 4."), review())
+    peer.model.will(review("ADJUST", raised), review("ADJUST", "- big.py:4-5 Still point 4."), review())
     one, two, _, four = human.discuss("First.", diff=True).findings
     write_change(human.rig, fixed=range(1000, 1005))
     objects = human.rig.run("git", "count-objects").stdout
@@ -46,7 +46,7 @@ def test_round_two_sends_only_the_delta_with_the_answer_to_each_finding(human, p
     for said in ("1. (applied by the driver)", "2. (dismissed by the driver: By design.)", "3. (still open)"):
         assert said in second
     assert list(states(human).values()) == ["applied", "dismissed", "settled", "open"]
-    assert [(each.id, each.line) for each in again.findings] == [(four.id, 5)]
+    assert [(each.id, each.line) for each in again.findings] == [(four.id, 4)]
     assert human.discuss("No change.", diff=True).round == 3
     assert "has not changed" in peer.model.asks[2].text and "By design" not in peer.model.asks[2].text
     assert human.rig.run("git", "count-objects").stdout == objects
@@ -70,6 +70,19 @@ def test_a_restarted_peer_gets_a_recap_and_the_whole_change(human, peer):
     assert human.discuss("It has to be.").round == 2
     for part in ("## Your role", "said OBJECT: Too big.", "value_1999"):
         assert part in peer.model.asks[1].text
+
+
+def test_a_compacted_peer_gets_the_brief_and_all_that_was_said_and_quoted(human, peer):
+    plan = "\n".join(f"Step {n} of the plan." for n in range(150))
+    peer.model.will(review("ADJUST"))
+    human.discuss(plan, refs=["app.py"])
+    assert human.listed().briefed
+    human.sees("idle")
+    peer.enter("/compact")
+    until(lambda: not human.listed().briefed, explain=peer.screen)
+    human.discuss("Step 3 is gone.")
+    for part in ("## Your role", "Step 149 of the plan.", "return a + b"):
+        assert part in peer.model.asks[-1].text
 
 
 def test_a_delta_that_reached_another_conversation_is_sent_again_whole(human, peer, monkeypatch):

@@ -45,6 +45,7 @@ def test_forms_that_models_write(text):
         "REVIEW: x\nVERDICT: agreeable",
         "REVIEW: x\nVERDICT: ~~AGREE~~ OBJECT",
         "REVIEW: x\nVERDICT: AGREE with the goal, but OBJECT to the code",
+        "REVIEW: x\nVERDICT: Agree only once the injection is fixed",
         "REVIEW: x\n> VERDICT: AGREE",
         "REVIEW: x\n```\nVERDICT: AGREE\n```",
         "REVIEW: for example\n\n    VERDICT: AGREE\n\nis what you want to hear.",
@@ -73,6 +74,34 @@ def test_findings():
         ("warning", "my dir/é.py", 3, 3, "No severity.", None),
         ("note", "Makefile", 7, 7, "Remove it.", ""),
     ]
+
+
+@pytest.mark.parametrize(
+    ("line", "found"),
+    [
+        ("- [error] [app.py:12](/r/app.py:12) Bad", ("error", "app.py")),
+        ("- [app.py](/r/app.py#L12): Bad", ("warning", "/r/app.py")),
+        ("- [P1] app.py:12. Bad", ("error", "app.py")),
+        ("- **Error** `app.py:12`—Bad", ("error", "app.py")),
+        ("- [note] my dir/new file.py:12 Bad", ("note", "my dir/new file.py")),
+        ("- error.py:12 Bad", ("warning", "error.py")),
+        ("- [warning] The timeout in app.py:12 Bad", None),
+        ("- [note] Cron runs at 10:12 Bad", None),
+        ("- localhost:12 Bad", None),
+    ],
+)
+def test_forms_of_a_finding(line, found):
+    findings = parse_reply(f"REVIEW:\n{line}\nVERDICT: ADJUST").findings
+    expected = [(*found, 12, "Bad")] if found else []
+    assert [(each.severity, each.path, each.line, each.message) for each in findings] == expected
+
+
+def test_findings_outside_the_block_are_kept():
+    reply = parse_reply(
+        "- a.py:1 One.\nREVIEW: See.\nPEER: No.\n- a.py:2 Two.\nVERDICT: ESCALATE\n\nAlso:\n- a.py:3 Three."
+    )
+    assert reply.rationale == "- a.py:1 One.\n\nSee.\n\n- a.py:2 Two.\n\nAlso:\n- a.py:3 Three."
+    assert ([each.line for each in reply.findings], reply.positions.peer) == ([1, 2, 3], "No.")
 
 
 def test_positions_are_word_for_word():

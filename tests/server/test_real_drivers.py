@@ -103,3 +103,16 @@ def test_an_agent_on_the_command_line_is_still_that_driver(pair):
         "needs_human",
         True,
     )
+
+
+@pytest.mark.parametrize("pair", [("claude", "codex")], indirect=True)
+def test_a_restarted_driver_takes_up_its_topic_and_its_escalation(pair, agents):
+    human, driver, peer = pair
+    peer.model.script = lambda ask: review("OBJECT")
+    driver.drive(*(discuss(f"Try {n}.", topic="cache") for n in range(3)))
+    driver.kill()
+    driver = agents["claude"] = human.rig.start("claude", args=("--allowedTools", "Bash"))
+    locked, decided = driver.drive(
+        discuss("Again.", topic="cache"), Call("relay_decision", {"decision": "reject"})
+    )
+    assert (locked["status"], decided["topic"], len(peer.model.asks)) == ("needs_human", "cache", 3)

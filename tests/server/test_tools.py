@@ -44,6 +44,7 @@ def test_each_dead_end_says_what_to_do(rig):
         assert "list_peers" in server.error("discuss", message="Look.", pane="%0; kill-server")
         assert "No agent" in server.error("read", pane="%0")
         assert "Say what" in server.error("discuss", message=" \n")
+        assert "topic a name" in server.error("escalate", question="Which?", topic="a\nb")
         assert "discuss first" in server.error("wait_reply")
         assert "no escalation" in server.error("relay_decision", decision="accept")
         rig.tmux("kill-server")
