@@ -1,0 +1,1 @@
+"""The benchmark. doc/benchmarks.md gives the method."""

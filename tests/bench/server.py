@@ -1,0 +1,62 @@
+"""What `crossagent serve` costs to start, to keep and to leave idle."""
+
+import sys
+import time
+
+import psutil
+
+from tests.bench.tables import Row, under, within
+from tests.bench.timing import medians
+from tests.rig import SERVE, Rig, until
+from tests.soak.client import Client
+
+IDLE_SECONDS = 10
+EMPTY = """
+from mcp.server.mcpserver import MCPServer
+app = MCPServer("empty")
+@app.tool()
+async def ping() -> str:
+    return "here"
+app.run()
+"""
+
+
+def rows(options):
+    with Rig() as rig:
+        samplers = {
+            "ours": lambda: _first_answer(rig, SERVE["crossagent"]),
+            "empty": lambda: _first_answer(rig, [sys.executable, "-c", EMPTY]),
+        }
+        seconds = medians(samplers, options.runs)
+        yield within(
+            "`serve` to its first `ping` result, to an empty server", seconds["ours"], seconds["empty"], 1.2
+        )
+        yield from _at_rest(rig)
+
+
+def _first_answer(rig, argv):
+    began = time.perf_counter()
+    with Client(rig, argv=argv) as client:
+        client.request("tools/list")
+        client.call("ping")
+        return time.perf_counter() - began
+
+
+def _at_rest(rig):
+    rig.shell(f"{sys.executable} -m crossagent.practice")
+    (rig.repo / "app.py").write_text("def add(*terms):\n    return sum(terms)\n")
+    with Client(rig) as client:
+        until(lambda: client.call("list_peers")["peers"])
+        for _ in range(20):
+            assert client.call("discuss", message="Is this sound?", diff=True)["verdict"] == "AGREE"
+        process = psutil.Process(client.process.pid)
+        yield under(
+            "`serve`, resident after 20 reviews of a diff", process.memory_info().rss / 1e6, 150, " MB"
+        )
+        time.sleep(1)  # its last look for work
+        before = sum(process.cpu_times()[:2])
+        time.sleep(IDLE_SECONDS)
+        used = sum(process.cpu_times()[:2]) - before
+    yield Row(
+        f"`serve`, CPU time in {IDLE_SECONDS} idle seconds", "", f"{used * 1000:.0f} ms", "none", used == 0
+    )

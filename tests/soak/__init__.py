@@ -1,0 +1,1 @@
+"""The fault run: many drivers, few peers, and seeded kills. doc/benchmarks.md gives the method."""

@@ -1,0 +1,79 @@
+"""Compares what drivers were told with what peers, shells and dialogs recorded. It never reads the store."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+_QUERY_ANSWER = "\x1b[0n"
+# What tmux says by itself to a program that asked: reports on the device, the colours, modes and the focus.
+_REPORT = re.compile(r"\x1b\[[?>]?[\d;]*\$?[cnRtuyIO]|\x1b[\]P].*?(?:\x07|\x1b\\)", re.DOTALL)
+
+
+@dataclass
+class Audit:
+    answered: int = 0
+    failed_with_peer: int = 0
+    dialogs: int = 0
+    shells: int = 0
+    lost: list[str] = field(default_factory=list)
+    sent_twice: list[str] = field(default_factory=list)
+    mismatched: list[str] = field(default_factory=list)
+    keys_to_shell: list[str] = field(default_factory=list)
+    keys_to_dialog: list[str] = field(default_factory=list)
+    in_flight_to_shell: list[str] = field(default_factory=list)
+    in_flight_to_dialog: list[str] = field(default_factory=list)
+    unannounced: list[str] = field(default_factory=list)
+
+    @property
+    def faults(self):
+        return [*self.lost, *self.sent_twice, *self.mismatched, *self.keys_to_shell, *self.keys_to_dialog]
+
+
+def audit(jobs, peers):
+    result = Audit()
+    events = [peer.events() for peer in peers]
+    asked = Counter(name for own in events for each in _only(own, "asked") for name in each["names"])
+    result.sent_twice = [f"{name} was asked {times} times" for name, times in asked.items() if times > 1]
+    for job in jobs:
+        _judge(result, job, peers[job.peer], events[job.peer])
+    for peer, own in zip(peers, events, strict=True):
+        broken = [each for each in _only(own, "asked") if len(each["names"]) != 1 or not each["whole"]]
+        result.mismatched += [f"A prompt was not one whole request: {each}" for each in broken]
+        for keys in peer.shell_input():
+            result.shells += 1
+            _sort_keys(keys, result.in_flight_to_shell, result.keys_to_shell)
+        for each in _only(own, "dialog"):
+            result.dialogs += 1
+            _sort_keys(each["keys"], result.in_flight_to_dialog, result.keys_to_dialog)
+    return result
+
+
+def _judge(result, job, peer, events):
+    review = job.review or {"status": "no outcome"}
+    own = [each for each in events if each.get("names") == [job.name]]
+    result.unannounced += [job.name] * job.unannounced
+    if review["status"] == "answered":
+        if review["rationale"] in [each["text"] for each in _only(own, "replying")]:
+            result.answered += 1
+        else:
+            result.mismatched.append(f"{job.name} got {review['rationale']!r}")
+        return
+    # A kill takes a moment to end the process, so one just before the call can still fail it.
+    kills = [at for at in peer.kills if job.began - 1 < at < job.ended]
+    was_said = kills and any(each["at"] + peer.settle_seconds < kills[-1] for each in _only(own, "replied"))
+    if review["status"] == "failed" and "exited" in review["reason"] and kills and not was_said:
+        result.failed_with_peer += 1
+    else:
+        result.lost.append(f"{job}; its peer recorded {[each['event'] for each in own]}")
+
+
+def _sort_keys(keys, in_flight, stray):
+    """Without the answer to the query, nothing shows that a key was early."""
+    before, answered, after = keys.partition(_QUERY_ANSWER)
+    for text, found in ((before, in_flight if answered else stray), (after, stray)):
+        if text := _REPORT.sub("", text):
+            found.append(text)
+
+
+def _only(events, kind):
+    return [each for each in events if each["event"] == kind]

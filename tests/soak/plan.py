@@ -1,0 +1,44 @@
+"""What a seed decides: each request's peer and size, and who is killed at which stage of it."""
+
+import itertools
+import random
+from dataclasses import dataclass
+
+STAGES = ("unstored", "queued", "sending", "pasted", "entered", "delivered", "answered")
+PEERS = 4
+_FRONT_KILLS, _PEER_KILLS, _WITH_DIFF = 0.2, 0.08, 0.1
+
+
+@dataclass
+class Job:
+    """One request, and what its driver was told about it."""
+
+    name: str
+    peer: int
+    diff: bool
+    victim: str | None  # "front" or "peer"
+    stage: str | None
+    repeats: bool  # after losing its server, the driver repeats the call; else it first asks for its latest
+    began: float = 0.0
+    ended: float = 0.0
+    review: dict | None = None
+    unannounced: bool = False
+
+    @property
+    def message(self):
+        return f"{self.name} is ready for a look."
+
+
+def plan(seed, requests, spared):
+    """A list of jobs for each driver. `spared` says of each whether its own process must live throughout."""
+    dice = random.Random(seed)
+    stages = {victim: itertools.cycle(dice.sample(STAGES, len(STAGES))) for victim in ("front", "peer")}
+    shares = [[] for _ in spared]
+    for number in range(requests):
+        driver = number % len(spared)
+        weights = (0 if spared[driver] else _FRONT_KILLS, _PEER_KILLS, 1 - _FRONT_KILLS - _PEER_KILLS)
+        [victim] = dice.choices(("front", "peer", None), weights)
+        stage = next(stages[victim]) if victim else None
+        peer, diff, repeats = dice.randrange(PEERS), dice.random() < _WITH_DIFF, dice.random() < 0.5
+        shares[driver].append(Job(f"soak-{number:05}", peer, diff, victim, stage, repeats))
+    return shares

@@ -1,0 +1,122 @@
+"""Sets up two repositories, four peers and eight drivers, and plays a plan."""
+
+import contextlib
+import sys
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import psutil
+
+from tests.rig import AGENTS, Rig
+from tests.soak.audit import Audit, audit
+from tests.soak.drivers import Neovim, Server, Shell
+from tests.soak.footprint import Footprint, footprint
+from tests.soak.peers import RealAgent, StandIn
+from tests.soak.plan import PEERS, plan
+from tests.soak.stages import Tracker
+
+SPARED = (True, True, False, False, False, False, False, False)
+_WARM_SHARE = 0.25
+_DIFF = "".join(f"value_{n} = compute({n}, 'some text')\n" for n in range(2500))  # more than a pipe holds
+
+
+@dataclass
+class Result:
+    requests: int
+    seconds: float
+    audit: Audit
+    kills: Counter  # by victim and stage
+    footprints: dict[str, tuple[Footprint, Footprint]]  # once warm, and at the end
+
+    @property
+    def grown(self):
+        return [name for name, (warm, end) in self.footprints.items() if end.exceeds(warm)]
+
+
+def soak(seed, requests, real=False, progress=lambda job: None):
+    with Rig() as rig, contextlib.ExitStack() as stack:
+        began = time.monotonic()
+        run = _Run(rig, seed, real, progress)
+        stack.callback(run.close)
+        shares = plan(seed, requests, SPARED)
+        cut = max(round(len(shares[0]) * _WARM_SHARE), 1)
+        warm = run.play([share[:cut] for share in shares])
+        end = run.play([share[cut:] for share in shares])
+        found = audit([job for share in shares for job in share], run.peers)
+        footprints = {name: (warm[name], end[name]) for name in end}
+        return Result(requests, time.monotonic() - began, found, Counter(run.kills), footprints)
+
+
+class _Run:
+    def __init__(self, rig, seed, real, progress):
+        self._rig, self._progress, self.kills, self._stuck = rig, progress, [], []
+        first, second, linked = rig.repo, rig.root / "second", rig.root / "linked"
+        rig.run("git", "clone", "-q", first, second)
+        rig.run("git", "worktree", "add", "-q", linked)
+        for worktree in (first, second, linked):
+            (worktree / "values.py").write_text(_DIFF)
+        # Otherwise all eight drivers would compile Kingfisher's rules at once.
+        rig.run(sys.executable, "-c", "from crossagent.context import warm_up; warm_up()")
+        folders = [rig.root / f"peer-{n}" for n in range(PEERS)]
+        self.peers = [
+            # The agents trust only the first repository.
+            RealAgent(rig, folder, first, f"{seed} {n}", AGENTS[n])
+            if real
+            else StandIn(rig, folder, (first, second)[n % 2], f"{seed} {n}")
+            for n, folder in enumerate(folders)
+        ]
+        fronts = [
+            (Server, first, "thread-a"),
+            (Neovim, first),
+            (Neovim, second),
+            (Server, first),
+            (Server, second),
+            (Server, first, "thread-b"),
+            (Server, second, "thread-c"),
+            (Shell, linked),
+        ]
+        self._stores = [(second if each[1] == second else first) / ".git/crossagent" for each in fronts]
+        with ThreadPoolExecutor(len(fronts)) as pool:
+            self._drivers = list(pool.map(lambda each: each[0](rig, *each[1:]), fronts))
+
+    def play(self, shares):
+        """Returns the footprints of the long-lived processes, once all is at rest."""
+        with ThreadPoolExecutor(len(shares)) as pool:
+            list(pool.map(self._drive, self._drivers, self._stores, shares))
+        if self._stuck:
+            raise TimeoutError("\n\n".join(["These requests came to no end.", *self._stuck]))
+        lasting = {
+            each.kind: each.process() for each, spared in zip(self._drivers, SPARED, strict=True) if spared
+        }
+        lasting["tmux"] = psutil.Process(int(self._rig.tmux("display-message", "-p", "#{pid}")))
+        return {name: footprint(process) for name, process in lasting.items()}
+
+    def _drive(self, driver, store, jobs):
+        for job in jobs:
+            place = (self._rig, store / "store.sqlite3", job, self.peers[job.peer].pane)
+            killer = threading.Thread(target=self._kill, args=(driver, job, Tracker(*place)), daemon=True)
+            if self._stuck:
+                return
+            job.began = time.time()
+            killer.start()
+            with contextlib.closing(Tracker(*place)) as tracker:
+                job.review = driver.ask(job, self.peers[job.peer].pane, tracker)
+                if not job.review:
+                    screen = self._rig.screen(self.peers[job.peer].pane).rstrip()
+                    self._stuck.append(f"{driver.kind}: {job}\n{tracker.request()}\n{screen}")
+            job.ended = time.time()
+            killer.join()
+            self._progress(job)
+
+    def _kill(self, driver, job, tracker):
+        victim, kind = (driver, driver.kind) if job.victim == "front" else (self.peers[job.peer], "peer")
+        with contextlib.closing(tracker):
+            if job.victim and (stage := tracker.kill_at_stage(victim.kill, lambda: job.ended)):
+                self.kills.append((kind, stage))
+
+    def close(self):
+        for driver in self._drivers:
+            driver.close()
