@@ -14,7 +14,7 @@ local M = {}
 ---@field suggestion? string
 
 -- vim.diagnostic.set() draws a whole namespace in one go, so a crowded buffer is spread over several.
-local PER_NAMESPACE = 100
+local PER_NAMESPACE = 50
 local SEVERITY = { error = "ERROR", warning = "WARN", note = "INFO" }
 
 M.all = {} ---@type crossagent.Finding[]

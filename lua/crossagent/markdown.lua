@@ -4,11 +4,13 @@ local M = {}
 -- Neovim's own markdown support holds the editor for tens of milliseconds while it loads, and longer on a long
 -- review. The plugin's texts use little of the format, so these rules do.
 local SYNTAX = [[
-  syntax sync minlines=200
+  syntax sync minlines=50 maxlines=50
   syntax match CrossagentTitle /^#\{1,6} .*/
-  syntax match CrossagentMuted /^>/
+  syntax match crossagentQuote /^>.*/ contains=CrossagentMuted,crossagentPlace
+  syntax match CrossagentMuted /^>/ contained
   syntax match CrossagentKey /`[^`]\+`/
-  syntax match CrossagentKey /\%(^>.* \)\@200<=[^ :`]\+:\d\+\%(-\d\+\)\=/
+  syntax match crossagentPlace / \zs[^ :]\+:\d\+\%(-\d\+\)\=/ contained
+  highlight default link crossagentPlace CrossagentKey
   syntax region CrossagentLabel matchgroup=Conceal start=/\%(^\|^- \|— \)\@4<=\*\*/ end=/\*\*/ oneline concealends
   syntax region crossagentDiff start=/^\z(`\{3,}\)diff$/ end=/^\z1$/ contains=CrossagentAdded,CrossagentRemoved
   syntax match CrossagentAdded /^+.*/ contained

@@ -5,7 +5,7 @@ local M = {}
 
 local TITLE = "crossagent findings"
 local TYPE = { error = "E", warning = "W", note = "N" }
-local PER_STEP = 100
+local PER_STEP = 50
 
 local list = 0 -- its id
 

@@ -78,11 +78,11 @@ def stalls_ms(nvim, peer):
     nvim.lua(STALLS)
     for name, keys, sign in (
         ("send, and a long reply", ":%PairDiscuss<CR>", "Finding 0."),
-        ("an edit above the findings", "ggOnew<Esc>", "new"),
+        ("an edit above the findings", "ggyyPciwnew<Esc>", "new"),
         (":PairFindings", ":PairFindings<CR>", "big.py|2 warning|"),
         (":PairPeers", ":cclose | PairPeers<CR>", "Worktree"),
         (":PairLog", "q:PairLog<CR>", f"Finding {FINDINGS - 1}."),
-        (":PairDiscuss!", "q:%PairDiscuss!<CR>", "## Message"),
+        (":PairDiscuss!", "q:%PairDiscuss!<CR>", "The driver is"),
     ):
         nvim.lua("_G.longest = 0")
         nvim.keys(keys)
