@@ -58,7 +58,9 @@ class Turn:
 
 
 INTERRUPTED = "was interrupted"
-NOT_ATTACHED = "The peer did not attach all of the request, so it saw only part of it."
+NOT_ATTACHED = (
+    "The peer left out an attached file, so it was asked again by paste, which may alter whitespace."
+)
 
 
 class Follower(ABC):
@@ -87,6 +89,7 @@ class Agent(ABC):
     wait_seconds: float = 50  # a call returns `pending` by then, before the client gives up on it
     enter_delay: float = 0  # above zero, an early Enter is lost, so Enter may be pressed again
     exact_end: bool = True  # the transcript says when a turn is over; otherwise the screen must agree
+    expands_at_signs: bool = False  # a pasted `@path` pulls that file in, unmasked
     compaction_sign: bytes | None = None  # in the transcript, where the agent summarised and forgot its past
     thread_variable: str | None = None  # set where one process serves the conversations of several panes
 
@@ -98,8 +101,18 @@ class Agent(ABC):
         """`idle` only on positive evidence of an empty input box that has the focus."""
 
     def pack(self, process: Process, letter: Letter) -> Parcel:
+        """The way that keeps code exact. If the agent then leaves out a file, the letter goes `inline`."""
+        return self.inline(letter)
+
+    def takes(self, process: Process, parcel: Parcel) -> bool:
+        """Called once the parcel's files are written, and before it is pasted."""
+        return True
+
+    def inline(self, letter: Letter) -> Parcel:
         body = spelled_out(letter.body)
         note = "Control characters are shown as signs here: ␍ is a carriage return.\n" * (body != letter.body)
+        if self.expands_at_signs:
+            note, body = f"{note}Read `\\@` as a plain at sign.\n", body.replace("@", "\\@")
         return Parcel(f"\n{note}{body}\n{letter.ending}")
 
     def mark(self, process: Process) -> Mark:

@@ -28,6 +28,7 @@ class Claude(Agent):
     reset_command = "/clear"
     client_name = "claude-code"
     wait_seconds = 110  # at 120 s a call moves to the background
+    expands_at_signs = True
     compaction_sign = b'"subtype":"compact_boundary"'
 
     def recognises(self, process: Process) -> bool:

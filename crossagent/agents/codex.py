@@ -10,6 +10,7 @@ from pathlib import Path
 
 from crossagent.agents import base
 from crossagent.agents.base import Agent, Follower, Mark, Parcel, Reading, Turn
+from crossagent.agents.codex_daemon import loads_skill
 from crossagent.agents.jsonl import Json, JsonlFollower, sizes, texts
 from crossagent.agents.setting import Launch, Setting
 from crossagent.agents.shell import written_by
@@ -58,7 +59,21 @@ class Codex(Agent):
         return reading if loaded or reading.draft or process.age() > base.START_SECONDS else base.STARTING
 
     def pack(self, process: Process, letter: Letter) -> Parcel:
-        parcel = super().pack(process, letter)
+        """A paste turns CR into LF. A skill that a prompt names joins it exactly, so one carries CRLF."""
+        if "\r\n" not in letter.body:
+            return self.inline(letter)
+        name = f"crossagent-{letter.nonce}"
+        front = f"---\nname: {name}\ndescription: One crossagent request. Never use it unless named.\n---\n"
+        skill = _home(process) / "skills" / name / "SKILL.md"
+        return Parcel(f"Do as ${name} says. {letter.ending}", {skill: front + letter.body})
+
+    def takes(self, process: Process, parcel: Parcel) -> bool:
+        return all(
+            loads_skill(_home(process), process.cwd or Path(), each.parent.name) for each in parcel.files
+        )
+
+    def inline(self, letter: Letter) -> Parcel:
+        parcel = super().inline(letter)
         if len(parcel.text) > _MAX_PASTE:
             raise CrossagentError(
                 "Codex takes at most a million characters. Send a smaller part of the change."
@@ -108,6 +123,8 @@ class CodexFollower(JsonlFollower):
         self._home = home
         self._marked = [*map(Path, mark)]
         self._turn_id = ""
+        self._skill = f"crossagent-{nonce}"
+        self._lacks_skill = False
 
     def candidates(self) -> Iterable[Path]:
         return {*self._marked, *_live_rollouts(self._home)}
@@ -116,16 +133,20 @@ class CodexFollower(JsonlFollower):
         if self.tag not in _prompt(record):
             return None
         self._turn_id = record["payload"]["turn_id"]
+        self._lacks_skill = f"Do as ${self._skill}" in _prompt(record)
         return path.stem[-_ID_LENGTH:]
 
     def take(self, record: Json, turn: Turn) -> None:
         event = record["payload"]
+        if self._lacks_skill and event.get("role") == "user":
+            self._lacks_skill = f"<name>{self._skill}</name>" not in texts(event["content"])
         if turn.ended or record["type"] != "event_msg" or event["turn_id"] != self._turn_id:
             return
         if event["type"] == "turn_aborted":
             turn.ended, turn.failure = True, base.INTERRUPTED
         elif event["type"] == "task_complete":
             turn.ended, turn.text = True, event["last_agent_message"] or ""
+            turn.warnings += [base.NOT_ATTACHED] * self._lacks_skill
             if event.get("error"):
                 turn.failure = f"had an API error: {event['error']['message']}"
         elif _prompt(record):

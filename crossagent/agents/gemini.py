@@ -37,6 +37,7 @@ class Gemini(Agent):
     wait_seconds = 570  # a call times out at 600 s, with or without progress
     enter_delay = 0.06  # for 40 ms after a paste, Enter makes a new line
     exact_end = False
+    expands_at_signs = True
     compaction_sign = b'{"$set":{"sessionId"'
 
     def recognises(self, process: Process) -> bool:
@@ -68,8 +69,7 @@ class Gemini(Agent):
         """In a paste, any `@word` that resembles a file's name is rewritten; in an attached file, none."""
         folder = _project_folder(process)  # the one place outside the project that raises no dialog
         if not folder or _GLOB.search(str(folder)):
-            escaped = letter.body.replace("@", "\\@")
-            return super().pack(process, replace(letter, body=f"Read `\\@` as a plain at sign.\n{escaped}"))
+            return self.inline(letter)
         longest = max(len(line.encode("utf-16-le")) // 2 for line in letter.body.split("\n"))
         if longest > _LINE_UNITS or "\0" in letter.body:
             # Only a file with this suffix is attached as text with no line shortened.

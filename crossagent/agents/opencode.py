@@ -80,7 +80,7 @@ class OpenCode(Agent):
     def pack(self, process: Process, letter: Letter) -> Parcel:
         """A paste turns CR into LF. A pasted path with this suffix is replaced by its file's exact text."""
         if "\r" not in letter.body:
-            return super().pack(process, letter)
+            return self.inline(letter)
         path = _database(process).with_name(f"crossagent-{letter.nonce}.svg")
         body = "\r".join(map(spelled_out, letter.body.split("\r")))
         return Parcel(str(path), {path: f"\n{body}\n{letter.ending}"})

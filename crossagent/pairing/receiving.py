@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Literal
 
-from crossagent.agents.base import Turn
+from crossagent.agents.base import NOT_ATTACHED, Turn
 from crossagent.config import Config
 from crossagent.context import Redactor, excerpt, locate, relative_path
 from crossagent.errors import CrossagentError
@@ -71,6 +71,8 @@ def record_turn(
     reply = parse_reply(masked.text)
     warnings = [*request.warnings, *turn.warnings, *_write_warnings(request, turn)]
     again = {"state": "queued", "nonce": ledger.new_nonce(), "queued_at": time.time(), "reason": None}
+    if NOT_ATTACHED in turn.warnings and not request.inline:
+        return _end(store, request, [], **again, inline=True, whole=True, warnings=warnings)
     if request.assumes and turn.conversation not in ("", request.assumes):
         note = "The peer's conversation had changed, so it was asked again with the whole topic."
         return _end(store, request, [], **again, whole=True, retry=False, warnings=[*warnings, note])

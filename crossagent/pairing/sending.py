@@ -4,14 +4,17 @@ import contextlib
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
+from crossagent.agents.base import Parcel
 from crossagent.errors import CrossagentError
 from crossagent.pairing import ledger
 from crossagent.pairing.claims import new_claim
 from crossagent.pairing.letters import compose
 from crossagent.pairing.peers import briefed_in
-from crossagent.pairing.seats import Observation
+from crossagent.pairing.seats import Observation, Occupant
 from crossagent.panes.tmux import Tmux
+from crossagent.protocol.prompts import Letter
 from crossagent.protocol.scraping import verdict_digest
 from crossagent.protocol.state import Request
 from crossagent.store import Store
@@ -20,32 +23,25 @@ from crossagent.store import Store
 def paste(store: Store, request: Request, seen: Observation) -> bool:
     """Store first, then send. False when the request or the pane has moved on since it was seen."""
     peer, screen = seen.occupant, seen.sight.screen
-    changes: dict[str, object] = {"state": "sending", "reason": None}
+    changes: dict[str, Any] = {"state": "sending", "reason": None}
     if request.state == "queued":
         # Never again later: by then the transcript may be past our prompt.
         changes |= {"mark": peer.agent.mark(peer.process), "old_reply": verdict_digest(screen.text)}
-    texts, files = [request.notice], {}
+    texts = [request.notice]
     if request.purpose != "reset":
         composed = compose(store, request, briefed_in(store, peer, screen))
         try:
-            parcel = peer.agent.pack(peer.process, composed.letter)
+            parcel = _pack(peer, composed.letter, request.inline)
         except CrossagentError as error:
             ledger.update(store, request, state="failed", reason=str(error))
             return False
         # Pasted apart, the heading stays in sight when the agent folds the rest.
-        texts, files = [f"{composed.letter.heading} ", parcel.text], parcel.files
+        texts = [f"{composed.letter.heading} ", parcel.text]
         changes |= {"briefs": composed.briefs, "assumes": composed.assumes, "decisions": composed.decisions}
-    stored = ledger.update(store, request, **changes, files=[*map(str, files)])
-    if not stored:
-        return False
-    try:
-        for path, text in files.items():
-            _write_whole(path, text)
-    except OSError as error:
-        remove_files(stored.files)
-        ledger.update(
-            store, stored, state="failed", reason=f"Cannot write the request: {error}. Free some space."
-        )
+        changes["files"] = [*map(str, parcel.files)]
+    if not ledger.update(store, request, **changes):
+        if not store.requests.first("id = ? AND unfinished", request.id):
+            remove_files(changes.get("files", []))
         return False
     return Tmux(request.seat.socket).paste(seen.sight, new_claim(store, request, "pasted"), texts)
 
@@ -55,7 +51,8 @@ def is_in_input(request: Request, seen: Observation) -> bool:
     draft = "".join(seen.reading.draft.split())
     if request.purpose == "reset":
         return draft == "".join(request.notice.split())
-    return seen.reading.state == "draft" and request.nonce in draft and draft.endswith("]")
+    endings = ("]", *(Path(path).name for path in request.files))
+    return seen.reading.state == "draft" and request.nonce in draft and draft.endswith(endings)
 
 
 def press_enter(store: Store, request: Request, seen: Observation) -> bool:
@@ -66,6 +63,20 @@ def remove_files(paths: Iterable[str]) -> None:
     for path in paths:
         with contextlib.suppress(OSError):
             Path(path).unlink()
+            if Path(path).parent.name.startswith("crossagent-"):
+                Path(path).parent.rmdir()
+
+
+def _pack(peer: Occupant, letter: Letter, inline: bool) -> Parcel:
+    if not inline:
+        parcel = peer.agent.pack(peer.process, letter)
+        with contextlib.suppress(OSError):  # where a file can't be written, a paste still works
+            for path, text in parcel.files.items():
+                _write_whole(path, text)
+            if peer.agent.takes(peer.process, parcel):
+                return parcel
+        remove_files(map(str, parcel.files))
+    return peer.agent.inline(letter)
 
 
 def _write_whole(path: Path, text: str) -> None:

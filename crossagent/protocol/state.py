@@ -92,6 +92,7 @@ class Request(Row):
     briefs: bool = False
     decisions: list[str] = []  # the escalations whose decisions it carries
     whole: bool = False  # that assumption failed once, so nothing is left out now
+    inline: bool = False  # the agent left out an attached file once, so all is pasted now
     retry: bool = False  # asks again for a proper block
     conversation: str | None = None
     source: Literal["transcript", "screen"] | None = None

@@ -5,7 +5,10 @@ import re
 import pytest
 
 from crossagent import pairing
+from crossagent.agents import AGENTS
+from crossagent.agents.base import NOT_ATTACHED
 from crossagent.errors import CrossagentError
+from crossagent.pairing import sending
 from tests.rig import Call, Held, Say, review, until
 from tests.rig.core import Actor
 from tests.rig.human import Human
@@ -21,8 +24,6 @@ NEEDS_PERMISSION = {
     "gemini": Call("shell", {"command": "touch allowed.txt"}),
     "opencode": Call("read", {"filePath": "/etc/passwd"}),
 }
-# Codex takes a request only as a paste, which can't carry a carriage return.
-CARRIAGE_RETURN = {"codex": "␍"}
 
 
 def requests_to(peer):
@@ -131,9 +132,21 @@ def test_code_reaches_the_model_unchanged(human, peer, size):
     assert human.discuss(diff=True, seconds=200).warnings == []
     [ask] = peer.model.asks
     got = re.findall(r"^(?:\d+\t)?\+((?:\tvalue|@decorator|    step).*)$", ask.text, re.MULTILINE)
-    assert got == [line.replace("\r", CARRIAGE_RETURN.get(peer.name, "\r")) for line in lines]
-    assert not list(human.rig.home.rglob("crossagent-*-1.md"))
+    assert got == lines
+    assert not list(human.rig.home.rglob("crossagent-????????????*"))
     assert pairing.brief(human.caller, peer.pane, True, pairing.Wait()).briefed  # later tests stay quick
+
+
+def test_an_answer_given_without_the_attached_file_is_dropped_for_one_to_a_paste(human, peer, monkeypatch):
+    def lose_the_files(process, parcel):
+        sending.remove_files(map(str, parcel.files))
+        return True
+
+    monkeypatch.setattr(AGENTS[peer.name], "takes", lose_the_files)
+    peer.model.will(review("AGREE", "Saw nothing."), review("OBJECT"))
+    answer = human.discuss("One\r\nand @app.py")
+    assert (answer.verdict, answer.warnings) == ("OBJECT", [NOT_ATTACHED])
+    assert "One␍" in peer.model.asks[1].text and "return a + b" not in peer.model.asks[1].text
 
 
 def test_a_small_pane_takes_a_request_that_overflows_its_input(human, peer):
