@@ -43,12 +43,13 @@ def _first_answer(rig, argv):
 
 
 def _at_rest(rig):
-    rig.shell(f"{sys.executable} -m crossagent.practice")
+    pane = rig.shell(f"{sys.executable} -m crossagent.practice")
     (rig.repo / "app.py").write_text("def add(*terms):\n    return sum(terms)\n")
     with Client(rig) as client:
         until(lambda: client.call("list_peers")["peers"])
         for _ in range(20):
-            assert client.call("discuss", message="Is this sound?", diff=True)["verdict"] == "AGREE"
+            review = client.call("discuss", message="Is this sound?", diff=True, pane=pane)
+            assert review["verdict"] == "AGREE"
         process = psutil.Process(client.process.pid)
         yield under(
             "`serve`, resident after 20 reviews of a diff", process.memory_info().rss / 1e6, 150, " MB"

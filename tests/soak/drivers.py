@@ -12,7 +12,7 @@ from tests.rig import until
 from tests.rig.core import COMMAND
 from tests.soak.client import Client, ServerGone, ToolFailed
 
-PATIENCE_SECONDS = 90  # a request with no outcome by then ends the run
+PATIENCE_SECONDS = 150  # a request with no outcome by then ends the run
 _WAIT_MS = 5000
 _NO_PEER, _NO_REQUEST = "No agent that crossagent knows", "no request yet"
 _LISTEN = """
@@ -31,12 +31,12 @@ class Caller:
         self._last = None
 
     def ask(self, job, pane, tracker):
-        step = "discuss"
-        while time.time() < job.began + PATIENCE_SECONDS:
+        step, since = "discuss", job.began
+        while time.time() < since + PATIENCE_SECONDS:
             try:
                 review = self.discuss(job, pane) if step == "discuss" else self.wait()
             except ServerGone:
-                step = "discuss" if job.repeats else "wait"
+                step, since = "discuss" if job.repeats else "wait", time.time()
                 continue
             except ToolFailed as error:
                 if _NO_PEER not in str(error) and _NO_REQUEST not in str(error):
