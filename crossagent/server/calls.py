@@ -1,7 +1,6 @@
 """Runs a tool's work in a thread, with progress and cancellation, and wraps its result."""
 
 import contextlib
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -18,11 +17,11 @@ from crossagent.pairing import Caller, Wait
 from crossagent.protocol.paging import fitted
 from crossagent.protocol.records import Record
 from crossagent.protocol.text import shortened
+from crossagent.server.attendant import attendant
 
 _PROGRESS_SECONDS = 2
 _WRITE_SECONDS = 0.25
 _postponed: set[Callable[[], None]] = set()
-_ATTEND_SECONDS, _RETRY_SECONDS = 0.2, 10
 
 
 async def answer(
@@ -46,7 +45,7 @@ async def answer(
                 seconds = caller.patience(timeout_ms)
                 return work(caller, Wait(seconds, stop, lambda text: doing.__setitem__(0, text), _postpone))
             finally:
-                _attendant.wake(caller)
+                attendant.wake(caller)
         except CrossagentError as error:
             return error
 
@@ -90,44 +89,3 @@ def _run_postponed(action: Callable[[], None]) -> None:
 @cache
 def _warm_up() -> None:
     threading.Thread(target=context.warm_up, daemon=True).start()
-
-
-class Attendant:
-    """Between calls, delivers what is queued and takes decisions to the driver. With none, it sleeps."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._caller: Caller | None = None
-
-    def wake(self, caller: Caller) -> None:
-        with self._lock:
-            if self._caller is None:
-                threading.Thread(target=self._attend, daemon=True).start()
-            self._caller = caller
-
-    def _attend(self) -> None:
-        while True:
-            time.sleep(_ATTEND_SECONDS)
-            caller = self._caller
-            assert caller
-            try:
-                has_work = pairing.attend(caller)
-            except Exception as error:
-                logging.getLogger(__name__).warning(
-                    "%s", error, exc_info=not isinstance(error, CrossagentError)
-                )
-                time.sleep(_RETRY_SECONDS)
-                continue
-            with self._lock:
-                if not has_work and self._caller is caller:
-                    self._caller = None
-                    return
-
-
-_attendant = Attendant()
-
-
-def resume() -> None:
-    """Take over what an earlier server left, such as a decision that its driver has yet to get."""
-    with contextlib.suppress(CrossagentError):
-        _attendant.wake(pairing.as_human(pairing.current_folder()))

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from crossagent import __version__, pairing
 from crossagent.protocol.records import Decision, Kind, Positions, Scope
-from crossagent.server.calls import answer, resume
+from crossagent.server.attendant import resume
+from crossagent.server.calls import answer
 
 # Codex shows a model only the first 250 characters.
 INSTRUCTIONS = (
