@@ -87,7 +87,7 @@ class Agent(ABC):
     reset_command: str | None = None
     client_name: str | None = None  # as an MCP client
     wait_seconds: float = 50  # a call returns `pending` by then, before the client gives up on it
-    enter_delay: float = 0  # above zero, an early Enter is lost, so Enter may be pressed again
+    enter_delay: float = 0  # above zero, an early Enter adds a newline to the draft, and is pressed again
     exact_end: bool = True  # the transcript says when a turn is over; otherwise the screen must agree
     expands_at_signs: bool = False  # a pasted `@path` pulls that file in, unmasked
     compaction_sign: bytes | None = None  # in the transcript, where the agent summarised and forgot its past

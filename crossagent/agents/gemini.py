@@ -34,7 +34,7 @@ class Gemini(Agent):
     tested_version = "0.72.0"
     reset_command = "/clear"
     client_name = "gemini-cli-mcp-client"
-    wait_seconds = 570  # a call times out at 600 s, with or without progress
+    wait_seconds = 540  # a call times out at 600 s, with or without progress
     enter_delay = 0.06  # for 40 ms after a paste, Enter makes a new line
     exact_end = False
     expands_at_signs = True
@@ -186,7 +186,8 @@ def _input_box(screen: Screen) -> range | None:
     top = next((n for n in reversed(range(len(rows[: cursor + 1]))) if not is_inner(rows[n])), None)
     if top is None or screen.cursor_x < _MARGIN or rows[top][:_MARGIN].rstrip() not in (" >", " *", " !"):
         return None
-    return range(top, next((n for n in range(cursor + 1, len(rows)) if not is_inner(rows[n])), len(rows)))
+    stop = next((n for n in range(cursor + 1, len(rows)) if not is_inner(rows[n])), len(rows))
+    return range(top, max(n for n in range(cursor, stop) if rows[n] or n == cursor) + 1)
 
 
 def _takes_pastes(process: Process, screen: Screen) -> bool:

@@ -10,7 +10,6 @@ import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from crossagent.errors import CrossagentError
 from crossagent.panes.tmux import Pane, Tmux
@@ -28,15 +27,15 @@ def _store_named(token: str) -> Store:
     return open_store(Path(os.fsdecode(base64.urlsafe_b64decode(token))))
 
 
-def new_claim(store: Store, request: Request, stage: Literal["pasted", "entered"]) -> str:
-    return f"{request.id}:{request.nonce}:{stage}:{time.time():.4f}:{store_token(store)}"
+def new_claim(store: Store, request: Request, enters: int) -> str:
+    return f"{request.id}:{request.nonce}:{enters}:{time.time():.4f}:{store_token(store)}"
 
 
 @dataclass(frozen=True)
 class Claim:
     request: str
     nonce: str
-    entered: bool
+    entered: int  # how many times Enter has been pressed since the paste
     at: float
     store: Store
 
@@ -49,8 +48,8 @@ class Claim:
 
 def claim_on(pane: Pane) -> Claim | None:
     with contextlib.suppress(ValueError):
-        request, nonce, stage, at, token = pane.claim.split(":")
-        return Claim(request, nonce, stage == "entered", float(at), _store_named(token))
+        request, nonce, enters, at, token = pane.claim.split(":")
+        return Claim(request, nonce, int(enters), float(at), _store_named(token))
     return None
 
 

@@ -160,7 +160,10 @@ class Courier:
             and seen.occupant.agent.enter_delay
             and time.time() - claim.at < _QUIET_NOTHING
         ):
-            if time.time() - claim.at > _ENTER_AGAIN_SECONDS:
+            # An Enter that has not shown as a new line may still be unread, and a second would send twice.
+            draft = seen.reading.draft
+            all_lost = len(draft) - len(draft.rstrip("\n")) >= claim.entered or request.purpose == "reset"
+            if all_lost and time.time() - claim.at > _ENTER_AGAIN_SECONDS:
                 sending.press_enter(self._store, request, seen)
         elif request.purpose == "reset" and seen.reading.state == "idle":
             if self._quiet(seen) > _QUIET_VERDICT:

@@ -9,7 +9,7 @@ from typing import Any
 from crossagent.agents.base import Parcel
 from crossagent.errors import CrossagentError
 from crossagent.pairing import ledger
-from crossagent.pairing.claims import new_claim
+from crossagent.pairing.claims import claim_on, new_claim
 from crossagent.pairing.letters import compose
 from crossagent.pairing.peers import briefed_in
 from crossagent.pairing.seats import Observation, Occupant
@@ -43,7 +43,7 @@ def paste(store: Store, request: Request, seen: Observation) -> bool:
         if not store.requests.first("id = ? AND unfinished", request.id):
             remove_files(changes.get("files", []))
         return False
-    return Tmux(request.seat.socket).paste(seen.sight, new_claim(store, request, "pasted"), texts)
+    return Tmux(request.seat.socket).paste(seen.sight, new_claim(store, request, 0), texts)
 
 
 def is_in_input(request: Request, seen: Observation) -> bool:
@@ -56,7 +56,9 @@ def is_in_input(request: Request, seen: Observation) -> bool:
 
 
 def press_enter(store: Store, request: Request, seen: Observation) -> bool:
-    return Tmux(request.seat.socket).submit(seen.sight, new_claim(store, request, "entered"))
+    claim = claim_on(seen.sight.pane)
+    enters = claim.entered + 1 if claim else 1
+    return Tmux(request.seat.socket).submit(seen.sight, new_claim(store, request, enters))
 
 
 def remove_files(paths: Iterable[str]) -> None:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from crossagent.agents import AGENTS, base
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
+from crossagent.panes.tmux import CLAIM, Tmux
 from crossagent.protocol.prompts import Letter
 from tests.rig import Say, review
 from tests.rig.human import Human
@@ -144,6 +145,45 @@ def test_without_a_folder_to_attach_from_no_word_of_the_paste_is_a_mention(tmp_p
     (tmp_path / ".gemini/projects.json").write_text(json.dumps(projects))
     parcel = GEMINI.pack(own_process(), Letter("0a1b", "Look.", "@app.py"))
     assert ("\n\\@app.py" in parcel.text, parcel.files) == (True, {})
+
+
+@pytest.fixture(scope="module")
+def agent():
+    return "gemini"
+
+
+@pytest.mark.agents
+def test_enter_is_not_pressed_again_while_the_first_is_unread(human, peer, monkeypatch):
+    """Gemini CLI sends the prompt once for each Enter that it finds waiting."""
+    (app,) = [each for each in human.rig.processes() if "--max-old-space-size" in " ".join(each.cmdline())]
+    presses, submit = [], Tmux.submit
+
+    def stall_and_submit(*arguments):
+        app.suspend()
+        presses.append(submit(*arguments))
+        return presses[-1]
+
+    monkeypatch.setattr(Tmux, "submit", stall_and_submit)
+    human.discuss(seconds=0)
+    human.wait_until(lambda _: any(presses))
+    assert (human.wait(1.5).status, presses.count(True)) == ("pending", 1)
+    monkeypatch.setattr(Tmux, "submit", submit)
+    app.resume()
+    assert (human.wait().verdict, len(peer.model.asks)) == ("AGREE", 1)
+
+
+@pytest.mark.agents
+def test_an_enter_that_made_a_new_line_is_pressed_again(human, peer, monkeypatch):
+    submit = Tmux.submit
+
+    def new_line_once(tmux, seen, claim):
+        monkeypatch.setattr(Tmux, "submit", submit)
+        tmux.set_option(peer.pane, CLAIM, claim)
+        peer.keys("C-j")
+        return True
+
+    monkeypatch.setattr(Tmux, "submit", new_line_once)
+    assert (human.discuss().verdict, len(peer.model.asks)) == ("AGREE", 1)
 
 
 @pytest.mark.agents

@@ -33,7 +33,8 @@ class Tracker:
         state = request["state"] if request else "unstored"
         if state == "sending" and asks_tmux:
             claim = self._rig.tmux("show-options", "-pqvt", self._pane, "@crossagent_claim").split(":")
-            return claim[2] if request["nonce"] in claim else state
+            if request["nonce"] in claim:
+                return "entered" if int(claim[2]) else "pasted"
         return state if state in STAGES else None
 
     def kill_at_stage(self, kill, is_over):
