@@ -78,9 +78,9 @@ end
 function M.select()
   if position() == 0 then
     create()
+    M.refresh()
   end
   vim.cmd(("silent %dchistory"):format(position()))
-  M.refresh()
 end
 
 function M.open()

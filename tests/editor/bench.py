@@ -78,7 +78,7 @@ def stalls_ms(nvim, peer):
     nvim.lua(STALLS)
     for name, keys, sign in (
         ("send, and a long reply", ":%PairDiscuss<CR>", "Finding 0."),
-        ("an edit above the findings", "ggyyPciwnew<Esc>", "new"),
+        ("an edit above the findings", ":0put ='new'<CR>", "  new"),
         (":PairFindings", ":PairFindings<CR>", "big.py|2 warning|"),
         (":PairPeers", ":cclose | PairPeers<CR>", "Worktree"),
         (":PairLog", "q:PairLog<CR>", f"Finding {FINDINGS - 1}."),

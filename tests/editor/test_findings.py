@@ -56,7 +56,7 @@ def test_findings_keep_to_their_lines(rig, nvim, peer):
 
 def test_a_finding_reaches_a_buffer_with_no_name(open_editor, peer):
     nvim = open_editor()
-    peer.model.will(review("ADJUST", "- [error] [unnamed buffer]:2 Too big."))
+    peer.model.will(review("ADJUST", "- [error] `[unnamed buffer]:2` Too big."))
     nvim.keys("ia = 1<CR>b = 2000<Esc>viw:PairDiscuss<CR>")
     sits_on(nvim, "Too big.", "b = 2000")
 
