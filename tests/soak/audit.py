@@ -60,7 +60,8 @@ def _judge(result, job, peer, events):
         return
     # A kill takes a moment to end the process, so one just before the call can still fail it.
     kills = [at for at in peer.kills if job.began - 1 < at < job.ended]
-    was_said = kills and any(each["at"] + peer.settle_seconds < kills[-1] for each in _only(own, "replied"))
+    fatal = next((at for at in kills if own and at > own[0]["at"]), 0)
+    was_said = any(each["at"] + peer.settle_seconds < fatal for each in _only(own, "replied"))
     if review["status"] == "failed" and "exited" in review["reason"] and kills and not was_said:
         result.failed_with_peer += 1
     else:

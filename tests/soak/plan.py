@@ -34,8 +34,10 @@ def plan(seed, requests, spared):
     dice = random.Random(seed)
     stages = {victim: itertools.cycle(dice.sample(STAGES, len(STAGES))) for victim in ("front", "peer")}
     shares = [[] for _ in spared]
+    # The last driver starts a process for each call. With an equal share it would end long after the rest.
+    turns = [*range(len(spared)), *range(len(spared) - 1), *range(len(spared) - 1)]
     for number in range(requests):
-        driver = number % len(spared)
+        driver = turns[number % len(turns)]
         weights = (0 if spared[driver] else _FRONT_KILLS, _PEER_KILLS, 1 - _FRONT_KILLS - _PEER_KILLS)
         [victim] = dice.choices(("front", "peer", None), weights)
         stage = next(stages[victim]) if victim else None
