@@ -13,7 +13,7 @@ from crossagent.context.patches import decode_name
 from crossagent.context.redaction import Redactor
 from crossagent.context.workspace import Workspace
 from crossagent.errors import CrossagentError
-from crossagent.protocol.attachments import Attachment, Selection
+from crossagent.protocol.attachments import UNNAMED, Attachment, Selection
 
 _RANGE = re.compile(r"(.+?)(?::|#L)([0-9]{1,12})(?:[-–]L?([0-9]{1,12})|:[0-9]+)?", re.DOTALL)
 _GUTTER = re.compile(r" *([0-9]+)\| ")
@@ -63,7 +63,7 @@ def selection_part(
     """The human chose this text, so it may come from outside the worktree. It keeps its full path then."""
     file = Path(selection.path) if selection.path else None
     path = (sources.name_in(workspace, file) or decode_name(os.fsencode(file))) if file else ""
-    place = _place(path or "[unnamed buffer]", selection.line, selection.end_line)
+    place = _place(path or UNNAMED, selection.line, selection.end_line)
     if file and (
         path in withheld or sources.is_git_data(path) or sources.is_secret(workspace, redactor, file)
     ):

@@ -57,7 +57,9 @@ def _errand(
     )
     request.notice, request.sender = text, caller.seat
     store.requests.put(request)
-    for _ in replace(wait, seconds=min(wait.seconds or _ERRAND_SECONDS, _ERRAND_SECONDS)).ticks():
+    for _ in replace(
+        wait, began=time.monotonic(), seconds=min(wait.seconds or _ERRAND_SECONDS, _ERRAND_SECONDS)
+    ).ticks():
         advance(store, caller.config, request)
         request = store.requests.get(request.id) or request
         if not request.unfinished:

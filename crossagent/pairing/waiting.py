@@ -13,13 +13,13 @@ class Wait:
     report: Callable[[str], None] = lambda _: None
     # Runs an action once the result is out. A front that is killed before that has left its review unread.
     once_delivered: Callable[[Callable[[], None]], None] = lambda action: action()
+    began: float = field(default_factory=time.monotonic)  # a client's timeout counts our own work too
 
     def ticks(self, fastest: float = 0.003, slowest: float = 0.05) -> Iterator[None]:
         """At least once. The pause stays near 1% of the time waited, which keeps quick answers quick."""
-        began = time.monotonic()
         while True:
             yield
-            waited = time.monotonic() - began
+            waited = time.monotonic() - self.began
             if self.seconds is not None and waited >= self.seconds:
                 return
             if self.stop.wait(min(max(waited / 100, fastest), slowest)):

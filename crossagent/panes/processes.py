@@ -5,12 +5,14 @@ import os
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import psutil
 
 _INTERPRETERS = ("node", "bun", "deno", "python")
+# Making a handle costs more than reading through it. Only for facts that psutil does not cache.
+_handle = lru_cache(maxsize=2048)(psutil.Process)
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Process:
     @cached_property
     def argv(self) -> list[str]:
         with contextlib.suppress(psutil.Error):
-            return [word for word in psutil.Process(self.pid).cmdline() if word]
+            return [word for word in _handle(self.pid).cmdline() if word]
         return []
 
     @cached_property
@@ -33,7 +35,7 @@ class Process:
             return self.argv[script:]
         return self.argv
 
-    @property
+    @cached_property
     def program(self) -> str:
         """The name of the binary or script, without its folder or a suffix such as `.js`."""
         name = self.command[0].rpartition("/")[2] if self.command else ""

@@ -4,6 +4,8 @@ from typing import Literal
 
 from crossagent.protocol.records import Record
 
+UNNAMED = "[unnamed buffer]"  # stands for the path of a buffer with no file
+
 
 class Selection(Record):
     """Text from an editor's buffer, which may differ from the file."""

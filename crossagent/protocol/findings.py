@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from crossagent.protocol.attachments import UNNAMED
 from crossagent.protocol.records import Finding, Severity
 
 FENCE = re.compile(r"(?P<indent>[ \t]*)(?P<run>`{3,}|~{3,})(?P<info>[^`]*)$")
@@ -86,7 +87,7 @@ def _finding(line: str) -> Finding | None:
 
 def _is_path(text: str, in_backticks: bool, has_severity: bool) -> bool:
     """Neither "Cron runs at 10:30", "localhost:8080" nor "The loop in app.py:3" starts with a path."""
-    if in_backticks:
+    if in_backticks or text == UNNAMED:
         return bool(re.search(r"[^\W\d]", text)) and text != "localhost"
     if " " in text:
         is_prose = re.search(r"\b(?:the|in|at|on|of|see|is)\s", text, re.IGNORECASE)

@@ -32,7 +32,6 @@ async def answer(
     stop, doing = threading.Event(), ["working"]
 
     def run() -> Record | CrossagentError:
-        _warm_up()
         for action in list(_postponed):  # a new call shows that the last result arrived
             _run_postponed(action)
         try:
@@ -46,6 +45,7 @@ async def answer(
                 return work(caller, Wait(seconds, stop, lambda text: doing.__setitem__(0, text), _postpone))
             finally:
                 attendant.wake(caller)
+                _warm_up()
         except CrossagentError as error:
             return error
 
@@ -88,4 +88,5 @@ def _run_postponed(action: Callable[[], None]) -> None:
 
 @cache
 def _warm_up() -> None:
+    """After the first call, usually `ping`: a server that is never called stays small."""
     threading.Thread(target=context.warm_up, daemon=True).start()

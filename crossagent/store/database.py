@@ -70,7 +70,9 @@ class Database:
     def _connect(self, create: bool) -> sqlite3.Connection | None:
         if self._connection and self._connection.in_transaction:
             return self._connection
-        inode = self.path.stat().st_ino if self.path.exists() else None
+        inode = None
+        with contextlib.suppress(FileNotFoundError):
+            inode = self.path.stat().st_ino
         if inode != self._inode:
             self.close()  # the file was removed or replaced
         if self._connection is None and (inode or create):

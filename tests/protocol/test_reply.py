@@ -84,6 +84,7 @@ def test_findings():
         ("- [P1] app.py:12. Bad", ("error", "app.py")),
         ("- **Error** `app.py:12`—Bad", ("error", "app.py")),
         ("- [note] my dir/new file.py:12 Bad", ("note", "my dir/new file.py")),
+        ("- [error] [unnamed buffer]:12 Bad", ("error", "[unnamed buffer]")),
         ("- error.py:12 Bad", ("warning", "error.py")),
         ("- [warning] The timeout in app.py:12 Bad", None),
         ("- [note] Cron runs at 10:12 Bad", None),
