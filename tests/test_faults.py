@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from crossagent import pairing
 from crossagent.panes.tmux import Tmux
 from tests.rig import Rig, review, until
 from tests.rig.client import served
@@ -131,6 +132,7 @@ def test_a_sender_that_is_killed_in_the_middle_of_a_paste_leaves_no_half(rig):
     server = psutil.Process(int(rig.tmux("display-message", "-p", "#{pid}")))
     paste = f"""
 import os, signal
+from crossagent import pairing
 from crossagent.panes.tmux import Tmux
 tmux = Tmux({str(rig.socket)!r})
 seen = tmux.look({pane!r})
@@ -152,6 +154,23 @@ def test_enter_is_not_pressed_once_the_cursor_has_left_the_input(rig):
     assert not tmux.submit(seen, "claim")
     assert tmux.submit(tmux.look(pane), "claim")
     assert until(got.read_bytes) == b"\r"
+
+
+def test_a_repeated_call_gets_its_unread_reply_after_the_peer_has_restarted(rig):
+    practice, caller = f"{sys.executable} -m crossagent.practice", pairing.as_human(rig.repo)
+    pane = rig.shell(f"{practice}; {practice}")
+
+    def idle_peer():
+        fresh = pairing.as_human(rig.repo)
+        is_idle = [peer.state for peer in pairing.list_peers(fresh).peers] == ["idle"]
+        return is_idle and fresh.occupant(pane).seat
+
+    seat, ask = until(idle_peer), pairing.Ask("Once.", pane=pane)
+    lost = pairing.discuss(caller, ask, pairing.Wait(30, once_delivered=lambda _: None))
+    os.kill(seat.pid, signal.SIGTERM)
+    until(lambda: idle_peer() not in (False, seat))
+    again = pairing.discuss(pairing.as_human(rig.repo), ask, pairing.Wait(30))
+    assert (again.id, again.verdict) == (lost.id, "AGREE")
 
 
 def test_a_locked_store(scene):

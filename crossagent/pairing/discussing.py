@@ -157,7 +157,7 @@ def _proposal(caller: Caller, ask: Ask, seats: Sequence[Seat]) -> Proposal:
         raise CrossagentError("The message is empty. Say what the peer should review, and why.")
     if len(message.encode()) > limit:
         raise CrossagentError(f"The message is over max_request_bytes ({limit}). Shorten it.")
-    call = (message, ask.kind, ask.diff, list(ask.refs), ask.selection, sorted(seat.key for seat in seats))
+    call = (message, ask.kind, ask.diff, list(ask.refs), ask.selection, sorted(seat.pane for seat in seats))
     return Proposal(
         driver=caller.driver,
         worktree=caller.worktree,

@@ -11,6 +11,7 @@ from tests.soak.run import soak
 
 def report(result):
     found = result.audit
+    halves = [keys for keys in found.in_flight_to_shell if keys.count("\x1b[200~") < keys.count("\x1b[201~")]
     outcomes = [
         ("Requests", result.requests),
         ("Answered, with the exact reply", found.answered),
@@ -21,7 +22,9 @@ def report(result):
         ("**Keys to a shell**", f"{len(found.keys_to_shell)} in {found.shells} shells"),
         ("**Keys to a dialog**", f"{len(found.keys_to_dialog)} in {found.dialogs} dialogs"),
         ("Keys in flight when the peer was killed", len(found.in_flight_to_shell)),
+        ("Of those, the rest of a paste that the peer had begun to read", len(halves)),
         ("Keys in flight when a dialog opened", len(found.in_flight_to_dialog)),
+        ("An earlier review shown again, marked as such", found.shown_again),
         ("Outcomes in Neovim's log that it did not announce", len(found.unannounced)),
         ("Seconds", round(result.seconds)),
     ]

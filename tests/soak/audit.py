@@ -15,6 +15,7 @@ class Audit:
     failed_with_peer: int = 0
     dialogs: int = 0
     shells: int = 0
+    shown_again: int = 0
     lost: list[str] = field(default_factory=list)
     sent_twice: list[str] = field(default_factory=list)
     mismatched: list[str] = field(default_factory=list)
@@ -52,6 +53,7 @@ def _judge(result, job, peer, events):
     review = job.review or {"status": "no outcome"}
     own = [each for each in events if each.get("names") == [job.name]]
     result.unannounced += [job.name] * job.unannounced
+    result.shown_again += job.shown_earlier
     if review["status"] == "answered":
         if review["rationale"] in [each["text"] for each in _only(own, "replying")]:
             result.answered += 1

@@ -28,7 +28,7 @@ class Caller:
     """A driver that calls `discuss` and `wait`."""
 
     def __init__(self):
-        self._last = None
+        self._known = set()
 
     def ask(self, job, pane, tracker):
         step, since = "discuss", job.began
@@ -45,12 +45,13 @@ class Caller:
                 step = "wait" if step == "discuss" else "discuss"
                 time.sleep(0.3)
                 continue
-            if review["id"] == self._last:
+            if review["id"] in self._known:  # its latest, or one whose server died before marking it read
+                job.shown_earlier += review["sent"] is False
                 step = "discuss"
             elif review["status"] == "pending":
                 step = "wait"
             else:
-                self._last = review["id"]
+                self._known.add(review["id"])
                 return review
         return None
 

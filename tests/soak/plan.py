@@ -23,6 +23,7 @@ class Job:
     ended: float = 0.0
     review: dict | None = None
     unannounced: bool = False
+    shown_earlier: int = 0
 
     @property
     def message(self):

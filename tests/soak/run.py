@@ -60,6 +60,7 @@ class _Run:
             (worktree / "values.py").write_text(_DIFF)
         # Otherwise all eight drivers would compile Kingfisher's rules at once.
         rig.run(sys.executable, "-c", "from crossagent.context import warm_up; warm_up()")
+        rig.tmux("set-option", "-g", "history-limit", "0")  # scrollback would pass for a leak
         folders = [rig.root / f"peer-{n}" for n in range(PEERS)]
         self.peers = [
             # The agents trust only the first repository.
@@ -88,6 +89,7 @@ class _Run:
             list(pool.map(self._drive, self._drivers, self._stores, shares))
         if self._stuck:
             raise TimeoutError("\n\n".join(["These requests came to no end.", *self._stuck]))
+        assert not self._rig.tmux("list-buffers"), "A request was left in tmux's paste buffers."
         lasting = {
             each.kind: each.process() for each, spared in zip(self._drivers, SPARED, strict=True) if spared
         }
