@@ -69,9 +69,7 @@ def _rows(agent, seconds):
     rivals = (("polling", 4 if is_gemini else 10), ("tmux-cli", 1), ("hcom", 1))
     if is_gemini:  # its one target is the lead over polling
         figures = f"{ms(ours)} to {ms(seconds['floor'])}"
-        yield Row(
-            f"{title}: `discuss` to the floor", figures, f"{ours / seconds['floor']:.2f}x", "none", True
-        )
+        yield Row(f"{title}: `discuss` to the floor", figures, f"{ours / seconds['floor']:.2f}x", "", True)
     else:
         yield within(f"{title}: `discuss` to the floor", ours, seconds["floor"], 1.5)
     for rival, factor in rivals:

@@ -59,5 +59,5 @@ def _at_rest(rig):
         time.sleep(IDLE_SECONDS)
         used = sum(process.cpu_times()[:2]) - before
     yield Row(
-        f"`serve`, CPU time in {IDLE_SECONDS} idle seconds", "", f"{used * 1000:.0f} ms", "none", used == 0
+        f"`serve`, CPU time in {IDLE_SECONDS} idle seconds", "", f"{used * 1000:.0f} ms", "0 ms", used == 0
     )

@@ -13,7 +13,7 @@ class Row:
 
     def cells(self):
         verdict = {True: "yes", False: "**no**", None: "not measured"}[self.holds]
-        return (self.measure, self.figures, self.result, self.target, verdict)
+        return (self.measure, self.figures, self.result, self.target, self.target and verdict)
 
 
 def ms(seconds):
