@@ -13,9 +13,10 @@ _SECRET_FILES = (
     *(".git-credentials", ".vault-token", ".dockercfg", ".docker/config.json", ".kube/config", "kubeconfig"),
     *("credentials", "credentials.json", ".credentials.json", "credentials.toml", "credentials.y*ml"),
     *("secrets.json", "secrets.toml", "secrets.y*ml", ".secrets", "auth.json", "oauth_creds.json"),
-    *("client_secret*.json", "service?account*.json", "*.tfvars", "*.tfstate", "*.tfstate.backup"),
+    *("client_secret*.json", "service?account*.json", "*.tfvars", "*.tfvars.json", "*.tfstate"),
 )
 _TEMPLATES = ("*.example", "*.sample", "*.template", "*.dist", "*.pub")
+_BACKUP = re.compile(r"(?<![^/])#|(?:~|#|\.(?:bak|backup|old|orig|save)| copy(?: \d+)?)+$", re.IGNORECASE)
 _LOCK_FILES = (
     *("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", "*.lock.json", "*.lock.hcl"),
     *("npm-shrinkwrap.json", "go.sum", "go.work.sum", "Package.resolved", "pylock.toml"),
@@ -43,7 +44,8 @@ def matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
 
 
 def holds_credentials(path: str) -> bool:
-    return matcher(_SECRET_FILES)(path) and not matcher(_TEMPLATES)(path)
+    original = _BACKUP.sub("", path)
+    return any(map(matcher(_SECRET_FILES), (path, original))) and not matcher(_TEMPLATES)(original)
 
 
 def why_unreviewed(path: str, head: bytes) -> str | None:

@@ -48,7 +48,10 @@ _ASSIGNMENTS = [
 ]
 _KEY_OWNER = re.compile(rb"(?:api|access|private|account|signing|encryption|master|license|auth|app)[_.-]?$")
 _FILLER = re.compile(rb"(?i)\.\.\.|\*\*\*|xxxx|\[redacted:|example|placeholder|change.?me|your[_ -]|dummy")
-_REFERENCE = re.compile(rb"(?i)^[$%<{\[/~*.=:&-][a-z_{(\[/.<]|\$[{(]|\{\w*\}|\{\{|%[s(]|://")
+_REFERENCE = re.compile(
+    rb"(?i)^[$%<{\[/~*.=:&][a-z_{(\[/.<]|^--[a-z]|\$\{[^}]{0,200}\}|\$\([a-z_][\w ./-]{0,200}\)"
+    rb"|(?<![a-z0-9])\{\w*\}|\{\{|%s\b|%\(\w+\)|://"
+)
 _WORDS = re.compile(rb"(?:(?:[A-Z]?[a-z]++|[A-Z]++)[0-9]{0,3}+(?:[_.:/ -]++|\Z)|[A-Z]?[a-z]{2,}+|_)++")
 _SENTENCE = re.compile(
     rb"(?i)[^ (]*+[ (].*|(?:base|sha|utf|md|argon|pbkdf|aes|[0-9]+\b)[\w.:-]*"

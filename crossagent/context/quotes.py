@@ -18,7 +18,7 @@ from crossagent.protocol.attachments import UNNAMED, Attachment, Selection
 _RANGE = re.compile(r"(.+?)(?::|#L)([0-9]{1,12})(?:[-–]L?([0-9]{1,12})|:[0-9]+)?", re.DOTALL)
 _GUTTER = re.compile(r" *([0-9]+)\| ")
 _MASK = re.compile(r"\[REDACTED:([\w-]+)\]")
-_PARTIAL = "part of the lines, without numbers"
+PARTIAL = "part of the lines, without numbers"
 
 
 def ref_part(
@@ -79,7 +79,7 @@ def selection_part(
         text = _with_numbers(lines[:-1] if has_final_newline else lines, selection.line)
     else:
         text = "\n".join(lines)
-    notes = ["unsaved"] * (selection.unsaved or not file) + [_PARTIAL] * (not selection.whole_lines)
+    notes = ["unsaved"] * (selection.unsaved or not file) + [PARTIAL] * (not selection.whole_lines)
     if selection.diagnostics:
         report, hits = redactor.mask("\n".join(f"- {each}" for each in selection.diagnostics))
         masked += [f"{kind} in a diagnostic" for _, kind in hits]
@@ -137,7 +137,7 @@ def _with_numbers(lines: list[str], first: int) -> str:
 
 def quoted_lines(attachment: Attachment) -> dict[int, str]:
     """The whole lines that a ref or a selection shows, by number."""
-    if _PARTIAL in attachment.title:
+    if PARTIAL in attachment.title:
         return {}
     lines = {}
     for row in attachment.text.split("\n"):

@@ -53,6 +53,11 @@ class Text:
         was, size = seen.line - 1, len(seen.own)
         starts = {min(max(start, 0), len(self.lines) - 1) for start in self._starts(seen)}
         start = max(starts, key=lambda each: (self._score(seen, each), -abs(each - was), each))
+        rest = seen.above + seen.below
+        if seen.above and seen.below and self._score(seen, start) < len(rest):
+            for gap in starts:  # the lines were deleted, and their context has closed up
+                if all(self._holds(row, line) for row, line in enumerate(rest, gap - len(seen.above))):
+                    return Place(gap + 1, gap + 1, False)
         there = self.lines[start : start + size]
         exact = len(there) == size and all(a == b or MASK in a for a, b in zip(seen.own, there, strict=True))
         return Place(start + 1, start + len(there), exact)
@@ -73,7 +78,7 @@ class Text:
     def _score(self, seen: Seen, start: int) -> float:
         own, above = seen.own, seen.above
         end = start + len(own)
-        score = _OWN * sum(self._holds(row, line) for row, line in enumerate(own, start))
+        score = _OWN * sum(self._holds(row, line) for row, line in enumerate(own, start)) / len(own)
         for row, line in [*enumerate(above, start - len(above)), *enumerate(seen.below, end)]:
             if self._holds(row, line):
                 score += _ADJACENT
@@ -84,6 +89,8 @@ class Text:
 
 def replacement(seen: Seen, lines: list[str], suggestion: str) -> list[str]:
     """The lines that take the place of `lines`, if those are what the peer made its suggestion for."""
+    if seen.doubt:
+        raise CrossagentError(f"{seen.doubt} Make the change by hand.")
     if seen.own != lines and any(MASK in line for line in seen.own):
         raise CrossagentError("The peer saw these lines redacted. Make the change by hand.")
     if seen.own != [line.removesuffix("\r") for line in lines]:

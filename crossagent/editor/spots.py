@@ -6,15 +6,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from crossagent.context.sources import CONTEXT_LINES
 from crossagent.editor import wording
 from crossagent.editor.placement import MASK, Seen, Text
-from crossagent.protocol.attachments import Excerpt, Selection
+from crossagent.protocol.attachments import PARTLY_SEEN, UNNAMED, Excerpt, Selection
 from crossagent.protocol.records import Escalation
 from crossagent.protocol.state import TrackedFinding
 from crossagent.protocol.text import printable
 
-CONTEXT_LINES = 3
-UNNAMED = "unnamed buffer"  # in what the request calls a selection with no file
 _REF = re.compile(r"(.+?)(?::(\d+)(?:-(\d+))?)?", re.DOTALL)
 
 
@@ -28,17 +27,20 @@ class Origin:
 
     def seen(self, worktree: Path, path: str, line: int, end_line: int) -> Seen | None:
         own = self.selection.path
-        same = (worktree / path).resolve() == Path(own).resolve() if own else UNNAMED in path
+        same = (worktree / path).resolve() == Path(own).resolve() if own else UNNAMED.strip("[]") in path
         if not (same and self.selection.line <= line <= end_line <= self.selection.end_line):
             return None
-        return _within(self.around, line, end_line)
+        seen = _within(self.around, line, end_line)
+        seen.doubt = None if self.selection.whole_lines else PARTLY_SEEN
+        return seen
 
 
 class Spots:
     """Reads each file once, so make a new one for each look at the store."""
 
-    def __init__(self, worktree: Path, origins: dict[str, Origin]) -> None:
-        self._worktree, self._origins = worktree, origins
+    def __init__(self, worktree: Path, origins: dict[str, Origin], cards: dict[str, Seen]) -> None:
+        """`cards` outlives this object: it keeps the lines at which each escalation was first shown."""
+        self._worktree, self._origins, self._cards = worktree, origins, cards
         self._texts: dict[Path, Text | None] = {}
 
     def finding(self, tracked: TrackedFinding) -> dict[str, Any]:
@@ -61,15 +63,18 @@ class Spots:
             return shown
         path, line = ref[1], int(ref[2] or 1)
         end_line = max(line, int(ref[3] or line))
+        key = f"{self._worktree} {escalation.id} {escalation.ref}"
         for tracked in reversed(findings):
             finding = tracked.finding
             if (tracked.topic, finding.path, finding.line) == (escalation.topic, path, line):
+                if tracked.excerpt:
+                    self._cards[key] = _within(tracked.excerpt, line, finding.end_line)
                 return shown | self._of_finding(tracked)
         text = self._text((self._worktree / path).resolve())
-        if not text or not 1 <= line <= len(text.lines):
-            return shown
-        saved = Excerpt.model_construct(first_line=1, lines=text.lines)
-        return shown | self._spot(path, _within(saved, line, min(end_line, len(text.lines))))
+        if text and key not in self._cards and 1 <= line <= len(text.lines):
+            saved = Excerpt.model_construct(first_line=1, lines=text.lines)
+            self._cards[key] = _within(saved, line, min(end_line, len(text.lines)))
+        return shown | self._spot(path, self._cards[key]) if text and key in self._cards else shown
 
     def _of_finding(self, tracked: TrackedFinding) -> dict[str, Any]:
         finding, origin = tracked.finding, self._origins.get(tracked.review)
@@ -99,4 +104,4 @@ class Spots:
 def _within(excerpt: Excerpt, line: int, end_line: int) -> Seen:
     first = max(excerpt.first_line, line - CONTEXT_LINES)
     lines = excerpt.lines[first - excerpt.first_line : end_line + CONTEXT_LINES - excerpt.first_line + 1]
-    return Seen(first_line=first, lines=lines, line=line, end_line=end_line)
+    return Seen(first_line=first, lines=lines, line=line, end_line=end_line, doubt=excerpt.doubt)

@@ -10,6 +10,7 @@ from typing import Any
 
 from crossagent import pairing
 from crossagent.editor import wording
+from crossagent.editor.placement import Seen
 from crossagent.editor.spots import Origin, Spots
 from crossagent.errors import CrossagentError
 from crossagent.protocol.records import Escalation
@@ -36,6 +37,7 @@ class Watch:
         self._awaited: dict[tuple[Path, str], bool] = {}  # reviews, and whether each is the human's own
         self._announced: set[tuple[Path, str]] = set()
         self._origins: dict[Path, dict[str, Origin]] = {}
+        self._cards: dict[str, Seen] = {}
         self._open: dict[Path, set[str]] = {}  # escalations
         self._attending: dict[Path, threading.Event] = {}
         threading.Thread(target=self._run, daemon=True).start()
@@ -80,7 +82,7 @@ class Watch:
         # Read first, so that a review that is announced has its findings on screen.
         progress = pairing.outstanding(caller)
         findings, escalations = pairing.open_findings(caller), pairing.escalations(caller)
-        spots = Spots(worktree, self._origins.get(worktree, {}))
+        spots = Spots(worktree, self._origins.get(worktree, {}), self._cards)
         self._update("escalations", [spots.escalation(each, findings) for each in escalations])
         self._update("findings", [spots.finding(each) for each in findings])
         self._update("requests", [_request(each) for each in progress if not each.finished])

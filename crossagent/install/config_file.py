@@ -75,6 +75,9 @@ class ConfigFile:
     def _needed(self, keys: tuple[str, ...], value: JsonValue, in_list: bool) -> Iterator[Change]:
         trail = self._trail(keys)
         existed, found = len(trail) - 1, trail[-1]
+        entry = trail[keys.index(SERVER_NAME) + 1 :][:1] if SERVER_NAME in keys else []
+        if any(isinstance(each, dict) and each.keys() & {"url", "httpUrl"} for each in entry):
+            raise self._refusal(f"has another server named {SERVER_NAME}")
         if existed < len(keys):
             if not isinstance(found, dict):
                 raise self._refusal(f"needs named settings at {'.'.join(keys[:existed]) or 'its top level'}")

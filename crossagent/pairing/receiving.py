@@ -135,7 +135,9 @@ def _tracked(
     tracked = []
     for finding in findings:
         finding.path, finding.author = relative_path(workspace, finding.path), request.seat.pane
-        lines = excerpt(workspace, redactor, attachments, finding.path, finding.line, finding.end_line)
+        lines = excerpt(
+            workspace, redactor, attachments, finding.path, finding.line, finding.end_line, round_.created_at
+        )
         tracked.append(
             TrackedFinding(
                 finding=finding,

@@ -5,6 +5,7 @@ from typing import Literal
 from crossagent.protocol.records import Record
 
 UNNAMED = "[unnamed buffer]"  # stands for the path of a buffer with no file
+PARTLY_SEEN = "The peer saw only part of these lines."
 
 
 class Selection(Record):
@@ -33,3 +34,4 @@ class Excerpt(Record):
 
     first_line: int
     lines: list[str]  # without line endings
+    doubt: str | None = None  # why these may not be the lines that a suggestion is for

@@ -30,7 +30,7 @@ function M.open(ask)
   ask.cwd = vim.fn.getcwd()
   local origin = api.nvim_get_current_win()
   local message, preview = api.nvim_create_buf(false, true), sheet.create("preview")
-  api.nvim_buf_set_name(message, "crossagent://message")
+  sheet.name(message, "message")
   api.nvim_buf_set_lines(message, 0, -1, true, vim.split(ask.message ~= "" and ask.message or draft, "\n"))
   vim.bo[message].buftype, vim.bo[message].bufhidden, vim.bo[message].modified = "acwrite", "wipe", false
 
@@ -77,9 +77,16 @@ function M.open(ask)
       end)
     )
   end)
+  local focused = true
+  on({ "WinEnter", "WinLeave" }, function(event)
+    focused = event.event == "WinEnter"
+  end)
   on("BufWriteCmd", function()
     read()
     vim.bo[message].modified = false
+    if not focused then -- a :wall in another window must not send half a message
+      return
+    end
     require("crossagent.discuss").send(ask, function()
       draft = ""
       close_this()

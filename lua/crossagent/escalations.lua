@@ -22,6 +22,7 @@ local MIN_WIDTH, MAX_WIDTH = 24, 100
 
 local namespace = api.nvim_create_namespace("crossagent.cards")
 local open = {} ---@type crossagent.Escalation[]
+local heights = {} ---@type table<string, integer>
 local anchors ---@type crossagent.Anchors
 local list ---@type crossagent.Popup?
 
@@ -38,7 +39,8 @@ local function draw_banner()
         and api.nvim_win_call(win, function()
           return vim.fn.foldclosed(last) > 0
         end)
-      seen[escalation.id] = seen[escalation.id] or (row > 0 and row + 2 <= bottom and not folded)
+      local needed = math.min(heights[escalation.id] or 0, math.floor(api.nvim_win_get_height(win) / 2))
+      seen[escalation.id] = seen[escalation.id] or (row > 0 and row + needed <= bottom and not folded)
     end
   end
   require("crossagent.banner").show(vim.tbl_filter(function(escalation)
@@ -57,13 +59,9 @@ local function draw_cards(buf)
   for _, escalation in ipairs(anchors:within(buf)) do
     local _, last = anchors:range(buf, escalation.id)
     if last then
-      api.nvim_buf_set_extmark(
-        buf,
-        namespace,
-        last - 1,
-        0,
-        { virt_lines = card.framed(escalation, width), strict = false }
-      )
+      local lines = card.framed(escalation, width)
+      heights[escalation.id] = #lines
+      api.nvim_buf_set_extmark(buf, namespace, last - 1, 0, { virt_lines = lines, strict = false })
     end
   end
 end

@@ -86,6 +86,15 @@ end
 
 M.anchors = require("crossagent.anchors").new("findings", draw)
 
+api.nvim_create_autocmd("BufUnload", { -- Neovim keeps an unloaded buffer's diagnostics
+  group = "crossagent",
+  callback = function(event)
+    for _, each in ipairs(namespaces) do
+      vim.diagnostic.reset(each, event.buf)
+    end
+  end,
+})
+
 ---@param findings crossagent.Finding[]
 function M.update(findings)
   M.all = findings

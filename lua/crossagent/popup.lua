@@ -37,6 +37,7 @@ local function float(buf, enter)
     enter,
     vim.tbl_extend("error", config, { style = "minimal", border = "rounded", focusable = enter })
   )
+  vim.wo[win].winfixbuf = true
   vim.wo[win][0].wrap = false
   vim.wo[win][0].foldenable = false
   vim.wo[win][0].winhighlight = "NormalFloat:Normal,FloatBorder:CrossagentMuted"

@@ -8,6 +8,16 @@ local M = {}
 local namespace = api.nvim_create_namespace("crossagent.sheet")
 local written = {} ---@type table<integer, string[]>
 
+---@param buf integer
+---@param name string
+function M.name(buf, name)
+  local full = "crossagent://" .. name
+  if vim.fn.bufexists(full) == 1 then -- left by a restored session
+    api.nvim_buf_delete(vim.fn.bufadd(full), { force = true })
+  end
+  api.nvim_buf_set_name(buf, full)
+end
+
 ---@param name? string
 ---@return integer buf
 function M.create(name)
@@ -16,7 +26,7 @@ function M.create(name)
   vim.bo[buf].modifiable = false
   vim.bo[buf].undolevels = -1
   if name then
-    api.nvim_buf_set_name(buf, "crossagent://" .. name)
+    M.name(buf, name)
   end
   api.nvim_buf_attach(buf, false, {
     on_detach = function()

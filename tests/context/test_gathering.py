@@ -106,3 +106,9 @@ def test_the_message_and_refs_count_towards_the_limit(repo):
     assert repo.gather(config, refs=["a"]).attachments
     with pytest.raises(CrossagentError, match=r"the message \(400\), a "):
         repo.gather(config, refs=["a"], spent=400)
+
+
+@pytest.mark.parametrize("name", [".env~", "#.env#", ".env copy", "server.key.bak", "a/secrets.yml.orig"])
+def test_a_backup_of_a_credential_file_is_withheld(repo, name):
+    repo.write(name, "anything at all\n")
+    assert [each.text for each in repo.gather(diff=True).attachments] == [""]

@@ -117,3 +117,8 @@ def test_the_config_adds_paths_and_exceptions():
     redactor = Redactor(Redact(paths=["customers/", "*.dump", "**/etc/*.ini"], allow_paths=["tests/*.pem"]))
     assert all(map(redactor.withholds, ["customers/a/b.csv", "x/db.dump", "etc/a.ini", "a.pem"]))
     assert not any(map(redactor.withholds, ["tests/data/a.pem", "customers.py"]))
+
+
+@pytest.mark.parametrize("sign", ["$(2", "{m}"])
+def test_a_random_password_is_not_taken_for_a_template(redactor, sign):
+    assert redactor.redact(f'password = "xK9vQ2{sign}Lp7Rt"', "").text == 'password = "[REDACTED:password]"'

@@ -109,7 +109,8 @@ def test_the_compose_buffer_shows_what_will_be_sent_and_keeps_a_draft(open_edito
     assert nvim.screen().count(secret) == 1
     nvim.keys("iFirst line.<CR>Second line.<Esc>")
     until(lambda: nvim.screen().count("Second line.") == 2, 30, nvim.screen)
-    nvim.keys(":q!<CR>")
+    nvim.keys("<C-w>t:wall<CR>")
+    nvim.keys(":call win_gotoid(bufwinid('crossagent://message'))<CR>:q!<CR>")
     nvim.hides("What will be sent")
     assert not peer.model.asks
 

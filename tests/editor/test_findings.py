@@ -56,7 +56,7 @@ def test_findings_keep_to_their_lines(rig, nvim, peer):
 
 def test_a_finding_reaches_a_buffer_with_no_name(open_editor, peer):
     nvim = open_editor()
-    peer.model.will(review("ADJUST", "- [error] `[unnamed buffer]:2` Too big."))
+    peer.model.will(review("ADJUST", "- [error] [unnamed buffer]:2 Too big."))
     nvim.keys("ia = 1<CR>b = 2000<Esc>viw:PairDiscuss<CR>")
     sits_on(nvim, "Too big.", "b = 2000")
 
@@ -96,3 +96,22 @@ def test_apply_refuses_redacted_lines(nvim, peer):
     nvim.keys(":PairApply!<CR>")
     nvim.shows("The peer saw these lines redacted")
     assert nvim.lines()[0] == line
+
+
+def test_a_suggestion_is_refused_for_lines_that_the_peer_may_not_have_seen(nvim, peer):
+    held = Held(review("ADJUST", FIX))
+    peer.model.will(held, review("ADJUST", "- app.py:15 Guard it.\n  ```suggestion\n  IF EXISTS\n  ```"))
+    nvim.keys(":4,6PairDiscuss<CR>")
+    received(peer)
+    nvim.keys("ggO# one<CR># two<CR># three<Esc>:w<CR>")
+    nvim.shows("written")
+    held.release()
+    sits_on(nvim, "Use the built-in.", "result = 0")
+    before = nvim.lines()
+    nvim.keys("8G:PairApply!<CR>")
+    nvim.shows("changed during the review")
+    nvim.keys("15G0fDve:PairDiscuss<CR>")
+    nvim.shows("Guard it.")
+    nvim.keys("15G:PairApply!<CR>")
+    nvim.shows("only part of these lines")
+    assert nvim.lines() == before

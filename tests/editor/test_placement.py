@@ -61,3 +61,10 @@ def test_an_empty_suggestion_deletes():
 def test_refusals(saw, now, suggestion, refusal):
     with pytest.raises(CrossagentError, match=refusal):
         replacement(seen([saw], 1), [now], suggestion)
+
+
+def test_deleted_lines_are_not_traded_for_their_twin():
+    twin = ["    begin()", "    lock()", "    check()"]
+    read, write = ["def read():", "    a()"], ["    b()", "", "def write():", "    c()"]
+    excerpt = seen([*read, *twin, *write, *twin, "    d()"], 3, 5)
+    assert place([*read, *write, *twin, "    d()"], excerpt) == Place(3, 3, exact=False)

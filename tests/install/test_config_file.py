@@ -172,3 +172,10 @@ def test_a_broken_file_is_named_and_left_alone(tmp_path, name, content, cause):
     with pytest.raises(CrossagentError, match=f"{name}.*{cause}"):
         apply(path)
     assert path.read_bytes() == content
+
+
+def test_another_server_of_our_name_is_left_alone(tmp_path):
+    path = tmp_path / "config.toml"
+    path.write_text('[servers.crossagent]\nurl = "http://localhost"\n')
+    with pytest.raises(CrossagentError, match="another server"):
+        ConfigFile(path).apply(Setting(path, ("servers", "crossagent", "command"), "ours"))
