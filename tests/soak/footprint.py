@@ -12,9 +12,6 @@ class Footprint:
     megabytes: float
     files: int  # but for one descriptor on each file of a store
 
-    def exceeds(self, earlier):
-        return self.megabytes > earlier.megabytes + SLACK_MB or self.files > earlier.files
-
 
 def footprint(process):
     """The least of several looks, as a call to tmux holds pipes for a moment."""
