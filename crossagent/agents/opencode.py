@@ -25,6 +25,7 @@ _WORKING = re.compile(r"[⬝■]{3}|\[⋯\]|esc\s+(again to )?interr|retrying")
 _DIALOG = re.compile(r"Permission required|esc\s+(dismiss|cancel)|enter\s+confirm|\S {3,}esc( {3}|$)", re.M)
 _REFUSED = "The user rejected permission to use this specific tool call."
 _CLOCK_SLACK_MS = 2000
+_ONE_READ = 3800  # bytes of a letter that, with its heading, fit a terminal's input queue
 _UNEXPECTED = (ValueError, LookupError, TypeError, AttributeError)
 
 # The newest rows come last, so this reads no part that is older than the request. A rowid would not do as
@@ -79,7 +80,8 @@ class OpenCode(Agent):
 
     def pack(self, process: Process, letter: Letter) -> Parcel:
         """A paste turns CR into LF. A pasted path with this suffix is replaced by its file's exact text."""
-        if "\r" not in letter.body:
+        # If OpenCode died within a long paste, its shell would get the rest as typed lines.
+        if "\r" not in letter.body and len(letter.body.encode()) < _ONE_READ:
             return self.inline(letter)
         path = _database(process).with_name(f"crossagent-{letter.nonce}.svg")
         body = "\r".join(map(spelled_out, letter.body.split("\r")))
