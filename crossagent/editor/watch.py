@@ -16,7 +16,7 @@ from crossagent.errors import CrossagentError
 from crossagent.protocol.records import Escalation
 from crossagent.protocol.text import shortened
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.14  # an escalation shows within 200 ms, and an idle host costs under 0.5% of a core
 SLOW_SECONDS = 1.0  # while only a person is waited for
 RETRY_SECONDS = 2.0
 

@@ -95,11 +95,6 @@ function M.open(ask)
   on("BufWipeout", vim.schedule_wrap(close_this))
   read()
   show_preview(preview, ask)
-  vim.schedule(function() -- the user's markdown plugins take a while to load, so it is a step of its own
-    if api.nvim_buf_is_valid(message) then
-      vim.bo[message].filetype = "markdown"
-    end
-  end)
 end
 
 return M

@@ -28,10 +28,8 @@ function M.show(buf, winbar)
   for name, value in pairs(options) do
     vim.wo[0][0][name] = value
   end
-  if not vim.bo.modifiable then
-    vim.cmd("noautocmd setlocal filetype=markdown nospell conceallevel=0 | syntax clear")
-    vim.cmd(SYNTAX)
-  end
+  vim.cmd("noautocmd setlocal filetype=markdown nospell conceallevel=0 | syntax clear")
+  vim.cmd(SYNTAX)
 end
 
 return M
