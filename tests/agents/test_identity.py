@@ -1,6 +1,7 @@
 """Every agent is found wherever and however it was started, and knows itself from its peers."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -99,3 +100,20 @@ def test_nothing_goes_to_the_newcomer_when_tmux_restarts_and_reuses_a_pane_id(ri
     newcomer = rig.start(agent)
     human.sees("idle", newcomer)
     assert (newcomer.pane, human.wait().status, newcomer.model.asks) == (first.pane, "failed", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "binary", "installed_as"),
+    [
+        ("claude", "@anthropic-ai/claude-code/bin/claude.exe", ".local/share/claude/versions/2.1.358"),
+        ("codex", "@openai/codex-linux-*/vendor/*/bin/codex", "bin/codex-x86_64-unknown-linux-musl"),
+    ],
+)
+def test_a_native_binary_is_found_under_the_name_that_its_installer_gives(rig, name, binary, installed_as):
+    packages = Path(shutil.which(name)).parent.parent
+    link = rig.home / installed_as
+    link.parent.mkdir(parents=True)
+    link.symlink_to(next(packages.glob(binary)))
+    rig.prepare(name)
+    answer = Human(rig, rig.adopt(name, rig.shell(str(link)))).discuss()
+    assert (answer.harness, answer.source) == (name, "transcript")
