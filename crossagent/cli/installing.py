@@ -76,8 +76,11 @@ def up(
     ] = None,
 ) -> None:
     """Open tmux with Neovim and a read-only peer, or go back to this worktree's session."""
+    from crossagent.context import warm_up
     from crossagent.install.session import open_session
 
+    typer.echo("Loading the redaction rules, which takes a few seconds the first time ...")
+    warm_up()  # else the first request would seem to hang
     session = open_session(agent)
     if os.environ.get("TMUX"):
         session.tmux.show(session.parts()["editor"])
