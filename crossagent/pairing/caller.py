@@ -92,7 +92,7 @@ class Caller:
             return Tmux(named.rsplit(",", 2)[0])
         moved = next(filter(None, (process.variable("TMUX_TMPDIR") for process in processes)), "/tmp")
         folder = Path(moved).resolve() / f"tmux-{os.getuid()}"
-        sockets = [path for path in folder.glob("*") if path.is_socket()]
+        sockets = _sockets_in(folder)
         return Tmux(str(sockets[0] if len(sockets) == 1 else folder / "default"))
 
     @cached_property
@@ -140,7 +140,7 @@ class Caller:
         seat = None
         for _ in Wait(_SCREEN_LAG_SECONDS).ticks(0.05):
             ranked = sorted(self._likenesses(self.thread), key=lambda each: -each[0])
-            best, second = [*(score for score, _ in ranked), 0, 1][:2] if ranked else (0, 0)
+            best, second = [*(score for score, _ in ranked), 0, 0][:2]
             seat = ranked[0][1] if best > max(second, 1) else None
             if not ranked or (seat and (best >= SURE or len(ranked) == 1)):
                 break
@@ -150,9 +150,9 @@ class Caller:
 
     def _likenesses(self, thread: str) -> list[tuple[int, Seat]]:
         scores = []
-        sockets = [path for path in Path(self.tmux.socket).parent.glob("*") if path.is_socket()]
-        in_tmux_folder = Path(self.tmux.socket).parent.name.startswith("tmux-")
-        for tmux in [Tmux(str(path)) for path in sockets] if in_tmux_folder else [self.tmux]:
+        folder = Path(self.tmux.socket).parent
+        in_tmux_folder = folder.name.startswith("tmux-")
+        for tmux in [Tmux(str(path)) for path in _sockets_in(folder)] if in_tmux_folder else [self.tmux]:
             with contextlib.suppress(TmuxGone):
                 same = [
                     each for each in occupants(tmux, tmux.panes(), self.agents) if each.agent is self.host
@@ -167,6 +167,10 @@ class Caller:
 
 
 _thread_seats: dict[str, Seat] = {}
+
+
+def _sockets_in(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("*") if path.is_socket()]
 
 
 def as_human(cwd: Path) -> Caller:
