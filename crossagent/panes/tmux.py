@@ -38,12 +38,15 @@ _SIGHT = (
     "#{cursor_y}",
     "#{cursor_flag}",
 )
-_GONE = ("no server running", "error connecting", "can't find", "server exited", "no such", "no current")
+_REFUSED = "crossagent-refused"
+_GONE = re.compile(
+    f"no server running|error connecting|can't find|server exited|no such|no current|has exited|{_REFUSED}"
+)
 _PANES_PER_CALL = 25  # tmux refuses a command line over 16 KB
 
 
 class TmuxGone(CrossagentError):
-    """The server or the pane is not there."""
+    """The server or the pane is not there, or not as it was seen."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ class Tmux:
             ) from error
         if done.returncode:
             said = " ".join(done.stderr.decode(errors="replace").split())
-            kind = TmuxGone if any(sign in said for sign in _GONE) else CrossagentError
+            kind = TmuxGone if _GONE.search(said) else CrossagentError
             raise kind(f"tmux said: {said}. Check that it runs and that the pane is open.")
         return done.stdout.decode(errors="replace")
 
@@ -113,12 +116,12 @@ class Tmux:
     def _look(self, panes: Sequence[str]) -> list[Sight]:
         facts = _RECORD + _FIELD.join(_SIGHT) + _FIELD
         commands = [
-            word
+            command
             for pane in panes
-            for word in (";", "display-message", "-pt", pane, facts, ";", "capture-pane", "-ept", pane)
+            for command in (("display-message", "-pt", pane, facts), ("capture-pane", "-ept", pane))
         ]
         try:
-            return [_sight(row.split(_FIELD)) for row in self.run(*commands[1:]).split(_RECORD)[1:]]
+            return [_sight(row.split(_FIELD)) for row in self.run(*_in_a_row(*commands)).split(_RECORD)[1:]]
         except TmuxGone:
             return []
 
@@ -127,41 +130,42 @@ class Tmux:
 
     def paste(self, seen: Sight, claim: str, texts: Sequence[str]) -> bool:
         """Paste each text in brackets, so that the program takes it as text and not as keys."""
-        return self._press(seen, claim, texts, "-pr")
+        return self._press(seen, claim, texts, "-dpr")
 
     def submit(self, seen: Sight, claim: str) -> bool:
         # A pasted newline arrives as Enter. Unlike send-keys, it never reaches synchronised panes.
-        return self._press(seen, claim, ["\n"], "")
+        return self._press(seen, claim, ["\n"], "-d")
 
     def _press(self, seen: Sight, claim: str, texts: Sequence[str], flags: str) -> bool:
         """Send keys and replace the pane's claim in one step, only if the pane is still as it was seen.
 
         tmux runs a command list with nothing in between, so of two senders with one sight, one succeeds.
+        The keys are not inside the `if-shell`, because tmux never frees the commands that one runs.
         """
         pane = seen.pane
         names = [f"crossagent-{secrets.token_hex(4)}" for _ in texts]
         # Only the last text can come on standard input; the others are our own short headings.
-        fill = [
-            word for name, text in zip(names[:-1], texts, strict=False) for word in _set_buffer(name, text)
-        ]
+        fill = [("set-buffer", "-b", name, "--", text) for name, text in zip(names[:-1], texts, strict=False)]
         now = f"#{{pid}}-#{{start_time}} #{{pane_pid}} #{{{CLAIM}}} #{{pane_current_command}}"
         then = _in_format(f"{pane.server} {pane.pid} {pane.claim} {seen.command}")
         cursor = f"{seen.screen.cursor_x}x{seen.screen.cursor_y}"
         unmoved = f"#{{==:#{{cursor_x}}x#{{cursor_y}},{cursor}}}"  # a dialog that opens moves it
-        send = [
-            f"set-option -pt {pane.id} {CLAIM} {claim}",
-            f"copy-mode -qt {pane.id}",  # in copy mode a paste loses its brackets
-            *(f"paste-buffer -d {flags} -b {name} -t {pane.id}" for name in names),
-            "display-message -p sent",
-        ]
-        drop = [f"delete-buffer -b {name}" for name in names]
-        check = ["if-shell", "-Ft", pane.id, f"#{{&&:#{{==:{now},{then}}},{unmoved}}}"]
-        load = ["load-buffer", "-b", names[-1], "-", ";"]
+        is_same = f"#{{&&:#{{==:{now},{then}}},{unmoved}}}"
+        drop = " ; ".join(f"delete-buffer -b {name}" for name in names)
+        commands = _in_a_row(
+            ("load-buffer", "-b", names[-1], "-"),
+            *fill,
+            ("if-shell", "-Ft", pane.id, f"#{{?{is_same},0,1}}", drop),
+            # An option's name is a format too. There is no option of the second name, so the list ends here.
+            ("set-option", "-pt", pane.id, f"#{{?{is_same},{CLAIM},{_REFUSED}}}", claim),
+            ("copy-mode", "-qt", pane.id),  # in copy mode a paste loses its brackets
+            *(("paste-buffer", flags, "-b", name, "-t", pane.id) for name in names),
+        )
         try:
-            said = self.run(*load, *fill, *check, " ; ".join(send), " ; ".join(drop), stdin=texts[-1])
+            self.run(*commands, stdin=texts[-1])
         except TmuxGone:
             return False
-        return said.strip() == "sent"
+        return True
 
     def set_option(self, pane: str, name: str, value: str) -> None:
         self.run("set-option", "-pt", pane, name, value)
@@ -179,7 +183,7 @@ class Tmux:
         return [Path(row.removesuffix("\n")) for row in rows.split(_RECORD)[1:]]
 
     def show(self, pane: str) -> None:
-        self.run("select-window", "-t", pane, ";", "select-pane", "-t", pane)
+        self.run(*_in_a_row(("select-window", "-t", pane), ("select-pane", "-t", pane)))
         if self.run("list-clients").strip():
             self.run("switch-client", "-t", pane)
 
@@ -216,8 +220,9 @@ def _readable(text: str) -> Iterator[int]:
         yield source
 
 
-def _set_buffer(name: str, text: str) -> tuple[str, ...]:
-    return ("set-buffer", "-b", name, "--", text, ";")
+def _in_a_row(*commands: Sequence[str]) -> list[str]:
+    """Each semicolon ends a word: tmux 3.3 never frees one that stands alone."""
+    return [word for *words, last in commands for word in (*words, f"{last};")]
 
 
 def _in_format(text: str) -> str:
