@@ -39,8 +39,9 @@ class Spots:
     """Reads each file once, so make a new one for each look at the store."""
 
     def __init__(self, worktree: Path, origins: dict[str, Origin], cards: dict[str, Seen]) -> None:
-        """`cards` outlives this object: it keeps the lines at which each escalation was first shown."""
-        self._worktree, self._origins, self._cards = worktree, origins, cards
+        """`cards` is from the look before: the lines at which each open escalation was first shown."""
+        self._worktree, self._origins, self._earlier_cards = worktree, origins, cards
+        self.cards: dict[str, Seen] = {}
         self._texts: dict[Path, Text | None] = {}
 
     def finding(self, tracked: TrackedFinding) -> dict[str, Any]:
@@ -63,18 +64,20 @@ class Spots:
             return shown
         path, line = ref[1], int(ref[2] or 1)
         end_line = max(line, int(ref[3] or line))
-        key = f"{self._worktree} {escalation.id} {escalation.ref}"
+        key = f"{escalation.id} {escalation.ref}"
+        if key in self._earlier_cards:
+            self.cards[key] = self._earlier_cards[key]
         for tracked in reversed(findings):
             finding = tracked.finding
             if (tracked.topic, finding.path, finding.line) == (escalation.topic, path, line):
                 if tracked.excerpt:
-                    self._cards[key] = _within(tracked.excerpt, line, finding.end_line)
+                    self.cards[key] = _within(tracked.excerpt, line, finding.end_line)
                 return shown | self._of_finding(tracked)
         text = self._text((self._worktree / path).resolve())
-        if text and key not in self._cards and 1 <= line <= len(text.lines):
+        if text and key not in self.cards and 1 <= line <= len(text.lines):
             saved = Excerpt.model_construct(first_line=1, lines=text.lines)
-            self._cards[key] = _within(saved, line, min(end_line, len(text.lines)))
-        return shown | self._spot(path, self._cards[key]) if text and key in self._cards else shown
+            self.cards[key] = _within(saved, line, min(end_line, len(text.lines)))
+        return shown | self._spot(path, self.cards[key]) if text and key in self.cards else shown
 
     def _of_finding(self, tracked: TrackedFinding) -> dict[str, Any]:
         finding, origin = tracked.finding, self._origins.get(tracked.review)

@@ -3,8 +3,9 @@
 import contextlib
 import threading
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from crossagent.protocol.text import shortened
 POLL_SECONDS = 0.14  # an escalation shows within 200 ms, and an idle host costs under 0.5% of a core
 SLOW_SECONDS = 1.0  # while only a person is waited for
 RETRY_SECONDS = 2.0
+_RECENT_REVIEWS = 32  # `expect` may name a review that has just been announced
 
 
 @dataclass(frozen=True)
@@ -28,17 +30,24 @@ class _Aim:
     topic: str | None
 
 
+@dataclass
+class _Known:
+    """What is kept about one worktree between looks, for no longer than it can be shown."""
+
+    awaited: dict[str, bool] = field(default_factory=dict)  # reviews, and whether each is the human's own
+    announced: deque[str] = field(default_factory=lambda: deque(maxlen=_RECENT_REVIEWS))
+    origins: dict[str, Origin] = field(default_factory=dict)  # by review
+    cards: dict[str, Seen] = field(default_factory=dict)
+    escalations: set[str] = field(default_factory=set)  # the open ones
+
+
 class Watch:
     def __init__(self, send: Callable[[str, object], None]) -> None:
         self._send = send
         self._aim: _Aim | None = None
         self._poked = threading.Event()
         self._sent: dict[str, object] = {}
-        self._awaited: dict[tuple[Path, str], bool] = {}  # reviews, and whether each is the human's own
-        self._announced: set[tuple[Path, str]] = set()
-        self._origins: dict[Path, dict[str, Origin]] = {}
-        self._cards: dict[str, Seen] = {}
-        self._open: dict[Path, set[str]] = {}  # escalations
+        self._known: defaultdict[Path, _Known] = defaultdict(_Known)
         self._attending: dict[Path, threading.Event] = {}
         threading.Thread(target=self._run, daemon=True).start()
 
@@ -48,9 +57,10 @@ class Watch:
 
     def expect(self, worktree: Path, review: str, origin: Origin | None) -> None:
         """Announce this review even if it ends before the next look."""
+        known = self._known[worktree]
         if origin:
-            self._origins.setdefault(worktree, {})[review] = origin
-        self._awaited[worktree, review] = True
+            known.origins[review] = origin
+        known.awaited[review] = True
         self._poked.set()
 
     def _run(self) -> None:
@@ -78,45 +88,51 @@ class Watch:
             self._send(kind, value)
 
     def _look(self, caller: pairing.Caller, aim: _Aim) -> None:
-        worktree = caller.workspace.worktree
+        known = self._known[caller.workspace.worktree]
+        for review in list(known.origins):
+            if not pairing.may_have_findings(caller, review):
+                del known.origins[review]
         # Read first, so that a review that is announced has its findings on screen.
         progress = pairing.outstanding(caller)
         findings, escalations = pairing.open_findings(caller), pairing.escalations(caller)
-        spots = Spots(worktree, self._origins.get(worktree, {}), self._cards)
+        spots = Spots(caller.workspace.worktree, known.origins, known.cards)
         self._update("escalations", [spots.escalation(each, findings) for each in escalations])
+        known.cards = spots.cards
         self._update("findings", [spots.finding(each) for each in findings])
         self._update("requests", [_request(each) for each in progress if not each.finished])
-        self._announce_reviews(caller, progress)
-        self._announce_escalations(caller, escalations)
+        self._announce_reviews(caller, known, progress)
+        self._announce_escalations(caller, known, escalations)
         self._attend(caller)
         if aim.log:
             self._update("log", log_of(caller, aim.topic))
         else:
             self._sent.pop("log", None)
 
-    def _announce_reviews(self, caller: pairing.Caller, progress: list[pairing.Progress]) -> None:
-        worktree = caller.workspace.worktree
-        self._awaited.update({(worktree, each.id): each.mine for each in progress})
+    def _announce_reviews(
+        self, caller: pairing.Caller, known: _Known, progress: list[pairing.Progress]
+    ) -> None:
+        known.awaited.update({each.id: each.mine for each in progress})
         unfinished = {each.id for each in progress if not each.finished}
-        for (where, id_), mine in list(self._awaited.items()):
-            if where != worktree or id_ in unfinished:
+        for id_, mine in list(known.awaited.items()):
+            if id_ in unfinished:
                 continue
-            del self._awaited[where, id_]
+            del known.awaited[id_]
             with contextlib.suppress(CrossagentError):  # forgotten meanwhile
                 review = (
                     pairing.wait_reply(caller, id_, pairing.Wait(0)) if mine else pairing.review(caller, id_)
                 )
                 if review.status == "pending":
-                    self._awaited[where, id_] = mine
-                elif (where, id_) not in self._announced:
-                    self._announced.add((where, id_))
+                    known.awaited[id_] = mine
+                elif id_ not in known.announced:
+                    known.announced.append(id_)
                     news = {"notice": wording.review_notice(review), "grave": wording.is_grave(review)}
                     self._send("review", {"review": review.model_dump(), "mine": mine, **news})
 
-    def _announce_escalations(self, caller: pairing.Caller, escalations: list[Escalation]) -> None:
-        before = self._open.get(caller.workspace.worktree, set())
-        now = self._open[caller.workspace.worktree] = {each.id for each in escalations}
-        for each in pairing.decisions(caller) if before - now else []:
+    def _announce_escalations(
+        self, caller: pairing.Caller, known: _Known, escalations: list[Escalation]
+    ) -> None:
+        before, known.escalations = known.escalations, {each.id for each in escalations}
+        for each in pairing.decisions(caller) if before - known.escalations else []:
             if each.id in before:
                 self._send("escalation", {"escalation": each.model_dump()})
         for each in escalations:

@@ -5,7 +5,7 @@ from crossagent.pairing.briefing import brief
 from crossagent.pairing.caller import Caller, as_client, as_human, as_shell_user, current_folder
 from crossagent.pairing.deciding import decide, decisions, escalate, escalations, wait_decision, withdraw
 from crossagent.pairing.discussing import Ask, Preview, cancel, discuss, follow_up, preview, wait_reply
-from crossagent.pairing.findings import Answer, open_findings, resolve_finding
+from crossagent.pairing.findings import Answer, may_have_findings, open_findings, resolve_finding
 from crossagent.pairing.peers import (
     NoPeer,
     SeveralPeers,
@@ -50,6 +50,7 @@ __all__ = [
     "latest_topic",
     "list_peers",
     "log_markdown",
+    "may_have_findings",
     "open_findings",
     "outstanding",
     "ping",

@@ -145,6 +145,9 @@ class Caller:
             if not ranked or (seat and (best >= SURE or len(ranked) == 1)):
                 break
         if seat:
+            for thread, old in list(_thread_seats.items()):
+                if old == seat or Process(old.pid).session() is None:  # cleared, or gone
+                    _thread_seats.pop(thread, None)
             _thread_seats[self.thread] = seat
         return seat
 

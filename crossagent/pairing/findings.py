@@ -30,6 +30,15 @@ def open_findings(caller: Caller) -> list[TrackedFinding]:
     )
 
 
+def may_have_findings(caller: Caller, review: str) -> bool:
+    """Whether it has yet to end, or has an open finding that its branch would show."""
+    own = "open AND raised_at > ? AND json_extract(data, '$.review') = ?"
+    return bool(
+        caller.store.rounds.first("id = ? AND NOT finished", review)
+        or caller.store.findings.first(own, time.time() - FRESH_SECONDS, review)
+    )
+
+
 def resolve_finding(
     caller: Caller, id_: str, state: Literal["applied", "dismissed"], reason: str | None = None
 ) -> Finding:

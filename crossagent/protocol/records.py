@@ -18,8 +18,8 @@ NOT_STATED = "not stated"
 
 
 class Record(BaseModel):
-    # A process pays only for the validators that it uses.
-    model_config = ConfigDict(defer_build=True)
+    # A process pays only for the validators that it uses, and keeps no ids and nonces of past requests.
+    model_config = ConfigDict(defer_build=True, cache_strings="keys")
 
 
 class Finding(Record):

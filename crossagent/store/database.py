@@ -13,6 +13,12 @@ from crossagent.protocol.text import encodable
 from crossagent.store.schema import MIGRATIONS
 
 BUSY_SECONDS = 5
+_SETTINGS = (
+    "synchronous = NORMAL",
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    "cache_size = 48",  # pages: enough for a request, where the default would keep 2 MB of past ones
+)
 _REMEDIES = {
     "SQLITE_BUSY": "Another program keeps it locked: close that program and try again.",
     "SQLITE_FULL": "Free some disk space and try again.",
@@ -97,7 +103,7 @@ class Database:
                     for statement in migration.split(";"):
                         connection.execute(statement)
                 connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-        for setting in ("synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
+        for setting in _SETTINGS:
             connection.execute(f"PRAGMA {setting}")
 
     def _version(self, connection: sqlite3.Connection) -> int:

@@ -22,7 +22,7 @@ local MIN_WIDTH, MAX_WIDTH = 24, 100
 
 local namespace = api.nvim_create_namespace("crossagent.cards")
 local open = {} ---@type crossagent.Escalation[]
-local heights = {} ---@type table<string, integer>
+local heights = setmetatable({}, { __mode = "k" }) ---@type table<crossagent.Escalation, integer>
 local anchors ---@type crossagent.Anchors
 local list ---@type crossagent.Popup?
 
@@ -39,7 +39,7 @@ local function draw_banner()
         and api.nvim_win_call(win, function()
           return vim.fn.foldclosed(last) > 0
         end)
-      local needed = math.min(heights[escalation.id] or 0, math.floor(api.nvim_win_get_height(win) / 2))
+      local needed = math.min(heights[escalation] or 0, math.floor(api.nvim_win_get_height(win) / 2))
       seen[escalation.id] = seen[escalation.id] or (row > 0 and row + needed <= bottom and not folded)
     end
   end
@@ -60,7 +60,7 @@ local function draw_cards(buf)
     local _, last = anchors:range(buf, escalation.id)
     if last then
       local lines = card.framed(escalation, width)
-      heights[escalation.id] = #lines
+      heights[escalation] = #lines
       api.nvim_buf_set_extmark(buf, namespace, last - 1, 0, { virt_lines = lines, strict = false })
     end
   end
