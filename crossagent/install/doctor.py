@@ -150,7 +150,7 @@ def _skill(agent: Agent) -> str:
 
 
 def _probe(pane: str) -> str:
-    caller = pairing.as_human(Path.cwd())
+    caller = pairing.as_prober(Path.cwd())
     began = time.monotonic()
     ask = pairing.Ask(_PROBE, kind="question", pane=pane, new_topic=True)
     review = pairing.discuss(caller, ask, pairing.Wait(PROBE_SECONDS))

@@ -2,7 +2,7 @@
 
 from crossagent.pairing.attending import attend
 from crossagent.pairing.briefing import brief
-from crossagent.pairing.caller import Caller, as_client, as_human, as_shell_user, current_folder
+from crossagent.pairing.caller import Caller, as_client, as_human, as_prober, as_shell_user, current_folder
 from crossagent.pairing.deciding import decide, decisions, escalate, escalations, wait_decision, withdraw
 from crossagent.pairing.discussing import Ask, Preview, cancel, discuss, follow_up, preview, wait_reply
 from crossagent.pairing.findings import Answer, may_have_findings, open_findings, resolve_finding
@@ -32,6 +32,7 @@ __all__ = [
     "Wait",
     "as_client",
     "as_human",
+    "as_prober",
     "as_shell_user",
     "attend",
     "brief",

@@ -156,7 +156,7 @@ class Caller:
         folder = Path(self.tmux.socket).parent
         in_tmux_folder = folder.name.startswith("tmux-")
         for tmux in [Tmux(str(path)) for path in _sockets_in(folder)] if in_tmux_folder else [self.tmux]:
-            with contextlib.suppress(TmuxGone):
+            with contextlib.suppress(CrossagentError):  # a server that hangs may not be the caller's
                 same = [
                     each for each in occupants(tmux, tmux.panes(), self.agents) if each.agent is self.host
                 ]
@@ -178,6 +178,13 @@ def _sockets_in(folder: Path) -> list[Path]:
 
 def as_human(cwd: Path) -> Caller:
     return Caller(cwd, load_config(), human=True, lineage=ancestors(own_process()))
+
+
+def as_prober(cwd: Path) -> Caller:
+    """A driver of its own, so that a test request never joins, reads or cancels one of the human's."""
+    caller = as_human(cwd)
+    caller.key = f"probe:{own_process().identity()}"
+    return caller
 
 
 def as_client(cwd: Path, client_name: str | None = None, thread: str | None = None) -> Caller:

@@ -1,6 +1,8 @@
 """Every agent is found wherever and however it was started, and knows itself from its peers."""
 
+import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -60,6 +62,14 @@ def test_a_peer_cannot_drive_or_decide_while_it_reviews(twins, enter):
     peer.model.will(*calls, review())
     assert Human(enter(peer.rig), peer).discuss().verdict == "AGREE"
     assert ["You are the peer" in result for result in peer.model.asks[-1].results] == [True, True]
+
+
+def test_codex_finds_its_pane_beside_another_tmux_server_that_hangs(rig):
+    other = rig.run("tmux", "-L", "other", "new-session", "-dPF", "#{pid}").stdout
+    driver = rig.start("codex", SERVE)
+    os.kill(int(other), signal.SIGSTOP)
+    [ping] = driver.drive(Call("ping"))
+    assert (ping["mode"], ping["pane"]) == ("tmux", driver.pane)
 
 
 def test_a_wrapped_peer_in_a_subfolder_of_a_linked_worktree_with_its_own_config_folder(rig, agent):

@@ -6,6 +6,8 @@ import pytest
 
 from crossagent import pairing
 from crossagent.agents import AGENTS
+from tests.rig import until
+from tests.rig.human import Human
 
 pytestmark = pytest.mark.slow
 
@@ -72,3 +74,14 @@ def test_a_probe_is_a_real_round_trip(rig, only):
     assert f"probe: practice {pane} answered AGREE" in done.stdout
     assert "connection test" in rig.screen(pane)
     assert doctor(rig, "--probe", "%0")["probe"][0] == "failed"
+
+
+def test_a_probe_leaves_the_humans_own_review_alone(rig, only):
+    only("tmux", "git")
+    human = Human(rig)
+    pane = pairing.start(human.caller, "practice")
+    until(lambda: [peer.state for peer in pairing.list_peers(human.caller).peers] == ["idle"])
+    own = human.discuss("Delete my own work.", seconds=0, pane=pane)
+    assert says(doctor(rig, "--probe", pane)["probe"], "ok", "answered AGREE")
+    assert [each.id for each in pairing.outstanding(human.caller)] == [own.id]
+    assert human.wait(0).verdict == "ESCALATE"
