@@ -52,7 +52,7 @@ def load_config() -> Config:
         return Config()
     except UnicodeDecodeError as error:
         raise CrossagentError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (OSError, tomllib.TOMLDecodeError) as error:
+    except (OSError, tomllib.TOMLDecodeError, OverflowError, RecursionError) as error:
         raise CrossagentError(f"Cannot read {path}: {error}. Correct the file or remove it.") from error
     except ValidationError as error:
         faults = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())

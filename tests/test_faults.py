@@ -19,6 +19,7 @@ from crossagent.panes.tmux import Tmux
 from tests.rig import Rig, review, until
 from tests.rig.client import served
 from tests.rig.core import COMMAND
+from tests.rig.human import Human
 
 pytestmark = pytest.mark.slow
 BOUND_SECONDS = 25  # tmux and the store each get 5 s; the rest is for a busy machine
@@ -182,6 +183,18 @@ def test_a_locked_store(scene):
     scene.works()
 
 
+def test_a_store_that_is_locked_when_the_reply_comes(rig):
+    pane = rig.shell(f"{sys.executable} -m crossagent.practice 1")
+    human = Human(rig)
+    until(lambda: [peer.state for peer in pairing.list_peers(human.caller).peers] == ["idle"])
+    sent = human.discuss("In flight.", seconds=0, pane=pane)
+    with contextlib.closing(sqlite3.connect(human.caller.store.folder / "store.sqlite3")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert "close that program" in rig.crossagent("wait").stderr
+    answer = human.discuss("In flight.", pane=pane)
+    assert (answer.id, answer.verdict) == (sent.id, "AGREE")
+
+
 def test_a_full_disk(scene):
     aside = scene.folder.rename(scene.folder.with_name("aside"))
     with small_disk(scene.rig, scene.folder):
@@ -251,6 +264,7 @@ BAD_CONFIGS = {
     "not TOML": (b"[defaults\nmax_rounds = 2\n", "line 1"),
     "UTF-16": ("[defaults]\nmax_rounds = 2\n".encode("utf-16"), "Save it as UTF-8"),
     "bad regex": (b"[redact]\npatterns = ['(unclosed']\n", "redact.patterns.0"),
+    "huge regex": (b"[redact]\npatterns = ['a{99999999999999}']\n", "too large"),
     "unknown key": (b"[defaults]\nmax_round = 2\n", "defaults.max_round"),
     "wrong type": (b"[defaults]\ntimeout_ms = 'soon'\n", "defaults.timeout_ms"),
 }

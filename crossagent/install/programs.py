@@ -39,8 +39,12 @@ def require(program: Program) -> str:
         )
     except FileNotFoundError as error:
         raise CrossagentError(f"{program.asks_version[0]} is not on PATH. Install {wanted}.") from error
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise CrossagentError(f"`{command}` did not answer. Install {wanted} again.") from error
+    except subprocess.TimeoutExpired as error:
+        raise CrossagentError(
+            f"`{command}` did not answer in {_TIMEOUT_SECONDS} s. Run it to see why, or try again later."
+        ) from error
+    except OSError as error:
+        raise CrossagentError(f"Cannot run `{command}`: {error}. Install {wanted} again.") from error
     found = re.search(r"(\d+)\.(\d+)[\w.-]*", done.stdout)
     if done.returncode or not found:
         raise CrossagentError(f"`{command}` gave no version. Run it to see why, or install {wanted} again.")
