@@ -21,7 +21,10 @@ class Occupant:
             return Reading("blocked", "it is suspended, and a person must resume it with fg")
         if sight.input_off:
             return Reading("blocked", "tmux has input turned off for its pane")
-        return self.agent.read_screen(self.process, sight.screen)
+        reading = self.agent.read_screen(self.process, sight.screen)
+        if reading.state == "idle" and sight.unbracketed:
+            return Reading("blocked", "it does not take bracketed pastes, so each line would run by itself")
+        return reading
 
 
 @dataclass(frozen=True)

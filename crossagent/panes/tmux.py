@@ -33,6 +33,7 @@ _SIGHT = (
     *_PANE,
     "#{pane_current_command}",
     "#{||:#{pane_input_off},#{pane_dead}}",
+    "#{?pane_in_mode,,#{bracket_paste_flag}}",  # empty before tmux 3.7
     "#{pane_title}",
     "#{cursor_x}",
     "#{cursor_y}",
@@ -67,6 +68,7 @@ class Sight:
     pane: Pane
     command: str
     input_off: bool
+    unbracketed: bool  # the program is known to take a paste as typed keys
     screen: Screen
 
 
@@ -234,6 +236,6 @@ def _pane(fields: list[str]) -> Pane:
 
 
 def _sight(fields: list[str]) -> Sight:
-    command, input_off, title, x, y, visible, styled = fields[len(_PANE) :]
+    command, input_off, brackets, title, x, y, visible, styled = fields[len(_PANE) :]
     screen = Screen(styled[1:-1], title, int(x), int(y), visible == "1")
-    return Sight(_pane(fields), command, input_off == "1", screen)
+    return Sight(_pane(fields), command, input_off == "1", brackets == "0", screen)

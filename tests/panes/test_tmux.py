@@ -36,6 +36,25 @@ def test_nothing_is_pressed_once_the_program_has_given_way_to_the_shell(rig, lis
     next(process for process in rig.processes() if process.name() == "cat").kill()
     until(lambda: tmux.look(pane).command == "bash")
     assert (tmux.paste(sight, "a", ["x"]), tmux.submit(sight, "a")) == (False, False)
+    assert (tmux.look(pane).pane.claim, rig.tmux("list-buffers")) == ("", "")
+
+
+def test_a_pane_that_has_closed_gets_nothing_and_nor_does_another(rig, listener):
+    tmux, pane, _ = listener
+    sight = tmux.look(pane)
+    rig.tmux("kill-pane", "-t", pane)
+    assert not tmux.paste(sight, "a", ["head ", "x"])
+    assert (tmux.look("%0").pane.claim, rig.tmux("list-buffers")) == ("", "")
+
+
+def test_a_program_is_unbracketed_only_where_tmux_can_tell(rig, listener):
+    tmux, pane, _ = listener
+    plain = rig.shell("cat")
+    can_tell = bool(rig.tmux("display-message", "-pt", pane, "#{bracket_paste_flag}").strip())
+    until(lambda: tmux.look(plain).command == "cat" and tmux.look(plain).unbracketed == can_tell)
+    assert not tmux.look(pane).unbracketed
+    rig.tmux("copy-mode", "-t", pane)
+    assert not tmux.look(pane).unbracketed
 
 
 def test_odd_folders_and_closed_panes(rig):
