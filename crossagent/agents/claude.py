@@ -117,7 +117,7 @@ class ClaudeFollower(JsonlFollower):
         self._calls: dict[str, list[str]] = {}
         self._unattached: set[str] = set()
         self._message = ""
-        self._over = False
+        self._over = self._aside = False
 
     def candidates(self) -> Iterable[Path]:
         self._paths = self._paths or _transcripts(self._process)
@@ -133,6 +133,8 @@ class ClaudeFollower(JsonlFollower):
             return
         if prompt := _prompt(record):
             self._take_prompt(prompt, record, turn)
+        elif self._aside:
+            return
         elif record["type"] == "user":
             self._take_results(record, turn)
         elif record["type"] == "assistant":
@@ -144,11 +146,20 @@ class ClaudeFollower(JsonlFollower):
             self._unattached.discard(Path(record["attachment"]["filename"]).name)
 
     def _take_prompt(self, prompt: str, record: Json, turn: Turn) -> None:
-        if prompt.startswith("[Request interrupted"):
+        if "<task-notification>" in prompt:
+            done = turn.tasks & set(re.findall(r"<task-id>(.*?)</task-id>", prompt))
+            if done or not self._aside:
+                turn.tasks -= done
+                turn.ended = self._aside = False
+        elif self._aside or self.tag in prompt:  # after Esc, a person may send the request again
+            return
+        elif prompt.startswith("[Request interrupted"):
             turn.ended, turn.failure, self._over = True, base.INTERRUPTED, True
-        elif "<task-notification>" in prompt:
-            turn.tasks -= set(re.findall(r"<task-id>(.*?)</task-id>", prompt))
-            turn.ended = False
+        elif record["type"] == "user" and record.get("origin") == {"kind": "human"}:
+            # It begins a turn of its own. Esc before any output has ended ours with no record.
+            self._aside, self._over = True, not turn.tasks
+            turn.failure = None if turn.ended or turn.text else base.INTERRUPTED
+            turn.ended, turn.typed_into = True, turn.typed_into or bool(turn.tasks)
         elif not record.get("isMeta") and not record.get("isCompactSummary"):
             turn.typed_into = True
 

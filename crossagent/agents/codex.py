@@ -21,6 +21,7 @@ from crossagent.protocol.prompts import Letter
 
 _MAX_PASTE = 1_048_000  # characters; above 2**20 Codex keeps the text and refuses to send it
 _SPINNER = re.compile("[\u2801-\u28ff] ")
+_TERMINAL = re.compile(r"session(?: ID |_id\W+)(\d+)")  # in a tool's result, and in a script's
 _ID_LENGTH = 36
 _TAIL_BYTES = 400_000
 
@@ -125,6 +126,7 @@ class CodexFollower(JsonlFollower):
         self._turn_id = ""
         self._skill = f"crossagent-{nonce}"
         self._lacks_skill = False
+        self._terminals: set[str] = set()
 
     def candidates(self) -> Iterable[Path]:
         return {*self._marked, *_live_rollouts(self._home)}
@@ -140,6 +142,7 @@ class CodexFollower(JsonlFollower):
         event = record["payload"]
         if self._lacks_skill and event.get("role") == "user":
             self._lacks_skill = f"<name>{self._skill}</name>" not in texts(event["content"])
+        self._track_terminals(record, turn)
         if turn.ended or record["type"] != "event_msg" or event["turn_id"] != self._turn_id:
             return
         if event["type"] == "turn_aborted":
@@ -156,6 +159,18 @@ class CodexFollower(JsonlFollower):
             turn.written += (
                 item["changes"] if item["type"] == "FileChange" else written_by(item["command"][-1])
             )
+
+    def _track_terminals(self, record: Json, turn: Turn) -> None:
+        """A command may outlast the turn. Those that still run include earlier turns', which are not ours."""
+        event = record["payload"]
+        if done := event.get("item", {}).get("process_id"):
+            self._terminals.discard(done)
+            turn.tasks.discard(done)
+        elif not turn.ended and "output" in event:
+            self._terminals.update(_TERMINAL.findall(texts(event["output"])))
+        elif not turn.ended and record["type"] == "world_state":
+            known = event["state"]["command_sessions"]["sessions"]
+            turn.tasks |= {id_ for id_ in self._terminals if known.get(id_, {}).get("status") == "Running"}
 
 
 def _prompt(record: Json) -> str:

@@ -15,7 +15,7 @@ from crossagent.agents.jsonl import Json, JsonlFollower, sizes, texts
 from crossagent.agents.parts import attached, cut
 from crossagent.agents.setting import Launch, Setting
 from crossagent.agents.shell import written_by
-from crossagent.panes.processes import Process, own_process
+from crossagent.panes.processes import Process, ancestors, own_process
 from crossagent.panes.screen import Screen
 from crossagent.protocol.prompts import Letter
 
@@ -23,6 +23,7 @@ _MARGIN = 3  # " > " on the input's first row, and spaces on the others
 _PLACEHOLDER = re.compile(r"Type your message or @path/to/file|Press '\w+' for \w+ mode\.")
 _DIALOG = re.compile(r"^ *│ +● |^ *│.*([Ee]sc to|Enter to)", re.MULTILINE)
 _GLOB = re.compile(r'[][{}*?"\\]|[+@!]\(')  # a mentioned path is taken as a pattern, with no way to escape
+_IN_BACKGROUND = re.compile(r"Command moved to background \(PID: (\d+)")
 _STATUS_ROWS = 8  # between the spinner and the input, in a narrow pane
 _PART_BYTES, _PART_LINES, _LINE_UNITS = 1_000_000, 1999, 2000  # an attached file is cut beyond these
 _CLOCK_SLACK = 2  # seconds by which a process's start time may be off
@@ -117,6 +118,12 @@ class GeminiFollower(JsonlFollower):
         self._calls_seen: set[str] = set()
         self._taken_back = self._replaying = self._over = False
 
+    def poll(self) -> Turn | None:
+        """No record says that a background command has ended, so its process does."""
+        if turn := super().poll():
+            turn.tasks = {pid for pid in turn.tasks if self._process in ancestors(Process(int(pid)))}
+        return turn
+
     def candidates(self) -> Iterable[Path]:
         return {*self._marked, *_live_chats(self._process)}
 
@@ -168,6 +175,8 @@ class GeminiFollower(JsonlFollower):
             if call["status"] == "success" and call["id"] not in self._calls_seen:
                 self._calls_seen.add(call["id"])
                 turn.written += _targets(call["name"], call["args"])
+                if background := _IN_BACKGROUND.match(str(call.get("resultDisplay"))):
+                    turn.tasks.add(background[1])
 
 
 def _targets(tool: str, arguments: Json) -> list[str]:

@@ -24,6 +24,7 @@ _HOME_PLACEHOLDER = re.compile(r'Ask\s+anything(…|\.\.\.)\s+"[^"]*"?')
 _WORKING = re.compile(r"[⬝■]{3}|\[⋯\]|esc\s+(again to )?interr|retrying")
 _DIALOG = re.compile(r"Permission required|esc\s+(dismiss|cancel)|enter\s+confirm|\S {3,}esc( {3}|$)", re.M)
 _REFUSED = "The user rejected permission to use this specific tool call."
+_TASK = re.compile(r'<task id="(\w+)" state="(\w+)">')
 _CLOCK_SLACK_MS = 2000
 _ONE_READ = 3800  # bytes of a letter that, with its heading, fit a terminal's input queue
 _UNEXPECTED = (ValueError, LookupError, TypeError, AttributeError)
@@ -151,23 +152,35 @@ class OpenCodeFollower(Follower):
         for created, id_, data in database.execute(_LATER_MESSAGES, (turn.conversation, *self._last)):
             with contextlib.suppress(*_UNEXPECTED):
                 message = json.loads(data)
-                if turn.ended or (message["role"] == "assistant" and not message["time"].get("completed")):
+                is_open = message["role"] == "assistant" and not message["time"].get("completed")
+                if is_open or (turn.ended and (turn.failure or not turn.tasks)):
                     return
                 parts = _parts(database, "message_id", id_)
                 if message["role"] == "user":
                     if not parts:  # they are written after their message
                         return
-                    # A prompt joins the running turn. Compaction adds prompts of its own.
-                    turn.typed_into |= any(part["type"] == "text" and _is_said(part) for part in parts)
-                elif message["role"] == "assistant":
+                    _take_prompt([part for part in parts if part["type"] == "text"], turn)
+                elif message["role"] == "assistant" and not turn.ended:
                     turn.written += _written(database, parts)
                     _take_step(message, parts, turn)
             self._last = (created, id_)
 
 
+def _take_prompt(texts: list[Json], turn: Turn) -> None:
+    """A prompt joins the running turn. Compaction adds prompts of its own, and so does a task that ends."""
+    turn.typed_into |= any(map(_is_said, texts))
+    for part in texts:
+        if not _is_said(part) and (task := _TASK.match(part["text"])) and task[1] in turn.tasks:
+            turn.tasks.remove(task[1])
+            turn.ended = False
+
+
 def _take_step(message: Json, parts: list[Json], turn: Turn) -> None:
     error = message.get("error")
     calls = [part["state"] for part in parts if part["type"] == "tool"]
+    turn.tasks.update(
+        task[1] for call in calls if (task := _TASK.match(call.get("output", ""))) and task[2] == "running"
+    )
     if (error and error["name"] == "MessageAbortedError") or any(c.get("error") == _REFUSED for c in calls):
         turn.ended, turn.failure = True, base.INTERRUPTED
     elif error:

@@ -9,25 +9,23 @@ import time
 from functools import lru_cache
 
 from crossagent.agents import known_agents
-from crossagent.agents.base import INTERRUPTED, Follower, Turn
+from crossagent.agents.base import Follower, Turn
 from crossagent.config import Config
-from crossagent.pairing import ledger, receiving, sending
+from crossagent.pairing import ledger, receiving, sending, watching
 from crossagent.pairing.claims import Claim, claim_on, closes_a_circle
 from crossagent.pairing.seats import Observation, observe
 from crossagent.pairing.waiting import Wait
+from crossagent.pairing.watching import Ended, Waiting
 from crossagent.panes.processes import Process
-from crossagent.panes.tmux import Tmux
-from crossagent.protocol.reply import parse_reply
-from crossagent.protocol.scraping import scrape
+from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.state import Request
 from crossagent.store import Store
 
 UNSENT_SECONDS = 600
 _PASTE_SECONDS = 3  # one step waits this long to see its paste, so that it leaves none unsent
 _ENTER_AGAIN_SECONDS = 0.3
-# A screen that is not busy and does not change has finished: with a verdict; with other text; with nothing.
-_QUIET_VERDICT, _QUIET_TEXT, _QUIET_NOTHING = 1, 4, 15
-_SCROLLBACK = 5000
+_EXITED = "exited, or its pane was closed"
+_MAY_BE_IN_SHELL = ". If its shell now shows the request, clear that with Ctrl-C and not with Enter"
 
 
 def advance(store: Store, config: Config, request: Request) -> None:
@@ -47,11 +45,9 @@ class Courier:
         self._store, self._id, self._nonce = store, id_, nonce
         self._config = Config()
         self._follower: Follower | None = None
-        self._began = self._quiet_since = time.monotonic()
+        self._began = time.monotonic()
         self._next_look = 0.0
-        self._shown: list[str] = []
         self._in_input_since: float | None = None
-        self._left_input = False
 
     def step(self, config: Config) -> None:
         self._config = config
@@ -64,10 +60,10 @@ class Courier:
         turn = self._follower.poll() if self._follower else None
         if turn and request.state == "sending":
             request = receiving.record_arrival(self._store, request, turn)
-        ended = turn is not None and turn.ended and not turn.tasks
-        if request and turn and turn.ended and agent and (agent.exact_end or turn.failure):
+        ended = bool(request and turn and _has_outcome(request, turn))
+        if request and turn and ended and agent and (agent.exact_end or turn.failure):
             receiving.record_turn(self._store, config, request, turn)
-        if ended or time.monotonic() >= self._next_look:
+        if (ended and turn and not turn.tasks) or time.monotonic() >= self._next_look:
             self._look()
 
     def _request(self) -> Request | None:
@@ -82,12 +78,14 @@ class Courier:
         self._next_look = now + min(0.1 + (now - self._began) / 20, 0.5)
         # Read after the look, so that the screen is never newer than the transcript.
         turn = self._follower.poll() if self._follower else None
+        if seen and request.state != "queued":
+            self._note(request, seen)
         if turn and request.state == "sending":
             self._next_look = 0
-        elif not seen and turn and turn.ended and parse_reply(turn.text).verdict != "UNPARSED":
+        elif not seen and turn and turn.ended and has_verdict(turn.text):
             receiving.record_turn(self._store, self._config, request, turn)
         elif not seen:
-            self._fail(request, "exited, or its pane was closed", turn)
+            self._fail(request, _EXITED + _MAY_BE_IN_SHELL * (request.state == "sending"), turn)
         elif turn:
             self._await_turn(request, seen, turn)
         elif (claim := claim_on(seen.sight.pane)) and claim.nonce == request.nonce:
@@ -96,6 +94,11 @@ class Courier:
             self._await_screen(request, seen, None)
         else:
             self._send(request, seen, claim)
+
+    def _note(self, request: Request, seen: Observation) -> None:
+        if (watched := watching.watched_now(request, seen)) != request.watched:
+            request.watched = watched
+            ledger.update(self._store, request, watched=watched)
 
     def _send(self, request: Request, seen: Observation, claim: Claim | None) -> None:
         holder = (
@@ -120,7 +123,7 @@ class Courier:
         elif reason:
             receiving.say_why(self._store, request, f"not sent yet: {reason}")
         elif sending.paste(self._store, request, seen):
-            self._in_input_since, self._quiet_since = None, time.monotonic()
+            self._in_input_since = None
             self._submit()
 
     def _submit(self) -> None:
@@ -140,25 +143,13 @@ class Courier:
         return is_ready and sending.press_enter(self._store, request, seen)
 
     def _await_arrival(self, request: Request, seen: Observation, claim: Claim) -> None:
-        in_input = sending.is_in_input(request, seen)
         if not claim.entered:
-            if self._enter(request, seen):
-                return
-            if self._has_expired(request) or (
-                seen.reading.state == "idle" and self._quiet(seen) > _QUIET_NOTHING
-            ):
-                self._fail(request, "did not take the request: look at its pane")
-            elif not in_input:
-                receiving.say_why(
-                    self._store, request, seen.reading.reason and f"not sent yet: {seen.reading.reason}"
-                )
-            return
-        # Once it has left the input box, it is back only because a person took it back.
-        self._left_input = self._left_input or not in_input
-        if (
-            not self._left_input
+            self._await_paste(request, seen)
+        elif (
+            # Once it has left the input box, it is back only because a person took it back.
+            not request.watched.left_input
             and seen.occupant.agent.enter_delay
-            and time.time() - claim.at < _QUIET_NOTHING
+            and time.time() - claim.at < watching.QUIET_NOTHING
         ):
             # An Enter that has not shown as a new line may still be unread, and a second would send twice.
             draft = seen.reading.draft
@@ -166,76 +157,39 @@ class Courier:
             if all_lost and time.time() - claim.at > _ENTER_AGAIN_SECONDS:
                 sending.press_enter(self._store, request, seen)
         elif request.purpose == "reset" and seen.reading.state == "idle":
-            if self._quiet(seen) > _QUIET_VERDICT:
+            if watching.quiet(request) > watching.QUIET_VERDICT:
                 ledger.update(self._store, request, state="answered")
         else:
             self._await_screen(request, seen, None)
 
+    def _await_paste(self, request: Request, seen: Observation) -> None:
+        if self._enter(request, seen):
+            return
+        if self._has_expired(request):
+            self._fail(request, "did not take the request: look at its pane")
+        elif seen.reading.state == "idle":
+            self._record(request, watching.stalled(request))
+        elif not sending.is_in_input(request, seen):
+            receiving.say_why(self._store, request, f"not sent yet: {seen.reading.reason}")
+
     def _await_turn(self, request: Request, seen: Observation, turn: Turn) -> None:
         at_rest = seen.reading.state in ("idle", "draft")
-        if turn.tasks and self._quiet(seen) > UNSENT_SECONDS:
+        if turn.tasks and watching.quiet(request) > watching.LONGEST_SECONDS:
             turn.tasks.clear()  # such as a server that it left running
-        if (turn.ended and at_rest) or (request.purpose == "notice" and not at_rest):
+        if (_has_outcome(request, turn) and at_rest) or (request.purpose == "notice" and not at_rest):
             receiving.record_turn(self._store, self._config, request, turn)
         elif not turn.tasks:
             self._await_screen(request, seen, turn)
 
     def _await_screen(self, request: Request, seen: Observation, turn: Turn | None) -> None:
-        """The transcript has no end to show. That is usual while the peer works, but not once it rests."""
-        state, quiet = seen.reading.state, self._quiet(seen)
-        receiving.say_why(self._store, request, seen.reading.reason if state == "blocked" else None)
-        if state in ("busy", "blocked") or (state == "unknown" and turn and quiet < UNSENT_SECONDS):
-            return
-        if quiet < (_QUIET_TEXT if self._follower else _QUIET_VERDICT):
-            return
-        if turn and parse_reply(turn.text).verdict != "UNPARSED":
-            receiving.record_turn(self._store, self._config, request, turn)
-        elif sending.is_in_input(request, seen):
-            if turn or self._left_input or quiet > _QUIET_NOTHING:
-                self._fail(request, f"{INTERRUPTED}, and the request is back in its input box", turn)
-        else:
-            self._read_screen(request, seen, turn, quiet)
+        self._record(request, watching.judge(request, seen, turn, has_transcript=bool(self._follower)))
 
-    def _read_screen(self, request: Request, seen: Observation, turn: Turn | None, quiet: float) -> None:
-        shown = scrape(
-            Tmux(request.seat.socket).scrollback(request.seat.pane, _SCROLLBACK),
-            request.nonce,
-            request.old_reply,
-        )
-        has_verdict = shown is not None and parse_reply(shown.text).verdict != "UNPARSED"
-        if not shown or (turn and not has_verdict):
-            if turn or quiet > _QUIET_NOTHING:
-                self._fail(
-                    request, INTERRUPTED if turn else "did not take the request: look at its pane", turn
-                )
-        elif (
-            has_verdict or (quiet > _QUIET_TEXT and seen.reading.state != "unknown") or quiet > _QUIET_NOTHING
-        ):
-            why = (
-                "its transcript was not found or understood (see `crossagent doctor`)"
-                if self._follower
-                else "it has no module"
-            )
-            notes = [f"Read from the peer's screen, so the text may not be exact: {why}."]
-            notes += ["The start of the reply had scrolled off the screen."] * shown.cut
-            read = Turn(
-                "", {}, ended=True, text=shown.text, warnings=notes, written=turn.written if turn else []
-            )
-            arrived = (
-                receiving.record_arrival(self._store, request, read)
-                if request.state == "sending"
-                else request
-            )
-            if arrived:
-                receiving.record_turn(self._store, self._config, arrived, read, "screen")
-
-    def _quiet(self, seen: Observation) -> float:
-        """Seconds for which the agent has rested. A status line below the input box may tick meanwhile."""
-        screen = seen.sight.screen
-        shown = screen.rows[: screen.cursor_y + 1]
-        if shown != self._shown or seen.reading.state in ("busy", "blocked"):
-            self._shown, self._quiet_since = shown, time.monotonic()
-        return time.monotonic() - self._quiet_since
+    def _record(self, request: Request, outcome: Waiting | Ended) -> None:
+        if isinstance(outcome, Waiting):
+            return receiving.say_why(self._store, request, outcome.reason)
+        is_new = request.state == "sending" and not outcome.turn.failure
+        if arrived := receiving.record_arrival(self._store, request, outcome.turn) if is_new else request:
+            receiving.record_turn(self._store, self._config, arrived, outcome.turn, outcome.source)
 
     def _has_expired(self, request: Request) -> bool:
         # A decision waits for as long as the driver's turn takes.
@@ -243,6 +197,11 @@ class Courier:
 
     def _fail(self, request: Request, what: str, turn: Turn | None = None) -> None:
         receiving.record_failure(self._store, self._config, request, what, turn)
+
+
+def _has_outcome(request: Request, turn: Turn) -> bool:
+    """A review with no text at all is more likely in a record of a new shape, so the screen is read first."""
+    return turn.ended and bool(turn.text or turn.failure or turn.tasks or request.purpose != "review")
 
 
 _courier = lru_cache(maxsize=64)(Courier)

@@ -16,14 +16,14 @@ from crossagent.pairing.seats import Observation, Occupant
 from crossagent.panes.tmux import Tmux
 from crossagent.protocol.prompts import Letter
 from crossagent.protocol.scraping import verdict_digest
-from crossagent.protocol.state import Request
+from crossagent.protocol.state import Request, Watched
 from crossagent.store import Store
 
 
 def paste(store: Store, request: Request, seen: Observation) -> bool:
     """Store first, then send. False when the request or the pane has moved on since it was seen."""
     peer, screen = seen.occupant, seen.sight.screen
-    changes: dict[str, Any] = {"state": "sending", "reason": None}
+    changes: dict[str, Any] = {"state": "sending", "reason": None, "watched": Watched()}
     if request.state == "queued":
         # Never again later: by then the transcript may be past our prompt.
         changes |= {"mark": peer.agent.mark(peer.process), "old_reply": verdict_digest(screen.text)}

@@ -105,7 +105,10 @@ def brief_letter(nonce: str) -> Letter:
 
 
 def retry_letter(nonce: str) -> Letter:
-    cause = "Your last answer had no REVIEW block with exactly one VERDICT. Send that review again."
+    cause = (
+        "Your answer to the last crossagent request had no REVIEW block with exactly one VERDICT. "
+        "If you left a command running for it, read its result now. Then send that review again."
+    )
     return Letter(nonce, "Please send a proper block.", f"{cause}\n\n{_REPLY}")
 
 

@@ -71,6 +71,10 @@ def parse_reply(text: str) -> Reply:
     return Reply(verdict, rationale, parse_findings(rationale), Positions(**stated) if sides else None)
 
 
+def has_verdict(text: str) -> bool:
+    return parse_reply(text).verdict != "UNPARSED"
+
+
 def _verdict_first(text: str, labels: list[_Label], review: _Label) -> Reply:
     """Some models lead with the verdict. Only the very first line counts: later, it may be a quotation."""
     verdict = _verdict(text, labels[0])

@@ -3,17 +3,35 @@
 import hashlib
 import re
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 _VERDICT_LINE = re.compile(r"verdict\W*(agree|adjust|object|escalate)\b(?!\s*\|)", re.IGNORECASE)
 _REVIEW_LINE = re.compile(r"^\W*review\W*:", re.IGNORECASE | re.MULTILINE)
 _GUTTER = re.compile(r"^( *)[┃│●•✦⏺]( )|[ \t\xa0│┃█]+$", re.MULTILINE)
+# How agents say that a turn was stopped, or went wrong.
+_STOPPED = re.compile(
+    r"^[^\w\n\"'`]*(?:(?:Operation|Request|Conversation|User) (?:aborted|interrupted|cancell?ed)|Interrupted"
+    r"|(?:C )?KeyboardInterrupt)(?:\.?$| [·-] )",
+    re.MULTILINE,
+)
+_ERROR = re.compile(r"^[^\w\n]*(?:API |[\w.]*)Error:.*", re.MULTILINE)
+_ERROR_ROWS = 8
 
 
 @dataclass(frozen=True)
 class Scraped:
     text: str
     cut: bool = False  # its beginning has scrolled out of reach
+
+    @property
+    def failure(self) -> str | None:
+        """Completes "The peer ...". After a stop, a review on the screen answers someone else's prompt."""
+        review = _REVIEW_LINE.search(self.text)
+        if _STOPPED.search(self.text[: review.start()] if review else self.text):
+            return "was interrupted"
+        error = not review and _ERROR.search("\n".join(self.text.split("\n")[-_ERROR_ROWS:]))
+        return f"showed an error: {error[0].strip()}" if error else None
 
 
 def verdict_digest(screen: str) -> str:
@@ -23,18 +41,30 @@ def verdict_digest(screen: str) -> str:
     return hashlib.sha256(words.encode()).hexdigest()[:16] if words else ""
 
 
-def scrape(screen: str, nonce: str, old_digest: str) -> Scraped | None:
+def scrape(screen: str, nonce: str, old_digest: str, input_rows: Sequence[str] = ()) -> Scraped | None:
     """What follows our request. None when the screen shows neither the request nor a new verdict."""
     screen = _GUTTER.sub(lambda found: f"{found[1]}  " if found[2] else "", screen)
     echoes = list(re.finditer(r"\s*".join(nonce), screen))  # a narrow pane breaks it anywhere
     if echoes:
-        return Scraped(_tidy(screen[echoes[-1].end() :].partition("\n")[2]))
+        return Scraped(_tidy(_without(input_rows, screen[echoes[-1].end() :].partition("\n")[2])))
     if verdict_digest(screen) in ("", old_digest):
         return None
     starts = list(_REVIEW_LINE.finditer(screen))
     if starts:
         return Scraped(_tidy(screen[starts[-1].start() :]))
     return Scraped(f"REVIEW:\n{_tidy(screen)}", cut=True)
+
+
+def _without(input_rows: Sequence[str], text: str) -> str:
+    """An agent's input box and status line, at the end of the text, are no answer."""
+    rows, chrome = text.split("\n"), {"", *map(_letters, input_rows)}
+    while rows and _letters(rows[-1]) in chrome and not _VERDICT_LINE.search(rows[-1]):
+        rows.pop()
+    return "\n".join(rows)
+
+
+def _letters(row: str) -> str:
+    return re.sub(r"[\W\d]", "", row)
 
 
 def _tidy(text: str) -> str:

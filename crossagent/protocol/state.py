@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from crossagent.protocol.attachments import Excerpt
 from crossagent.protocol.records import Escalation, Finding, Kind, Positions, Record, Verdict
@@ -72,6 +72,17 @@ class Round(Row):
     escalation: str | None = None
 
 
+class Watched(Record):
+    """What the peer's screen has shown since the paste. It is stored so that short waits add up."""
+
+    worked: bool = False
+    left_input: bool = False
+    screen: str = ""  # a digest; empty unless the peer is at rest
+    screen_since: float = 0
+    words: str = ""  # the same without digits, which a clock changes
+    words_since: float = 0
+
+
 class Request(Row):
     """One message to one pane."""
 
@@ -87,6 +98,7 @@ class Request(Row):
     notice: str = ""
     mark: dict[str, int] = {}  # where the transcript stood before the send
     old_reply: str = ""  # digest of a verdict that was on the screen before the send
+    watched: Watched = Field(default_factory=Watched)
     files: list[str] = []  # attached files, removed when it ends
     assumes: str | None = None  # the conversation that a shortened request builds on
     briefs: bool = False

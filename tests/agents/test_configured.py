@@ -9,7 +9,7 @@ from crossagent import pairing
 from crossagent.agents.configured import Configured
 from crossagent.config import Harness
 from crossagent.panes.screen import Screen
-from tests.rig import Held, Rig, Say, review, until
+from tests.rig import Fail, Held, Rig, Say, review, until
 
 PI = """\
 [harness.pi]
@@ -141,6 +141,36 @@ def test_an_old_verdict_on_pis_screen_is_not_the_reply(pi):
     slow.release()
     result = call(pi, "wait")
     assert (result["verdict"], result["rationale"]) == ("OBJECT", "The new one.")
+
+
+@pytest.mark.agents
+def test_short_waits_in_separate_processes_collect_pis_reply(pi):
+    pi.model.will(review("AGREE", "Polled."))
+    discuss(pi, "Poll", 0)
+    assert until(lambda: call(pi, "wait", "--timeout-ms", "0")["rationale"]) == "Polled."
+
+
+@pytest.mark.agents
+def test_pis_api_error_fails_with_its_reason(pi):
+    pi.model.will(Fail(400))
+    failed = discuss(pi, "An error")
+    assert (failed["status"], "scripted" in failed["reason"]) == ("failed", True)
+
+
+@pytest.mark.agents
+def test_after_esc_pi_is_not_asked_again_and_a_persons_own_turn_is_not_the_reply(pi):
+    held = Held(review("OBJECT"))
+    pi.model.reset()
+    pi.model.will(held, review("AGREE", "About their own work."))
+    discuss(pi, "Stopped", 0)
+    assert held.reached.wait(30)
+    pi.interrupt()
+    pi.shows("aborted")
+    pi.enter("own work")
+    pi.shows("About their own work.")
+    failed = call(pi, "wait")
+    held.release()
+    assert (failed["status"], "interrupted" in failed["reason"], len(pi.model.asks)) == ("failed", True, 2)
 
 
 @pytest.mark.agents

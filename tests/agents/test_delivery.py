@@ -5,10 +5,9 @@ import re
 import pytest
 
 from crossagent import pairing
-from crossagent.agents import AGENTS
-from crossagent.agents.base import NOT_ATTACHED
+from crossagent.agents import AGENTS, base
 from crossagent.errors import CrossagentError
-from crossagent.pairing import sending
+from crossagent.pairing import courier, sending
 from tests.rig import Call, Held, Say, review, until
 from tests.rig.core import Actor
 from tests.rig.human import Human
@@ -23,6 +22,14 @@ NEEDS_PERMISSION = {
     ),
     "gemini": Call("shell", {"command": "touch allowed.txt"}),
     "opencode": Call("read", {"filePath": "/etc/passwd"}),
+}
+_OPTIONS = [{"label": label, "description": "A way."} for label in ("Left", "Right")]
+_QUESTION = {"question": "Which way?", "header": "Way", "options": _OPTIONS}
+ASKS_A_QUESTION = {
+    "claude": Call("AskUserQuestion", {"questions": [_QUESTION | {"multiSelect": False}]}),
+    "codex": Call("request_user_input", {"questions": [_QUESTION | {"id": "way"}]}),
+    "gemini": Call("ask_user", {"questions": [_QUESTION | {"type": "choice"}]}),
+    "opencode": Call("question", {"questions": [_QUESTION]}),
 }
 
 
@@ -63,11 +70,16 @@ def test_copy_mode_and_synchronised_panes(human, peer):
 
 
 @pytest.mark.tmux
-def test_a_permission_dialog_gets_no_key_until_a_person_has_answered(human, peer):
-    peer.model.will(NEEDS_PERMISSION[peer.name], Say("Did it."))
+@pytest.mark.parametrize("calls", [NEEDS_PERMISSION, ASKS_A_QUESTION], ids=["permission", "question"])
+def test_a_dialog_gets_no_key_until_a_person_has_answered(human, peer, calls, request):
+    if peer.name == "codex" and calls is ASKS_A_QUESTION:  # it asks only in this mode
+        peer.keys("BTab")
+        peer.shows("Plan mode")
+        request.addfinalizer(lambda: peer.keys("BTab"))
+    peer.model.will(calls[peer.name], Say("Did it."))
     peer.enter("own work")
     human.sees("blocked")
-    holds_back(human, "dialog")
+    holds_back(human, "a person must answer")
     assert human.listed().state == "blocked"
     assert len(peer.model.asks) == 1
     # Claude Code ignores a key that comes just after the dialog.
@@ -87,6 +99,14 @@ def test_a_draft_is_neither_sent_nor_lost(human, peer):
     peer.enter(" and the rest")
     assert human.wait().verdict == "AGREE"
     assert peer.model.asks[0].prompt.strip() == "half a sentence and the rest"
+
+
+def test_a_screen_that_is_not_understood_gets_nothing_and_the_request_expires(human, peer, monkeypatch):
+    monkeypatch.setattr(AGENTS[peer.name], "read_screen", lambda *_: base.UNKNOWN)
+    assert "not one that crossagent understands" in human.discuss(seconds=0.2).reason
+    monkeypatch.setattr(courier, "UNSENT_SECONDS", 0)
+    failed = human.wait()
+    assert (failed.status, "understands" in failed.reason, peer.model.asks) == ("failed", True, [])
 
 
 def test_shell_mode_gets_no_key(human, peer):
@@ -145,7 +165,7 @@ def test_an_answer_given_without_the_attached_file_is_dropped_for_one_to_a_paste
     monkeypatch.setattr(AGENTS[peer.name], "takes", lose_the_files)
     peer.model.will(review("AGREE", "Saw nothing."), review("OBJECT"))
     answer = human.discuss("One\r\nand @app.py")
-    assert (answer.verdict, answer.warnings) == ("OBJECT", [NOT_ATTACHED])
+    assert (answer.verdict, answer.warnings) == ("OBJECT", [base.NOT_ATTACHED])
     assert "One␍" in peer.model.asks[1].text and "return a + b" not in peer.model.asks[1].text
 
 
@@ -194,8 +214,22 @@ def test_codex_is_busy_while_it_streams_even_with_no_spinner_in_its_title(rig):
     assert "Line 059" in str(peer.model.asks[1].body)
 
 
+def test_codex_is_not_asked_again_while_its_daemon_has_stalled(rig):
+    human = Human(rig, rig.start("codex"))
+    human.discuss()
+    human.sees("idle")
+    [daemon] = [each for each in rig.processes() if "--listen" in each.cmdline()]
+    daemon.suspend()
+    human.peer.model.will(review("OBJECT", "The real answer."))
+    human.discuss("Again.", seconds=0)
+    human.wait_until(lambda pending: "look at its pane" in pending.reason)
+    daemon.resume()
+    answer = human.wait()
+    assert (answer.rationale, answer.warnings, len(human.peer.model.asks)) == ("The real answer.", [], 2)
+
+
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
-def test_a_trust_dialog_gets_no_key(rig, name):
+def test_a_trust_dialog_gets_no_key_until_a_person_has_answered(rig, name):
     stranger = rig.root / "stranger"
     rig.run("git", "clone", "-q", str(rig.repo), str(stranger))
     model = rig.prepare(name)
@@ -205,3 +239,7 @@ def test_a_trust_dialog_gets_no_key(rig, name):
     human.sees("blocked")
     holds_back(human, "dialog")
     assert "trust" in actor.screen().lower()
+    if name == "claude":
+        until(lambda: re.search(r"❯.*Yes", actor.screen()) or actor.keys("Down"), explain=actor.screen)
+    actor.keys("Enter")
+    assert (human.wait().verdict, len(requests_to(actor))) == ("AGREE", 1)

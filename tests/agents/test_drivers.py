@@ -88,10 +88,7 @@ def test_esc_during_a_call_loses_nothing(driver, peer):
     discuss = Call("discuss", {"message": message, "pane": peer.pane})
     interrupted = driver.begin(discuss)
     assert slow.reached.wait(60), driver.screen()
-    driver.keys("Escape")
-    if driver.name == "opencode":
-        driver.shows("again to interrupt")
-        driver.keys("Escape")
+    driver.interrupt()
     await_rest(driver)
     slow.release()
     until(lambda: "Kept for you." in peer.rig.crossagent("log", "--markdown").stdout)

@@ -1,5 +1,7 @@
 """Every agent as a peer: the reply is the right one, whole and exact, or the failure has a reason."""
 
+from dataclasses import replace
+
 import pytest
 
 from crossagent.agents import AGENTS
@@ -69,15 +71,63 @@ def test_an_api_error_fails_with_its_reason(human, peer):
     assert (failed.status, "scripted" in failed.reason) == ("failed", True)
 
 
-def test_an_interrupt_fails_with_its_reason(human, peer):
+def test_an_interrupt_fails_with_its_reason_even_if_no_process_waits_for_long(human, peer):
     held = underway(human, review())
-    peer.keys("Escape")
-    if peer.name == "opencode":
-        peer.shows("again to interrupt")
-        peer.keys("Escape")
-    failed = human.wait(30)
+    peer.interrupt()
+    until(lambda: '"pending"' not in human.rig.crossagent("wait", "--json", "--timeout-ms", "0").stdout)
+    failed = human.wait(0)
     held.release()
     assert (failed.status, "interrupted" in failed.reason, len(peer.model.asks)) == ("failed", True, 1)
+
+
+def test_the_answer_to_a_persons_own_prompt_after_an_interrupt_is_not_the_reply(human, peer):
+    held = underway(human, review("OBJECT"))
+    peer.interrupt()
+    if peer.name == "claude":  # it puts the prompt back in its input
+        human.sees("draft")
+        peer.keys("C-c")
+    human.sees("idle")
+    peer.model.will(review("AGREE", "About their own work."))
+    peer.enter("own work")
+    peer.shows("About their own work.")
+    human.sees("idle")
+    failed = human.wait(30)
+    held.release()
+    assert (failed.status, "interrupted" in failed.reason, len(peer.model.asks)) == ("failed", True, 2)
+
+
+def test_a_turn_that_ends_while_its_background_task_runs_is_waited_for(human, peer):
+    gate, subagent = human.rig.repo / "gate", Held(Say("They failed."))
+    command = f"until [ -e {gate} ]; do sleep 0.1; done"
+    task = {
+        "claude": Call("shell", {"command": command, "run_in_background": True}),
+        "codex": Call("shell", {"command": command, "yield_time_ms": 300}),
+        "gemini": Call("shell", {"command": command, "is_background": True}),
+        "opencode": Call(
+            "task",
+            {"description": "tests", "prompt": "Test it.", "subagent_type": "general", "background": True},
+        ),
+    }[peer.name]
+
+    def script(ask):
+        if ask.prompt == "Test it.":
+            return subagent(ask)
+        if gate.exists():
+            return review("OBJECT", "They failed.")
+        is_own = ask.prompt.strip() == "own work"
+        return review("AGREE", "About their own work.") if is_own else Say("Tests are running.")
+
+    peer.model.will(task)
+    peer.model.script = script
+    human.discuss(seconds=0)
+    human.wait_until(lambda pending: "background task" in pending.reason or human.approve())
+    peer.enter("own work")
+    until(lambda: peer.model.asks[-1].prompt.strip() == "own work")
+    human.sees("idle")
+    assert human.wait(1).status == "pending"
+    gate.touch()
+    subagent.release()
+    assert human.wait().rationale == "They failed."
 
 
 def test_clearing_the_peer_between_rounds_brings_a_recap_and_the_whole_change(human, peer):
@@ -94,12 +144,19 @@ def test_clearing_the_peer_between_rounds_brings_a_recap_and_the_whole_change(hu
         assert part in second
 
 
-def test_a_transcript_that_is_not_understood_falls_back_to_the_screen(human, peer, monkeypatch):
-    class Blind(Follower):
-        def poll(self):
-            return None
+@pytest.mark.parametrize("understood", ["nothing", "all but the reply"])
+def test_a_transcript_that_is_not_understood_falls_back_to_the_screen(human, peer, monkeypatch, understood):
+    follow = AGENTS[peer.name].follow
 
-    monkeypatch.setattr(AGENTS[peer.name], "follow", lambda *_: Blind())
+    class Outdated(Follower):
+        def __init__(self, *arguments):
+            self._follower = follow(*arguments)
+
+        def poll(self):
+            turn = self._follower.poll()
+            return replace(turn, text="") if turn and understood != "nothing" else None
+
+    monkeypatch.setattr(AGENTS[peer.name], "follow", Outdated)
     peer.model.will(review("OBJECT", "Seen on screen."))
     answer = human.discuss()
     assert (answer.verdict, answer.source, len(peer.model.asks)) == ("OBJECT", "screen", 1)

@@ -5,9 +5,8 @@ import re
 import pytest
 
 from crossagent import pairing
-from crossagent.agents import AGENTS, base
 from crossagent.errors import CrossagentError
-from crossagent.pairing import courier, sending
+from crossagent.pairing import sending
 from crossagent.protocol import rules
 from tests.rig import Call, Held, Say, review, until
 
@@ -78,31 +77,14 @@ def test_another_process_presses_enter_for_a_sender_that_died_after_its_paste(hu
     assert (human.rig.crossagent("wait").returncode, len(peer.model.asks)) == (0, 1)
 
 
-def test_a_screen_that_is_not_understood_gets_nothing_and_the_request_expires(human, peer, monkeypatch):
-    monkeypatch.setattr(AGENTS[peer.name], "read_screen", lambda *_: base.UNKNOWN)
-    assert "not one that crossagent understands" in human.discuss(seconds=0.2).reason
-    monkeypatch.setattr(courier, "UNSENT_SECONDS", 0)
-    failed = human.wait()
-    assert (failed.status, "understands" in failed.reason, peer.model.asks) == ("failed", True, [])
-
-
-def test_a_turn_that_ends_while_its_background_task_runs_is_waited_for(human, peer):
-    gate = human.rig.root / "gate"
-    human.rig.run("mkfifo", str(gate))
-    peer.kill()
-    human.peer = peer = human.rig.start("claude", args=("--allowedTools", "Bash"))
-    task = Call("shell", {"command": f"cat {gate}", "run_in_background": True})
-    peer.model.will(task, Say("Tests are running."), review("OBJECT", "They failed."))
-    human.discuss(seconds=0)
-    human.wait_until(lambda pending: "background task" in pending.reason)
-    gate.write_text("done\n")
-    assert (human.wait().rationale, len(peer.model.asks)) == ("They failed.", 3)
-
+def test_a_background_task_that_the_peer_has_stopped_is_not_waited_for(human, peer):
     def stop(ask):
         return Call("TaskStop", {"task_id": re.search(r"ID: (\w+)", ask.results[-1])[1]})
 
+    task = Call("shell", {"command": "tail -f app.py", "run_in_background": True})
     peer.model.will(task, stop, Say("Stopped it."), review("ADJUST"))
-    assert human.discuss("Again.", seconds=30).verdict == "ADJUST"
+    human.discuss(seconds=0)
+    assert human.wait_until(lambda review: review.verdict or human.approve()).verdict == "ADJUST"
 
 
 @pytest.mark.parametrize(("said", "status"), [(review(), "answered"), (Say("Sure, done."), "failed")])

@@ -1,3 +1,5 @@
+import pytest
+
 from crossagent.protocol.scraping import scrape, verdict_digest
 
 NONCE = "0123456789ab"
@@ -17,3 +19,37 @@ def test_an_old_verdict_with_no_sign_of_the_request_is_nothing():
 def test_a_reply_that_fills_the_screen_is_marked_as_cut():
     shown = scrape("  the end of it\n  VERDICT: ADJUST\n", NONCE, verdict_digest(OLD))
     assert (shown.text, shown.cut) == ("REVIEW:\nthe end of it\nVERDICT: ADJUST", True)
+
+
+INPUT = ["› Ask anything", "─────", "model · 12 s"]
+
+
+def after_the_request(text):
+    return scrape(
+        f"> [end of crossagent {NONCE}]\n{text}\n─────\n› Ask anything\n─────\nmodel · 13 s\n",
+        NONCE,
+        "",
+        INPUT,
+    )
+
+
+def test_the_input_box_is_no_answer():
+    assert [after_the_request(text).text for text in ("", "Looks fine.")] == ["", "Looks fine."]
+
+
+@pytest.mark.parametrize(
+    ("text", "failure"),
+    [
+        (" Operation aborted", "was interrupted"),
+        ("  ⎿  Interrupted · What should Claude do instead?", "was interrupted"),
+        ("■ Conversation interrupted - tell the model what to do", "was interrupted"),
+        ("Request cancelled.\n> own work\nREVIEW: Theirs.\nVERDICT: AGREE", "was interrupted"),
+        (" Error: 400 no credit", "showed an error: Error: 400 no credit"),
+        ("litellm.BadRequestError: no such model", "showed an error: litellm.BadRequestError: no such model"),
+        ("Error: a test failed\nREVIEW: It fails.\nVERDICT: OBJECT", None),
+        ("REVIEW: It prints\nOperation aborted\nVERDICT: OBJECT", None),
+        ('    "Request cancelled",\nexcept KeyboardInterrupt:\nInterrupted calls are retried.', None),
+    ],
+)
+def test_a_stop_or_an_error_is_a_failure_unless_a_review_speaks_of_it(text, failure):
+    assert after_the_request(text).failure == failure

@@ -61,6 +61,12 @@ class Actor:
         time.sleep(0.4 if self.name == "gemini" else 0)  # Gemini CLI shows no sign that Enter sends again
         self.keys("Enter")
 
+    def interrupt(self):
+        self.keys("Escape")
+        if self.name == "opencode":
+            self.shows("again to interrupt")
+            self.keys("Escape")
+
     def kill(self):
         """End the agent as a crash would, which leaves the pane's shell."""
         shell = int(self.rig.tmux("display-message", "-pt", self.pane, "#{pane_pid}"))

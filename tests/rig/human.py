@@ -34,5 +34,9 @@ class Human:
         actor = actor or self.peer
         until(lambda: (peer := self.listed(actor)) and peer.state == state, 60, actor.screen)
 
+    def approve(self):
+        if self.listed().state == "blocked":
+            self.peer.keys("Enter")
+
     def _explain(self):
         return f"{self.wait(0)}\n{self.peer.screen() if self.peer else ''}"

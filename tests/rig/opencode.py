@@ -29,7 +29,8 @@ def configure(rig, url: str, mcp: dict[str, list[str]]) -> dict[str, str]:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     (folder / "opencode.json").write_text(json.dumps(config))
     off = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
-    return {"TMPDIR": str(scratch), **{f"OPENCODE_DISABLE_{name}": "1" for name in off}}
+    flags = [*(f"DISABLE_{name}" for name in off), "EXPERIMENTAL_BACKGROUND_SUBAGENTS"]
+    return {"TMPDIR": str(scratch), **{f"OPENCODE_{flag}": "1" for flag in flags}}
 
 
 def serve(http: Http, body: dict[str, Any], script: Script) -> None:
