@@ -79,7 +79,7 @@ class Courier:
         # Read after the look, so that the screen is never newer than the transcript.
         turn = self._follower.poll() if self._follower else None
         if seen and request.state != "queued":
-            self._note(request, seen)
+            self._note(request, seen, turn)
         if turn and request.state == "sending":
             self._next_look = 0
         elif not seen and turn and turn.ended and has_verdict(turn.text):
@@ -95,8 +95,8 @@ class Courier:
         else:
             self._send(request, seen, claim)
 
-    def _note(self, request: Request, seen: Observation) -> None:
-        if (watched := watching.watched_now(request, seen)) != request.watched:
+    def _note(self, request: Request, seen: Observation, turn: Turn | None) -> None:
+        if (watched := watching.watched_now(request, seen, turn)) != request.watched:
             request.watched = watched
             ledger.update(self._store, request, watched=watched)
 

@@ -35,13 +35,15 @@ class Ended:
     source: Literal["transcript", "screen"] = "transcript"
 
 
-def watched_now(request: Request, seen: Observation) -> Watched:
+def watched_now(request: Request, seen: Observation, turn: Turn | None) -> Watched:
     """This look, added to the earlier ones."""
     before, screen, now = request.watched, seen.sight.screen, time.time()
     claim = claim_on(seen.sight.pane)
     is_entered = bool(claim and claim.nonce == request.nonce and claim.entered)
     # A status line below the input box may tick while the agent rests.
     shown = "\n".join(screen.rows[: screen.cursor_y + 1])
+    # A turn that begins or wakes is in the transcript before it is on the screen, and ends the rest too.
+    shown += repr(turn and (turn.ended, bool(turn.tasks)))
     is_active = seen.reading.state in ("busy", "blocked")
     exact, words = ("", "") if is_active else (_digest(shown), _digest(re.sub(r"\d+", "", shown)))
     return Watched(
