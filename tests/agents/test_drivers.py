@@ -4,9 +4,6 @@ import json
 
 import pytest
 
-from crossagent.agents import AGENTS
-from crossagent.pairing.seats import occupants
-from crossagent.panes.tmux import Tmux
 from tests.rig import SERVE, Call, Held, Rig, review, until
 
 pytestmark = pytest.mark.agents
@@ -22,29 +19,15 @@ def peer():
 def started(peer, agent):
     actor = peer.rig.start(agent, SERVE)
     if agent == "gemini":  # it takes a prompt before it has the tools
-        until(lambda: has_tools(actor), 60, actor.screen)
+        until(actor.has_tools, 60, actor.screen)
     yield actor
     peer.rig.tmux("kill-pane", "-t", actor.pane)
 
 
 @pytest.fixture
 def driver(started):
-    await_rest(started)
+    started.await_rest()
     return started
-
-
-def has_tools(actor):
-    await_rest(actor)
-    count = len(actor.model.asks)
-    actor.enter(f"hello {count}")
-    until(lambda: actor.model.asks[count:], 30, actor.screen)
-    return any(tool.endswith("_ping") for tool in actor.model.asks[-1].tools)
-
-
-def await_rest(actor):
-    tmux = Tmux(str(actor.rig.socket))
-    (there,) = occupants(tmux, [pane for pane in tmux.panes() if pane.id == actor.pane], AGENTS)
-    until(lambda: there.read(tmux.look(actor.pane)).state == "idle", 30, actor.screen)
 
 
 def times_asked(peer, message):
@@ -57,7 +40,7 @@ def test_ping_finds_the_drivers_pane(driver):
 
 
 def test_a_review_slower_than_the_wait_is_pending_and_then_arrives(driver, peer):
-    # The real limits are minutes long, so the wait is shortened in the user's config.
+    # The wait is shortened in the user's config. test_limits.py meets the real limits.
     config = peer.rig.home / ".config/crossagent/config.toml"
     config.parent.mkdir(parents=True, exist_ok=True)
     config.write_text("[defaults]\ntimeout_ms = 500\n")
@@ -89,7 +72,7 @@ def test_esc_during_a_call_loses_nothing(driver, peer):
     interrupted = driver.begin(discuss)
     assert slow.reached.wait(60), driver.screen()
     driver.interrupt()
-    await_rest(driver)
+    driver.await_rest()
     slow.release()
     until(lambda: "Kept for you." in peer.rig.crossagent("log", "--markdown").stdout)
     assert not interrupted.done.is_set()
@@ -113,9 +96,22 @@ def test_a_review_over_the_clients_output_limit_arrives_whole_in_pages(driver, p
     assert "".join(page["rationale"] for page in pages) == text
 
 
+def test_control_sequences_in_a_review_do_not_pass_through_the_drivers_screen(driver, peer):
+    drawn = peer.rig.root / f"drawn-{driver.name}"
+    controls = ("\x1b]2;owned\x07", "\x1b]52;c;b3duZWQ=\x07", "\x9d2;owned\x9c", "\x9b2J")
+    text = " ".join(controls)
+    peer.model.will(review("AGREE", text))
+    peer.rig.tmux("pipe-pane", "-t", driver.pane, f"cat > {drawn}")
+    (answer,) = driver.drive(Call("discuss", {"message": "Say it.", "pane": peer.pane}))
+    until(lambda: b"Done." in drawn.read_bytes())
+    peer.rig.tmux("pipe-pane", "-t", driver.pane)
+    assert answer["rationale"] == text
+    assert [control for control in controls if control.encode() in drawn.read_bytes()] == []
+
+
 def test_a_decision_made_while_the_driver_is_idle_reaches_its_model(driver):
     (escalation,) = driver.drive(Call("escalate", {"question": "Drop the table?", "peer": "Keep it."}))
-    await_rest(driver)
+    driver.await_rest()
     note = f"Keep @app.py as it is, {driver.name}."
     decided = driver.rig.crossagent("reject", escalation["id"], note, "--json")
     assert json.loads(decided.stdout)["decision"] == "reject"

@@ -15,6 +15,9 @@ from pathlib import Path
 import libtmux
 import psutil
 
+from crossagent.agents import AGENTS
+from crossagent.pairing.seats import occupants
+from crossagent.panes.tmux import Tmux
 from tests.rig.model import Model, Task
 
 COMMAND = str(Path(sys.executable).with_name("crossagent"))
@@ -76,6 +79,20 @@ class Actor:
                     process.kill()
         command = ("display-message", "-pt", self.pane, "#{pane_current_command}")
         until(lambda: self.rig.tmux(*command).strip() == "bash")
+
+    def await_rest(self):
+        tmux = Tmux(str(self.rig.socket))
+        (there,) = occupants(tmux, [pane for pane in tmux.panes() if pane.id == self.pane], AGENTS)
+        until(lambda: there.read(tmux.look(self.pane)).state == "idle", 30, self.screen)
+
+    def has_tools(self):
+        """An agent may take a prompt before its MCP server is up."""
+        self.await_rest()
+        count = len(self.model.asks)
+        self.enter(f"hello {count}")
+        until(lambda: self.model.asks[count:], 30, self.screen)
+        self.await_rest()
+        return any(tool.endswith("ping") for tool in self.model.asks[-1].tools)
 
     def begin(self, *steps):
         """Make this agent call tools, in one turn."""
