@@ -1,0 +1,42 @@
+import queue
+import weakref
+
+import pytest
+
+from crossagent import pairing
+from crossagent.editor import asking
+from crossagent.editor.watch import Watch
+from tests.rig import Rig, until
+
+
+@pytest.mark.slow
+def test_a_selection_is_kept_only_while_it_has_an_open_finding(enter):
+    with Rig() as rig:
+        caller, news = pairing.as_human(enter(rig).repo), queue.Queue()
+        pane, watch = pairing.start(caller, "practice"), Watch(lambda *said: news.put(said))
+
+        def findings():
+            while (said := news.get(timeout=30))[0] != "findings":
+                continue
+            return said[1]
+
+        watch.follow(rig.repo, log=False, topic=None)
+        assert findings() == []
+        lines = {"line": 1, "end_line": 1, "text": "print(1)", "whole_lines": True, "unsaved": True}
+        where = {"buffer": 7, "diagnostics": [], "around": {"first_line": 1, "text": "print(1)"}}
+        origin = asking.origin(caller, {"selection": lines | where})
+        until(lambda: pairing.list_peers(pairing.as_human(rig.repo)).peers)
+        ask = pairing.Ask("Look.", pane=pane, selection=origin.selection)
+        sent = pairing.discuss(pairing.as_human(rig.repo), ask, pairing.Wait(0))
+        watch.expect(rig.repo, sent.id, origin)
+        kept = weakref.ref(origin)
+        del origin
+        [finding] = until(lambda: [each for each in findings() if each.get("buffer") == 7])
+
+        for branch, count in (("other", 0), ("main", 1)):
+            rig.run("git", "checkout", "-qB", branch)
+            watch.follow(rig.repo, log=False, topic=None)
+            assert [each["buffer"] for each in findings()] == [7] * count
+        pairing.resolve_finding(caller, finding["id"], "dismissed")
+        until(lambda: kept() is None)
+        watch._aim = None  # ends its thread, which in the host runs until Neovim quits
