@@ -52,6 +52,7 @@ class Turn:
     text: str = ""
     failure: str | None = None  # completes "The peer ..."
     typed_into: bool = False
+    followed: bool = False  # by another prompt, so the screen shows more than this turn
     tasks: set[str] = field(default_factory=set)  # started by the turn and still running
     written: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -15,6 +15,7 @@ from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
 from crossagent.protocol.prompts import Letter
+from crossagent.protocol.reply import has_verdict
 
 _PROMPT = "❯\xa0"  # menus put a plain space after the same arrow
 _PART_BYTES, _PART_LINES = 30_000, 1500  # a file over about 25,000 tokens is named, not attached
@@ -117,7 +118,8 @@ class ClaudeFollower(JsonlFollower):
         self._calls: dict[str, list[str]] = {}
         self._unattached: set[str] = set()
         self._message = ""
-        self._over = self._aside = False
+        self._over = False
+        self._aside = False  # in a person's own turn, while a task of ours runs
 
     def candidates(self) -> Iterable[Path]:
         self._paths = self._paths or _transcripts(self._process)
@@ -129,9 +131,11 @@ class ClaudeFollower(JsonlFollower):
         return path.stem if self.tag in prompt else None
 
     def take(self, record: Json, turn: Turn) -> None:
-        if self._over or record.get("isSidechain"):
+        if record.get("isSidechain"):
             return
-        if prompt := _prompt(record):
+        if self._over:
+            turn.followed |= _is_typed(record)
+        elif prompt := _prompt(record):
             self._take_prompt(prompt, record, turn)
         elif self._aside:
             return
@@ -141,25 +145,27 @@ class ClaudeFollower(JsonlFollower):
             self._take_step(record, turn)
         elif record.get("subtype") == "turn_duration":
             turn.ended = True
-            self._over = not turn.tasks
+            self._over = not turn.tasks or has_verdict(turn.text)
         elif record["attachment"]["type"] == "file":
             self._unattached.discard(Path(record["attachment"]["filename"]).name)
 
     def _take_prompt(self, prompt: str, record: Json, turn: Turn) -> None:
         if "<task-notification>" in prompt:
             done = turn.tasks & set(re.findall(r"<task-id>(.*?)</task-id>", prompt))
-            if done or not self._aside:
-                turn.tasks -= done
+            turn.tasks -= done
+            if self._aside and (not done or record["type"] == "attachment"):  # it joined the person's turn
+                self._over = not turn.tasks
+            else:
                 turn.ended = self._aside = False
         elif self._aside or self.tag in prompt:  # after Esc, a person may send the request again
             return
         elif prompt.startswith("[Request interrupted"):
             turn.ended, turn.failure, self._over = True, base.INTERRUPTED, True
-        elif record["type"] == "user" and record.get("origin") == {"kind": "human"}:
+        elif _is_typed(record):
             # It begins a turn of its own. Esc before any output has ended ours with no record.
             self._aside, self._over = True, not turn.tasks
             turn.failure = None if turn.ended or turn.text else base.INTERRUPTED
-            turn.ended, turn.typed_into = True, turn.typed_into or bool(turn.tasks)
+            turn.ended = turn.followed = True
         elif not record.get("isMeta") and not record.get("isCompactSummary"):
             turn.typed_into = True
 
@@ -196,6 +202,10 @@ def _targets(tool: str, arguments: Json) -> list[str]:
     if tool in ("Write", "Edit", "MultiEdit", "NotebookEdit"):
         return [arguments.get("file_path") or arguments["notebook_path"]]
     return written_by(arguments["command"]) if tool == "Bash" else []
+
+
+def _is_typed(record: Json) -> bool:
+    return bool(record["type"] == "user" and record.get("origin") == {"kind": "human"})
 
 
 def _prompt(record: Json) -> str:

@@ -143,6 +143,7 @@ class CodexFollower(JsonlFollower):
         if self._lacks_skill and event.get("role") == "user":
             self._lacks_skill = f"<name>{self._skill}</name>" not in texts(event["content"])
         self._track_terminals(record, turn)
+        turn.followed |= turn.ended and bool(_prompt(record))
         if turn.ended or record["type"] != "event_msg" or event["turn_id"] != self._turn_id:
             return
         if event["type"] == "turn_aborted":

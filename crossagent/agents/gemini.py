@@ -162,6 +162,7 @@ class GeminiFollower(JsonlFollower):
         elif record["id"] != self._prompt_id:
             # A prompt waits for the turn before it, so what follows is another turn's.
             turn.typed_into, turn.ended, self._over = not turn.ended, True, True
+            turn.followed = True
 
     def _take_step(self, record: Json, turn: Turn) -> None:
         """A step that calls a tool is first written like an answer, then again at each change of the call."""

@@ -17,6 +17,7 @@ from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
 from crossagent.protocol.prompts import Letter
+from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.text import spelled_out
 
 _BAR = "┃  "
@@ -136,6 +137,7 @@ class OpenCodeFollower(Follower):
         }
         self._turn: Turn | None = None
         self._last = (0, "")
+        self._aside = False  # in a person's own turn, while a task of ours runs
 
     def poll(self) -> Turn | None:
         # A database that is missing, busy or laid out otherwise shows nothing, and the screen is read.
@@ -152,27 +154,33 @@ class OpenCodeFollower(Follower):
         for created, id_, data in database.execute(_LATER_MESSAGES, (turn.conversation, *self._last)):
             with contextlib.suppress(*_UNEXPECTED):
                 message = json.loads(data)
-                is_open = message["role"] == "assistant" and not message["time"].get("completed")
-                if is_open or (turn.ended and (turn.failure or not turn.tasks)):
+                if turn.ended and (turn.failure or not turn.tasks or has_verdict(turn.text)):
+                    turn.followed = True
+                    return
+                if message["role"] == "assistant" and not message["time"].get("completed"):
                     return
                 parts = _parts(database, "message_id", id_)
                 if message["role"] == "user":
                     if not parts:  # they are written after their message
                         return
-                    _take_prompt([part for part in parts if part["type"] == "text"], turn)
-                elif message["role"] == "assistant" and not turn.ended:
+                    self._take_prompt([part for part in parts if part["type"] == "text"], turn)
+                elif message["role"] == "assistant" and turn.ended:
+                    self._aside = any(part["type"] == "tool" for part in parts)
+                elif message["role"] == "assistant":
                     turn.written += _written(database, parts)
                     _take_step(message, parts, turn)
             self._last = (created, id_)
 
-
-def _take_prompt(texts: list[Json], turn: Turn) -> None:
-    """A prompt joins the running turn. Compaction adds prompts of its own, and so does a task that ends."""
-    turn.typed_into |= any(map(_is_said, texts))
-    for part in texts:
-        if not _is_said(part) and (task := _TASK.match(part["text"])) and task[1] in turn.tasks:
-            turn.tasks.remove(task[1])
-            turn.ended = False
+    def _take_prompt(self, texts: list[Json], turn: Turn) -> None:
+        """A prompt joins the running turn. Compaction adds prompts of its own, and so does a task's end."""
+        for part in texts:
+            if _is_said(part) and turn.ended:
+                turn.followed = self._aside = True
+            elif _is_said(part):
+                turn.typed_into = True
+            elif (task := _TASK.match(part["text"])) and task[1] in turn.tasks:
+                turn.tasks.remove(task[1])
+                turn.ended = self._aside
 
 
 def _take_step(message: Json, parts: list[Json], turn: Turn) -> None:

@@ -201,7 +201,8 @@ class Courier:
 
 def _has_outcome(request: Request, turn: Turn) -> bool:
     """A review with no text at all is more likely in a record of a new shape, so the screen is read first."""
-    return turn.ended and bool(turn.text or turn.failure or turn.tasks or request.purpose != "review")
+    is_blank = request.purpose == "review" and not (turn.text or turn.failure or turn.tasks)
+    return turn.ended and (not is_blank or turn.followed)
 
 
 _courier = lru_cache(maxsize=64)(Courier)

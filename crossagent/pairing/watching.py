@@ -45,7 +45,9 @@ def watched_now(request: Request, seen: Observation, turn: Turn | None) -> Watch
     # A turn that begins or wakes is in the transcript before it is on the screen, and ends the rest too.
     shown += repr(turn and (turn.ended, bool(turn.tasks)))
     is_active = seen.reading.state in ("busy", "blocked")
-    exact, words = ("", "") if is_active else (_digest(shown), _digest(re.sub(r"\d+", "", shown)))
+    # Where the agent shows no input box, a clock is its sign of work.
+    no_clock = shown if seen.reading.state == "unknown" else re.sub(r"\d+", "", shown)
+    exact, words = ("", "") if is_active else (_digest(shown), _digest(no_clock))
     return Watched(
         worked=before.worked or seen.reading.state == "busy",
         left_input=before.left_input or (is_entered and not is_in_input(request, seen)),
@@ -81,7 +83,7 @@ def judge(request: Request, seen: Observation, turn: Turn | None, has_transcript
         return stalled(request, "did not take Enter, and the request is still in its input box")
     text = Tmux(request.seat.socket).scrollback(request.seat.pane, _SCROLLBACK)
     shown = scrape(text, request.nonce, request.old_reply, screen.rows[screen.cursor_y :])
-    if shown and shown.failure:
+    if shown and shown.failure and state != "unknown":  # with no input box, it may be about to try again
         return _failed(shown.failure, turn)
     if shown and (has_verdict(shown.text) or (not turn and _is_over(request, seen, shown, has_transcript))):
         return Ended(_as_turn(shown, turn, has_transcript), "screen")
@@ -94,21 +96,25 @@ def judge(request: Request, seen: Observation, turn: Turn | None, has_transcript
     )
 
 
-def stalled(request: Request, what: str = "did not take the request", limit: float = 0) -> Waiting | Ended:
+def stalled(
+    request: Request, what: str = "did not take the request", limit: float = STALL_SECONDS
+) -> Waiting | Ended:
     """The caller hears of it at once, but the request fails only when no answer is likely any more."""
-    if quiet(request) > (limit or STALL_SECONDS):
+    if _still(request) > limit or quiet(request) > LONGEST_SECONDS:
         return _failed(f"{what}: look at its pane")
-    return Waiting(f"so far it {what}; look at its pane" if quiet(request) > QUIET_TEXT else None)
+    return Waiting(f"so far it {what}; look at its pane" if _still(request) > QUIET_TEXT else None)
 
 
 def _is_over(request: Request, seen: Observation, shown: Scraped, has_transcript: bool) -> bool:
     """Whether a turn with no verdict has ended. If it has not, asking for a proper block would spoil it."""
     # An agent whose transcript lacks the request has most likely not begun, unless it was seen at work.
     has_answered = shown.text and (request.watched.worked or not has_transcript)
-    still = time.time() - request.watched.screen_since
-    return bool(has_answered or request.purpose != "review") and still > (
-        QUIET_NOTHING if seen.reading.state == "unknown" else QUIET_TEXT
-    )
+    needed = QUIET_NOTHING if seen.reading.state == "unknown" else QUIET_TEXT
+    return bool(has_answered or request.purpose != "review") and _still(request) > needed
+
+
+def _still(request: Request) -> float:
+    return time.time() - request.watched.screen_since if request.watched.screen else 0
 
 
 def _as_turn(shown: Scraped, turn: Turn | None, has_transcript: bool) -> Turn:

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 _VERDICT_LINE = re.compile(r"verdict\W*(agree|adjust|object|escalate)\b(?!\s*\|)", re.IGNORECASE)
 _REVIEW_LINE = re.compile(r"^\W*review\W*:", re.IGNORECASE | re.MULTILINE)
 _GUTTER = re.compile(r"^( *)[┃│●•✦⏺]( )|[ \t\xa0│┃█]+$", re.MULTILINE)
-# How agents say that a turn was stopped, or went wrong.
+# How agents say that a turn was stopped, or went wrong: after a glyph at most, where code has ASCII.
 _STOPPED = re.compile(
-    r"^[^\w\n\"'`]*(?:(?:Operation|Request|Conversation|User) (?:aborted|interrupted|cancell?ed)|Interrupted"
-    r"|(?:C )?KeyboardInterrupt)(?:\.?$| [·-] )",
+    r"^[^\n!-~]*(?:(?:Operation|Request|Conversation) (?:aborted|interrupted|cancelled)(?:\.?$| - )"
+    r"|Interrupted · )",
     re.MULTILINE,
 )
-_ERROR = re.compile(r"^[^\w\n]*(?:API |[\w.]*)Error:.*", re.MULTILINE)
+_ERROR = re.compile(r"^[^\n!-~]*(?:\[?API )?Error:.*", re.MULTILINE)
 _ERROR_ROWS = 8
 
 

@@ -111,6 +111,27 @@ def test_a_message_counts_once_it_is_complete(db):
     assert OPENCODE.follow(own_process(), "0a1b", db.follower.poll().mark).poll().text == "Whole."
 
 
+def task_ends(db):
+    db.prompt({"type": "text", "text": '<task id="ses_1" state="completed">', "synthetic": True})
+
+
+@pytest.mark.parametrize(
+    ("first", "joins", "text"),
+    [(review().text, False, review().text), ("Testing.", False, "After it."), ("Testing.", True, "Testing.")],
+    ids=["has its verdict", "wakes", "joins a person's turn"],
+)
+def test_what_follows_a_background_task_is_ours_only_in_a_turn_of_its_own(db, first, joins, text):
+    db.prompt(TAG)
+    db.step(tool("task", output='<task id="ses_1" state="running">'), finish="tool-calls")
+    db.step(first)
+    db.prompt("Own work.")
+    db.step(tool("read") if joins else "Done that.")
+    task_ends(db)
+    db.step("After it.")
+    turn = db.follower.poll()
+    assert (turn.ended, turn.text, turn.typed_into, turn.followed) == (True, text, False, True)
+
+
 def test_a_prompt_that_lost_its_body_is_warned_of(db):
     db.prompt("[crossagent 0a1b] Please review. /some/path.svg")
     assert db.follower.poll().warnings == [base.NOT_ATTACHED]

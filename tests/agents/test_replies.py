@@ -96,6 +96,23 @@ def test_the_answer_to_a_persons_own_prompt_after_an_interrupt_is_not_the_reply(
     assert (failed.status, "interrupted" in failed.reason, len(peer.model.asks)) == ("failed", True, 2)
 
 
+def test_a_persons_own_turn_is_not_taken_from_the_screen_after_an_empty_answer(human, peer):
+    def script(ask):
+        if ask.prompt.strip().endswith("own work"):
+            return review("AGREE", "About their own work, again.")
+        return review("OBJECT", "Ours.") if "proper block" in ask.prompt else Say("")
+
+    peer.model.script = script
+    held = underway(human, Say(""))
+    held.release()
+    human.sees("idle")
+    peer.enter("own work")
+    peer.shows("About their own work, again.")
+    answer = human.wait()
+    # Some agents take an empty answer for an error.
+    assert answer.rationale == "Ours." or answer.status == "failed"
+
+
 def test_a_turn_that_ends_while_its_background_task_runs_is_waited_for(human, peer):
     gate, subagent = human.rig.repo / "gate", Held(Say("They failed."))
     command = f"until [ -e {gate} ]; do sleep 0.1; done"

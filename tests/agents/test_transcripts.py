@@ -16,6 +16,7 @@ from crossagent.panes.processes import Process
 
 NONCE = "0123456789ab"
 PROMPT = f"[crossagent {NONCE}] Please review."
+REVIEW = "REVIEW: Fine.\nVERDICT: AGREE"
 NOISE = [
     b"not json",
     b"\xff\xfe",
@@ -32,7 +33,7 @@ NOISE = [
 
 def claude_turn(prompt, text, _):
     return [
-        {"type": "user", "message": {"content": prompt}},
+        {"type": "user", "message": {"content": prompt}, "origin": {"kind": "human"}},
         {"type": "assistant", "message": {"id": prompt, "content": [{"type": "text", "text": text}]}},
         {"type": "system", "subtype": "turn_duration"},
     ]
@@ -73,6 +74,28 @@ def test_the_reply_is_exact_however_the_file_grows(reader, text, data):
             turn = follower.poll()
             assert not (turn and turn.ended) or turn.text == text
     assert (turn.ended, turn.text, turn.typed_into, turn.failure) == (True, text, False, None)
+    assert turn.followed
+
+
+@pytest.mark.parametrize(
+    ("first", "joins", "text"),
+    [(REVIEW, False, REVIEW), ("Testing.", False, "After it."), ("Testing.", True, "Testing.")],
+    ids=["has its verdict", "wakes", "joins a person's turn"],
+)
+def test_what_follows_claudes_background_task_is_ours_only_in_a_turn_of_its_own(tmp_path, first, joins, text):
+    prompt, *answer = claude_turn(PROMPT, first, "")
+    started = {"type": "user", "message": {"content": []}, "toolUseResult": {"backgroundTaskId": "b1"}}
+    notice = "<task-notification><task-id>b1</task-id>"
+    own, after = claude_turn("Own work.", "Done that.", ""), claude_turn(notice, "After it.", "")[1:]
+    ends = (
+        [own[0], {"type": "attachment", "attachment": {"type": "queued_command", "prompt": notice}}]
+        if joins
+        else [*own, {"type": "user", "message": {"content": notice}}]
+    )
+    path = tmp_path / "transcript.jsonl"
+    path.write_text("".join(f"{json.dumps(each)}\n" for each in (prompt, started, *answer, *ends, *after)))
+    turn = READERS["claude"][1](path).poll()
+    assert (turn.ended, turn.text, turn.typed_into) == (True, text, False)
 
 
 @given(st.text("ab漢\n", max_size=80), st.integers(4, 30), st.integers(1, 5))

@@ -70,3 +70,10 @@ def test_a_clock_delays_no_verdict_but_may_be_a_sign_of_work(look):
 
 def test_an_agent_that_retries_says_so(look):
     assert "API error" in look(0, f"{ECHO}500 · retrying in 4s\n", base.BUSY).reason
+
+
+def test_an_agent_with_no_input_box_may_be_retrying_or_timing_a_tool(look):
+    look(0, ECHO, base.BUSY)
+    shown = [f"{ECHO}Error: too many requests\n"] * 2 + [f"{ECHO}Running tests ({n}s)\n" for n in (1, 2)]
+    outcomes = [look(at, text, base.UNKNOWN) for at, text in zip((1, 4, 5, 700), shown, strict=True)]
+    assert outcomes == [Waiting()] * 4
