@@ -132,8 +132,8 @@ class Watch:
         self, caller: pairing.Caller, known: _Known, escalations: list[Escalation]
     ) -> None:
         before, known.escalations = known.escalations, {each.id for each in escalations}
-        for each in pairing.decisions(caller) if before - known.escalations else []:
-            if each.id in before:
+        for id_ in sorted(before - known.escalations):
+            for each in pairing.decisions(caller, id_):
                 self._send("escalation", {"escalation": each.model_dump()})
         for each in escalations:
             if each.id not in before:

@@ -145,9 +145,9 @@ def escalations(caller: Caller, everywhere: bool = False) -> list[Escalation]:
     return [shown(each) for each in found]
 
 
-def decisions(caller: Caller) -> list[Escalation]:
+def decisions(caller: Caller, id_: str | None = None) -> list[Escalation]:
     """Those that requests still carry, oldest first."""
-    found = caller.store.escalations.where("NOT open ORDER BY rowid")
+    found = caller.store.escalations.where("NOT open AND id = coalesce(?, id) ORDER BY rowid", id_)
     return [shown(each) for each in found if not each.escalation.withdrawn]
 
 

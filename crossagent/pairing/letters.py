@@ -1,5 +1,6 @@
 """Decides what a request must say, given what the peer is known to remember."""
 
+import json
 from dataclasses import dataclass, field
 
 from crossagent.context import delta
@@ -11,6 +12,15 @@ from crossagent.store import Store
 
 _MAX_DECISIONS = 6
 _DECISIONS_SEARCHED = 300
+_TIES = (
+    "?1 IN (SELECT value FROM json_each(data, '$.peers'))",
+    "EXISTS (SELECT 1 FROM json_each(data, '$.files') WHERE value IN (SELECT value FROM json_each(?2)))",
+    "(json_extract(data, '$.branch') IS ?3 AND (?3 IS NOT NULL OR worktree = ?4))",
+)
+_RELEVANT = f"""
+    rowid IN (SELECT rowid FROM escalations WHERE NOT open ORDER BY rowid DESC LIMIT {_DECISIONS_SEARCHED})
+    AND NOT json_extract(data, '$.escalation.withdrawn') AND ({" OR ".join(_TIES)})
+    ORDER BY {" DESC, ".join(_TIES)} DESC, rowid DESC LIMIT {_MAX_DECISIONS}"""
 
 
 @dataclass(frozen=True)
@@ -118,15 +128,4 @@ def _latest_diff(store: Store, round_ids: list[str]) -> list[Attachment]:
 
 def _decisions_for(store: Store, topic: Topic, seat: str) -> list[TrackedEscalation]:
     """Those that this peer has yet to hear, then the newest on the same files, then on the same branch."""
-    ranked = []
-    for each in store.escalations.where("NOT open ORDER BY rowid DESC LIMIT ?", _DECISIONS_SEARCHED):
-        nearby = topic.branch is not None or each.escalation.worktree == topic.worktree
-        ties = (
-            seat in each.peers,
-            not set(each.files).isdisjoint(topic.files),
-            nearby and each.branch == topic.branch,
-        )
-        if any(ties) and not each.escalation.withdrawn:
-            ranked.append((ties, each))
-    ranked.sort(key=lambda pair: pair[0], reverse=True)
-    return [each for _, each in ranked[:_MAX_DECISIONS]]
+    return store.escalations.where(_RELEVANT, seat, json.dumps(topic.files), topic.branch, topic.worktree)

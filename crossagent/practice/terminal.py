@@ -91,7 +91,9 @@ def draw(conversation: str, reply: str, entry: str) -> None:
     above = [f"\x1b[1m{_LABEL[:width]}\x1b[m", "", *body[max(len(body) - room, 0) :], ""]
     rows = [*above, "─" * width, *typed, "─" * width]
     cursor = f"\x1b[A\x1b[{len(typed[-1]) + 1}G"
-    _write(f"\x1b]2;practice peer {conversation}\x07\x1b[H" + "\x1b[K\r\n".join(rows) + f"\x1b[J{cursor}")
+    # Each row is cleared first: tmux's memory grows when a rule is drawn over other text.
+    drawn = "\r\n".join(f"\x1b[K{row}" for row in rows)
+    _write(f"\x1b]2;practice peer {conversation}\x07\x1b[H{drawn}\x1b[J{cursor}")
 
 
 def _write(text: str) -> None:

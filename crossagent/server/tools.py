@@ -8,6 +8,7 @@ from mcp.types import CallToolResult, Tool, ToolAnnotations
 from pydantic import Field
 
 from crossagent import __version__, pairing
+from crossagent.heap import use_one_heap
 from crossagent.protocol.records import Decision, Kind, Positions, Scope
 from crossagent.server.attendant import resume
 from crossagent.server.calls import answer
@@ -53,6 +54,7 @@ app = Server("crossagent", instructions=INSTRUCTIONS, version=__version__, log_l
 
 
 def serve() -> None:
+    use_one_heap()
     resume()
     app.run()
 
