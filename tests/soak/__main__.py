@@ -5,8 +5,12 @@ import itertools
 import sys
 
 from tests.bench.tables import table
+from tests.soak.footprint import grown
+from tests.soak.growth import growth
 from tests.soak.plan import STAGES
 from tests.soak.run import soak
+
+STEPS = 6
 
 
 def report(result):
@@ -30,34 +34,55 @@ def report(result):
     ]
     victims = sorted({victim for victim, _ in result.kills})
     kills = [(victim, *(result.kills[victim, stage] for stage in STAGES)) for victim in victims]
-    footprints = [
-        (name, f"{warm.megabytes:.1f}", f"{end.megabytes:.1f}", warm.files, end.files)
-        for name, (warm, end) in result.footprints.items()
-    ]
     yield table(("Count", "Result"), outcomes)
     yield table(("Killed", *STAGES), kills)
-    yield table(("Never killed", "MB, warm", "MB, end", "Open files, warm", "Open files, end"), footprints)
+    yield footprint_table(("warm", "end"), result.footprints)
 
 
-def main():
-    parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__)
-    parser.add_argument("--real", action="store_true", help="the four real agents, with scripted models")
-    parser.add_argument("--requests", type=int, help="default: 1000, or 100 with --real")
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    requests, done = options.requests or (100 if options.real else 1000), itertools.count(1)
-    if requests < 16:
-        parser.error("--requests must be at least 16: two for each driver")
+def footprint_table(moments, footprints):
+    rows = [
+        (name, *(f"{each.megabytes:.1f}" for each in series), f"{series[0].files} to {series[-1].files}")
+        for name, series in footprints.items()
+    ]
+    return table(("Never killed", *(f"MB, {moment}" for moment in moments), "Open files"), rows)
+
+
+def fault_run(seed, requests, real):
+    done = itertools.count(1)
 
     def progress(_):
         if (count := next(done)) % max(requests // 20, 1) == 0:
             print(f"{count} of {requests}", file=sys.stderr)
 
-    result = soak(options.seed, requests, options.real, progress)
+    result = soak(seed, requests, real, progress)
     print(*report(result), sep="\n\n")
     for keys in (*result.audit.in_flight_to_shell, *result.audit.in_flight_to_dialog):
         print(f"in flight: {len(keys)} characters, {keys[:20]!r} to {keys[-12:]!r}", file=sys.stderr)
-    faults = [*result.audit.faults, *(f"{name} grew" for name in result.grown)]
+    return result.audit.faults, result.footprints
+
+
+def growth_run(requests):
+    marks = [requests * step // STEPS for step in range(1, STEPS + 1)]
+    footprints = growth(marks, lambda done: print(f"{done} of {requests}", file=sys.stderr))
+    print(footprint_table(marks, footprints))
+    return [], footprints
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__)
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--real", action="store_true", help="the four real agents, with scripted models")
+    kind.add_argument("--growth", action="store_true", help="no kills: one server and one Neovim, for longer")
+    parser.add_argument("--requests", type=int, help="default: 1000; 100 with --real; 3000 with --growth")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    requests = options.requests or (100 if options.real else 3000 if options.growth else 1000)
+    if requests < 16:
+        parser.error("--requests must be at least 16: two for each driver")
+    faults, footprints = (
+        growth_run(requests) if options.growth else fault_run(options.seed, requests, options.real)
+    )
+    faults += [f"{name} grew" for name in grown(footprints)]
     for fault in faults:
         print(f"FAULT: {fault[:900]!r}", file=sys.stderr)
     return bool(faults)

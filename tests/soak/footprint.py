@@ -3,14 +3,22 @@
 import time
 from dataclasses import dataclass
 
-# Python's allocator and SQLite's 2 MB page cache fill up slowly; a leak of 40 KB a request would pass this.
-SLACK_MB = 4
+SLACK_MB = 1  # one of the blocks in which Python takes memory from the system
 
 
 @dataclass(frozen=True)
 class Footprint:
     megabytes: float
     files: int  # but for one descriptor on each file of a store
+
+
+def grown(footprints, slack=SLACK_MB):
+    """The processes that end with more than they had once warm, which is at their first footprint."""
+    return [
+        name
+        for name, (warm, *_, end) in footprints.items()
+        if end.files > warm.files or end.megabytes > warm.megabytes + slack
+    ]
 
 
 def footprint(process):

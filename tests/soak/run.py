@@ -13,7 +13,7 @@ import psutil
 from tests.rig import AGENTS, Rig
 from tests.soak.audit import Audit, audit
 from tests.soak.drivers import Neovim, Server, Shell
-from tests.soak.footprint import SLACK_MB, Footprint, footprint
+from tests.soak.footprint import Footprint, footprint
 from tests.soak.peers import RealAgent, StandIn
 from tests.soak.plan import PEERS, plan
 from tests.soak.stages import Tracker
@@ -30,15 +30,6 @@ class Result:
     audit: Audit
     kills: Counter  # by victim and stage
     footprints: dict[str, tuple[Footprint, Footprint]]  # once warm, and at the end
-
-    @property
-    def grown(self):
-        """tmux keeps a little memory for every command that it is given, so only its files count."""
-        return [
-            name
-            for name, (warm, end) in self.footprints.items()
-            if end.files > warm.files or (name != "tmux" and end.megabytes > warm.megabytes + SLACK_MB)
-        ]
 
 
 def soak(seed, requests, real=False, progress=lambda job: None):
@@ -66,6 +57,7 @@ class _Run:
         # Otherwise all eight drivers would compile Kingfisher's rules at once.
         rig.run(sys.executable, "-c", "from crossagent.context import warm_up; warm_up()")
         rig.tmux("set-option", "-g", "history-limit", "0")  # scrollback would pass for a leak
+        rig.tmux("set-option", "-s", "message-limit", "10")  # and so would its log of commands
         folders = [rig.root / f"peer-{n}" for n in range(PEERS)]
         self.peers = [
             # The agents trust only the first repository.

@@ -5,6 +5,7 @@ import pytest
 
 from tests.rig import until
 from tests.soak.audit import audit
+from tests.soak.footprint import grown
 from tests.soak.peers import StandIn
 from tests.soak.plan import Job
 from tests.soak.run import soak
@@ -13,7 +14,8 @@ from tests.soak.run import soak
 @pytest.mark.slow
 def test_a_short_soak():
     result = soak(seed=11, requests=32)
-    assert (result.audit.faults, result.grown) == ([], [])
+    assert result.audit.faults == []
+    assert grown(result.footprints, slack=4) == []  # so few requests leave some code to be loaded
     assert result.audit.answered + result.audit.failed_with_peer == 32
     assert {"server", "Neovim host", "peer"} <= {victim for victim, _ in result.kills}
 
