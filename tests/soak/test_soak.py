@@ -25,7 +25,7 @@ def test_keys_to_a_dead_peers_shell_are_found(rig):
     peer = StandIn(rig, rig.root / "peer", rig.repo, "seed")
     assert peer.kill()
     until(lambda: rig.tmux("display-message", "-pt", peer.pane, "#{pane_current_command}") == "bash\n")
-    until(lambda: rig.tmux("send-keys", "-t", peer.pane, "x") or peer.shell_input())
+    until(lambda: rig.tmux("send-keys", "-t", peer.pane, "x") or any(peer.folder.glob("shell-*")))
     assert audit([], [peer]).keys_to_shell
 
 
