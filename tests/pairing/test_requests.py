@@ -77,6 +77,12 @@ def test_another_process_presses_enter_for_a_sender_that_died_after_its_paste(hu
     assert (human.rig.crossagent("wait").returncode, len(peer.model.asks)) == (0, 1)
 
 
+def test_a_peer_that_exits_during_a_send_leaves_advice_about_its_shell(human, peer, monkeypatch):
+    monkeypatch.setattr(sending, "press_enter", lambda *_: peer.kill() or True)
+    failed = human.discuss()
+    assert (failed.status, "exited" in failed.reason, "Ctrl-C" in failed.reason) == ("failed", True, True)
+
+
 def test_a_background_task_that_the_peer_has_stopped_is_not_waited_for(human, peer):
     def stop(ask):
         return Call("TaskStop", {"task_id": re.search(r"ID: (\w+)", ask.results[-1])[1]})
