@@ -1,4 +1,4 @@
-"""A scratch home, a git repository and a tmux server, with real agents in its panes."""
+"""A scratch home, a git repository and a tmux with a terminal attached, with real agents in its panes."""
 
 import contextlib
 import importlib
@@ -19,9 +19,11 @@ from crossagent.agents import AGENTS
 from crossagent.pairing.seats import occupants
 from crossagent.panes.tmux import Tmux
 from tests.rig.model import Model, Task
+from tests.rig.terminal import DARK, Terminal
 
 COMMAND = str(Path(sys.executable).with_name("crossagent"))
 SERVE = {"crossagent": [COMMAND, "serve"]}
+DETACHED = bool(os.environ.get("RIG_DETACHED"))
 
 
 def until(holds, seconds=30, explain=None):
@@ -110,7 +112,9 @@ class Actor:
 
 
 class Rig:
-    def __init__(self, width=160, height=45, socket_name=None):
+    """`terminal` is its colours, or None for a detached tmux. The size is that of a window."""
+
+    def __init__(self, width=160, height=45, socket_name=None, terminal=None if DETACHED else DARK):
         if not os.environ.get("CROSSAGENT_OFFLINE"):
             raise SystemExit("Run this under scripts/offline.")
         self.root = Path(tempfile.mkdtemp(prefix="r")).resolve()
@@ -134,14 +138,43 @@ class Rig:
         self.socket = self.root / f"tmux-{os.getuid()}" / (socket_name or "default")
         self.socket.parent.mkdir(mode=0o700)
         self.server = libtmux.Server(socket_path=self.socket)
-        self._size = ("-x", str(width), "-y", str(height))
+        self.size, self._colours, self.terminal = (width, height), terminal, None
+        if terminal:
+            self.env["COLORTERM"] = "truecolor"
         (self.home / ".gitconfig").write_text("[user]\nname = Rig\nemail = rig@example.com\n")
         (self.repo / "app.py").write_text("def add(a, b):\n    return a + b\n")
         self.run("sh", "-c", "git init -qb main && git add . && git commit -qm start")
         self.start_tmux()
 
     def start_tmux(self):
-        self.tmux("new-session", "-d", *self._size, "-c", str(self.repo), "bash --norc")
+        width, height = self.size
+        self.tmux(
+            "new-session", "-d", "-x", str(width), "-y", str(height), "-c", str(self.repo), "bash --norc"
+        )
+        if self._colours:
+            self.attach(self._colours)
+
+    def attach(self, colours=DARK):
+        self.detach()
+        self.tmux("set-option", "-g", "focus-events", "on")
+        self.terminal = Terminal(self, self.size[0], self.size[1] + 1, colours)  # and the status line
+        until(lambda: self.tmux("list-clients"))
+        if not self.tmux("-V").startswith("tmux 3.3"):  # which never asks
+            until(self.terminal.told_its_background.is_set)
+
+    def detach(self):
+        if self.terminal:
+            self.terminal.close()
+            self.terminal = None
+
+    def visit(self, pane):
+        """Look at a pane and come back, so that its program has had the focus and lost it."""
+        here = self.tmux("display-message", "-p", "#{pane_id}").strip()
+        for stop in (pane, here):
+            self.go_to(stop)
+
+    def go_to(self, pane):
+        self.tmux("select-window", "-t", pane, ";", "select-pane", "-t", pane)
 
     def run(self, *argv, stdin=None, cwd=None, check=True):
         done = subprocess.run(
@@ -187,6 +220,8 @@ class Rig:
         """Wait for an agent that is starting in this pane."""
         actor = Actor(self, agent, pane, self.models[agent])
         actor.shows(importlib.import_module(f"tests.rig.{agent}").READY, 90)
+        if self.terminal:
+            self.visit(pane)
         return actor
 
     def processes(self):
@@ -202,6 +237,7 @@ class Rig:
         return self
 
     def __exit__(self, *_):
+        self.detach()
         while running := self.processes():
             for process in running:
                 with contextlib.suppress(psutil.Error):
