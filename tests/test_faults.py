@@ -15,6 +15,7 @@ import psutil
 import pytest
 
 from crossagent import pairing
+from crossagent.panes.keys import ENTER
 from crossagent.panes.tmux import Tmux
 from tests.rig import Rig, review, until
 from tests.rig.client import served
@@ -152,8 +153,8 @@ def test_enter_is_not_pressed_once_the_cursor_has_left_the_input(rig):
     seen = tmux.look(pane)
     Path(terminal).write_text("Allow this?")
     until(lambda: "Allow this?" in rig.screen(pane))
-    assert not tmux.submit(seen, "claim")
-    assert tmux.submit(tmux.look(pane), "claim")
+    assert not tmux.press(seen, "claim", ENTER)
+    assert tmux.press(tmux.look(pane), "claim", ENTER)
     assert until(got.read_bytes) == b"\r"
 
 

@@ -7,17 +7,20 @@ from pathlib import Path
 
 from crossagent.agents.setting import Launch, Setting
 from crossagent.errors import CrossagentError
+from crossagent.panes.keys import ENTER
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
 from crossagent.protocol.prompts import Letter
 from crossagent.protocol.records import PaneState
+from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.text import spelled_out
+from crossagent.protocol.turns import reply_in
 
 Mark = dict[str, int]
 SURE = 5
-START_SECONDS = (
-    15  # after this, a missing sign of readiness is put down to a new release or the user's config
-)
+# After this, a missing sign of readiness is put down to a new release or the user's config.
+START_SECONDS = 15
+_SLOW_START_SECONDS = 90
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,9 @@ class Reading:
     state: PaneState
     reason: str | None = None
     draft: str = ""  # the text in the input box
+    # Keys that change nothing that a person has, and after which the screen tells more.
+    nudge: str = ""
+    may_be_hint: bool = False  # the draft is only a placeholder if the nudge leaves this reading as it is
 
 
 IDLE = Reading("idle")
@@ -35,7 +41,19 @@ STARTING = Reading("starting", "it is starting")
 DIALOG = Reading("blocked", "a dialog is open, which a person must answer")
 SHELL_MODE = Reading("blocked", "its input is in shell mode, which a person must leave")
 DRAFT = Reading("draft", "unsent text is in its input, which a person must send or clear")
-UNKNOWN = Reading("unknown", "its screen is not one that crossagent understands")
+END_KEY = "\x1b[F"
+
+
+def unknown(failed_test: str) -> Reading:
+    """`failed_test` says which sign was looked for in vain, for `doctor --probe` and bug reports."""
+    return Reading("unknown", f"its screen is not one that crossagent understands ({failed_test})")
+
+
+def starting_or_unknown(process: Process, failed_test: str) -> Reading:
+    """On a busy machine an agent loads for longer, and all that time it computes."""
+    age = process.age()
+    is_loading = age < START_SECONDS or (age < _SLOW_START_SECONDS and process.is_computing())
+    return STARTING if is_loading else unknown(failed_test)
 
 
 def drafted(text: str) -> Reading:
@@ -49,13 +67,24 @@ class Turn:
     conversation: str
     mark: Mark  # enough to find this turn again
     ended: bool = False
-    text: str = ""
+    messages: dict[str, str] = field(default_factory=dict)  # all that the peer said, in order, by any id
     failure: str | None = None  # completes "The peer ..."
     typed_into: bool = False
     followed: bool = False  # by another prompt, so the screen shows more than this turn
     tasks: set[str] = field(default_factory=set)  # started by the turn and still running
     written: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        """The reply, wherever in the turn it stands."""
+        return reply_in([*self.messages.values()])
+
+    @property
+    def ends_on_verdict(self) -> bool:
+        """A verdict that more words follow may be an interim one, while the turn or a task of it runs."""
+        said = [text for text in self.messages.values() if text.strip()]
+        return bool(said) and has_verdict(said[-1])
 
 
 INTERRUPTED = "was interrupted"
@@ -85,6 +114,7 @@ class Agent(ABC):
     title: str
     command: str
     tested_version: str = ""
+    oldest_version: str = ""  # on which a review has been seen to go there and back
     reset_command: str | None = None
     client_name: str | None = None  # as an MCP client
     wait_seconds: float = 50  # a call returns `pending` by then, before the client gives up on it
@@ -93,9 +123,19 @@ class Agent(ABC):
     expands_at_signs: bool = False  # a pasted `@path` pulls that file in, unmasked
     compaction_sign: bytes | None = None  # in the transcript, where the agent summarised and forgot its past
     thread_variable: str | None = None  # set where one process serves the conversations of several panes
+    # What it sets for the commands that it runs. A peer that it starts must not take itself for one of them.
+    session_variables: tuple[str, ...] = ()
 
     def recognises(self, process: Process) -> bool:
         return process.program == self.command
+
+    def folder(self, process: Process) -> Path | None:
+        """Where it works."""
+        return process.cwd
+
+    def submit_key(self, process: Process) -> str:
+        """What a terminal sends for the user's submit key. An error names a binding that we cannot press."""
+        return ENTER
 
     @abstractmethod
     def read_screen(self, process: Process, screen: Screen) -> Reading:
@@ -138,8 +178,16 @@ class Agent(ABC):
     def settings(self, serve: list[str]) -> Sequence[Setting]:
         return []
 
+    def obstacles(self, folder: Path) -> list[str]:
+        """Each of the user's settings that keeps our tools from an agent in this folder, with its remedy."""
+        return []
+
     def skill_folder(self) -> Path:
         return Path.home() / ".agents/skills"
 
-    def read_only(self) -> Launch:
+    def read_only(self, folder: Path, scratch: Path) -> Launch:
+        """The user's own agent in this folder, less the power to write.
+
+        `scratch` is a private, empty folder for files that the agent needs. It may outlast the agent.
+        """
         raise CrossagentError(f"crossagent knows no read-only mode of {self.title}. Start it yourself.")

@@ -15,7 +15,6 @@ from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
 from crossagent.protocol.prompts import Letter
-from crossagent.protocol.reply import has_verdict
 
 _PROMPT = "❯\xa0"  # menus put a plain space after the same arrow
 _PART_BYTES, _PART_LINES = 30_000, 1500  # a file over about 25,000 tokens is named, not attached
@@ -49,7 +48,13 @@ class Claude(Agent):
             return base.BUSY
         if not box:
             asks = re.search(r"^ *❯ |Enter to confirm|[Ee]sc to cancel", screen.text, re.MULTILINE)
-            return base.DIALOG if asks else base.UNKNOWN if status else base.STARTING
+            return (
+                base.DIALOG
+                if asks
+                else base.unknown("no input box at the cursor")
+                if status
+                else base.STARTING
+            )
         if screen.rows[box.start].startswith("!"):
             return base.SHELL_MODE
         # A start-up offer can still appear over the input box until the session says that it is idle.
@@ -104,7 +109,7 @@ class Claude(Agent):
     def skill_folder(self) -> Path:
         return _home(own_process()) / "skills"
 
-    def read_only(self) -> Launch:
+    def read_only(self, folder: Path, scratch: Path) -> Launch:
         # --restricted skips the user's settings, where a saved allow rule would let a command write.
         flags = "--restricted --strict-mcp-config --permission-mode dontAsk --tools Read,Grep,Glob,Bash"
         return Launch(["claude", *flags.split()])
@@ -117,7 +122,6 @@ class ClaudeFollower(JsonlFollower):
         self._paths = [*map(Path, mark)]
         self._calls: dict[str, list[str]] = {}
         self._unattached: set[str] = set()
-        self._message = ""
         self._over = False
         self._aside = False  # in a person's own turn, while a task of ours runs
 
@@ -145,7 +149,7 @@ class ClaudeFollower(JsonlFollower):
             self._take_step(record, turn)
         elif record.get("subtype") == "turn_duration":
             turn.ended = True
-            self._over = not turn.tasks or has_verdict(turn.text)
+            self._over = not turn.tasks or turn.ends_on_verdict
         elif record["attachment"]["type"] == "file":
             self._unattached.discard(Path(record["attachment"]["filename"]).name)
 
@@ -189,12 +193,10 @@ class ClaudeFollower(JsonlFollower):
             turn.failure = f"had an API error: {texts(message['content'])}"
             return
         # Each content block is a record of its own.
-        if message.get("id") != self._message:
-            turn.text, self._message = "", message.get("id")
-        turn.text += texts(message["content"])
+        id_ = message.get("id", "")
+        turn.messages[id_] = turn.messages.get(id_, "") + texts(message["content"])
         for block in message["content"]:
             if block["type"] == "tool_use":
-                turn.text = ""
                 self._calls[block["id"]] = _targets(block["name"], block["input"])
 
 

@@ -47,7 +47,7 @@ class Codex(Agent):
             menu = re.search(r"^ *› \d\. |[Ee]nter to c|esc to (cancel|close)", screen.text, re.MULTILINE)
             if menu or _SPINNER.match(screen.title):
                 return base.DIALOG if menu else base.BUSY
-            return base.UNKNOWN if process.age() > base.START_SECONDS else base.STARTING
+            return base.starting_or_unknown(process, "no input box at the cursor")
         above = "".join(screen.rows[max(box.start - 6, 0) : box.start])
         below = "".join(screen.rows[box.stop :])  # while text streams, the sign is here
         if _SPINNER.match(screen.title) or "esc to interrupt)" in above or "esc to interr" in below:
@@ -114,7 +114,7 @@ class Codex(Agent):
             Setting(path, (*table, "default_tools_approval_mode"), "approve", approves=True),
         ]
 
-    def read_only(self) -> Launch:
+    def read_only(self, folder: Path, scratch: Path) -> Launch:
         return Launch(["codex", "--sandbox", "read-only", "--ask-for-approval", "never"])
 
 
@@ -149,7 +149,7 @@ class CodexFollower(JsonlFollower):
         if event["type"] == "turn_aborted":
             turn.ended, turn.failure = True, base.INTERRUPTED
         elif event["type"] == "task_complete":
-            turn.ended, turn.text = True, event["last_agent_message"] or ""
+            turn.ended, turn.messages["last"] = True, event["last_agent_message"] or ""
             turn.warnings += [base.NOT_ATTACHED] * self._lacks_skill
             if event.get("error"):
                 turn.failure = f"had an API error: {event['error']['message']}"

@@ -54,7 +54,7 @@ class Gemini(Agent):
                 return base.DIALOG
             if screen.title.startswith(("✦", "⏲")):
                 return base.BUSY
-            return base.UNKNOWN if process.age() > base.START_SECONDS else base.STARTING
+            return base.starting_or_unknown(process, "no input box at the cursor")
         status = " ".join(screen.rows[max(box.start - _STATUS_ROWS, 0) : box.start])
         if screen.title.startswith(("✦", "⏲")) or re.search(r"\(esc\s+to\s+cancel,\s+\d", status):
             return base.BUSY
@@ -104,7 +104,7 @@ class Gemini(Agent):
     def skill_folder(self) -> Path:
         return _home(own_process()) / ".agents/skills"
 
-    def read_only(self) -> Launch:
+    def read_only(self, folder: Path, scratch: Path) -> Launch:
         return Launch(["gemini", "--policy", str(Path(__file__).with_suffix(".toml"))])
 
 
@@ -170,8 +170,8 @@ class GeminiFollower(JsonlFollower):
             turn.warnings.append(base.NOT_ATTACHED)
             self._all_attached = True
         calls = record.get("toolCalls") or []
-        turn.text = "" if calls else record["content"]
-        turn.ended = bool(turn.text)
+        turn.messages[record["id"]] = record["content"]
+        turn.ended = bool(record["content"]) and not calls
         for call in calls:
             if call["status"] == "success" and call["id"] not in self._calls_seen:
                 self._calls_seen.add(call["id"])

@@ -17,7 +17,6 @@ from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
 from crossagent.protocol.prompts import Letter
-from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.text import spelled_out
 
 _BAR = "┃  "
@@ -58,14 +57,14 @@ class OpenCode(Agent):
     wait_seconds = 50  # a call times out after 60 s without progress
 
     def recognises(self, process: Process) -> bool:
-        return process.program in ("opencode", ".opencode")  # the second is the npm launcher's copy
+        return process.program == "opencode"
 
     def read_screen(self, process: Process, screen: Screen) -> Reading:
         box = _input_box(screen)
         if not box:
             if _DIALOG.search(screen.text):
                 return base.DIALOG
-            return base.UNKNOWN if process.age() > base.START_SECONDS else base.STARTING
+            return base.starting_or_unknown(process, "no input box at the cursor")
         if _WORKING.search("\n".join(screen.rows[box.stop :])):
             return base.BUSY
         left, edge = screen.rows[box.start].index("┃") + len(_BAR), re.match(" *╹▀+", screen.rows[box.stop])
@@ -114,7 +113,7 @@ class OpenCode(Agent):
         path, server = commented if commented.exists() else folder / "opencode.json", ("mcp", "crossagent")
         return [Setting(path, (*server, "type"), "local"), Setting(path, (*server, "command"), [*serve])]
 
-    def read_only(self) -> Launch:
+    def read_only(self, folder: Path, scratch: Path) -> Launch:
         # The plan agent still has a shell. An agent's own rules come after the user's, and the last wins.
         reading = {"*": "allow", "*.env": "deny", "*.env.*": "deny"}
         peer = {
@@ -154,7 +153,7 @@ class OpenCodeFollower(Follower):
         for created, id_, data in database.execute(_LATER_MESSAGES, (turn.conversation, *self._last)):
             with contextlib.suppress(*_UNEXPECTED):
                 message = json.loads(data)
-                if turn.ended and (turn.failure or not turn.tasks or has_verdict(turn.text)):
+                if turn.ended and (turn.failure or not turn.tasks or turn.ends_on_verdict):
                     turn.followed = True
                     return
                 if message["role"] == "assistant" and not message["time"].get("completed"):
@@ -168,7 +167,7 @@ class OpenCodeFollower(Follower):
                     self._aside = any(part["type"] == "tool" for part in parts)
                 elif message["role"] == "assistant":
                     turn.written += _written(database, parts)
-                    _take_step(message, parts, turn)
+                    _take_step(id_, message, parts, turn)
             self._last = (created, id_)
 
     def _take_prompt(self, texts: list[Json], turn: Turn) -> None:
@@ -183,7 +182,7 @@ class OpenCodeFollower(Follower):
                 turn.ended = self._aside
 
 
-def _take_step(message: Json, parts: list[Json], turn: Turn) -> None:
+def _take_step(id_: str, message: Json, parts: list[Json], turn: Turn) -> None:
     error = message.get("error")
     calls = [part["state"] for part in parts if part["type"] == "tool"]
     turn.tasks.update(
@@ -194,9 +193,11 @@ def _take_step(message: Json, parts: list[Json], turn: Turn) -> None:
     elif error:
         said = error.get("data", {}).get("message") or error["name"]
         turn.ended, turn.failure = True, f"had an API error: {said}"
-    elif not calls and not message.get("summary") and message["finish"] not in ("tool-calls", "unknown"):
-        turn.text = "".join(part["text"] for part in parts if part["type"] == "text" and _is_said(part))
-        turn.ended = True
+    elif not message.get("summary"):
+        turn.messages[id_] = "".join(
+            each["text"] for each in parts if each["type"] == "text" and _is_said(each)
+        )
+        turn.ended = not calls and message["finish"] not in ("tool-calls", "unknown")
 
 
 def _is_said(part: Json) -> bool:

@@ -23,7 +23,7 @@ class Practice(Agent):
             return base.drafted("".join(screen.rows[box.start : box.stop])[2:])
         if screen.ruled_box(("working",)):
             return base.BUSY
-        return base.STARTING if process.age() < base.START_SECONDS else base.UNKNOWN
+        return base.starting_or_unknown(process, "no input box at the cursor")
 
     def mark(self, process: Process) -> Mark:
         return sizes([_transcript(process)])
@@ -34,7 +34,7 @@ class Practice(Agent):
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         return conversation in screen.title
 
-    def read_only(self) -> Launch:
+    def read_only(self, folder: Path, scratch: Path) -> Launch:
         return Launch([sys.executable, "-P", "-m", self.command])  # -P: import nothing from the user's folder
 
 
@@ -51,7 +51,7 @@ class PracticeFollower(JsonlFollower):
 
     def take(self, record: Json, turn: Turn) -> None:
         if record["type"] == "reply" and not turn.ended:
-            turn.ended, turn.text = True, record["text"]
+            turn.ended, turn.messages["reply"] = True, record["text"]
 
 
 def _transcript(process: Process) -> Path:

@@ -15,8 +15,9 @@ from crossagent.context import kingfisher
 from crossagent.context.workspace import locate
 from crossagent.errors import CrossagentError
 from crossagent.install import locations, programs, setup
-from crossagent.install.session import own_tmux
-from crossagent.panes.tmux import TmuxGone
+from crossagent.panes.processes import ancestors, own_process
+from crossagent.panes.sockets import own_socket, servers_in
+from crossagent.panes.tmux import Tmux, TmuxGone
 from crossagent.protocol.records import Record
 from crossagent.store import open_store, store_folder
 
@@ -68,9 +69,14 @@ def _run(name: str, check: Callable[[], str]) -> Check:
 
 def _tmux() -> str:
     version = programs.require(programs.TMUX)
+    tmux = Tmux(own_socket(ancestors(own_process())))
     try:
-        return f"{version}; panes open: {len(own_tmux().panes())}"
+        return f"{version}; panes open: {len(tmux.panes())}"
     except TmuxGone:
+        if others := ", ".join(path.name for path in servers_in(Path(tmux.socket).parent)):
+            raise _Caution(
+                f"{version}, only on named sockets ({others}). Run this in a pane of one."
+            ) from None
         raise _Caution(
             f"{version}, but no server runs. Start agents in tmux, or run `crossagent up`."
         ) from None
@@ -133,6 +139,8 @@ def _registration(agent: Agent) -> str:
             f"{needed.path} does not have {'.'.join(needed.keys)} for this installation, "
             f"so {agent.title} may not be able to drive. Run `crossagent setup`."
         )
+    if obstacles := agent.obstacles(locate(Path.cwd()).worktree):
+        raise CrossagentError(f"{agent.title} will not get crossagent's tools. {' '.join(obstacles)}")
     return (
         "registered; it asks before each call unless you run `setup --approve`" if missing else "registered"
     )

@@ -1,7 +1,6 @@
 """`crossagent up`: one tmux session for each worktree, with Neovim and a peer."""
 
 import hashlib
-import os
 import re
 import shutil
 import sys
@@ -13,6 +12,7 @@ from crossagent.agents import known_agents
 from crossagent.agents.practice import Practice
 from crossagent.errors import CrossagentError
 from crossagent.install import locations, programs
+from crossagent.panes import launching
 from crossagent.panes.tmux import Tmux, TmuxGone
 
 _PART = "@crossagent_up"  # on each pane that `up` opened: "editor", or the agent's name
@@ -36,13 +36,6 @@ class Session:
         return ["tmux", "-u", "-S", self.tmux.socket, "attach-session", "-t", f"={self.name}"]
 
 
-def own_tmux() -> Tmux:
-    """The server that a plain `tmux` would use here."""
-    if inside := os.environ.get("TMUX"):
-        return Tmux(inside.rsplit(",", 2)[0])
-    return Tmux(str(Path(os.environ.get("TMUX_TMPDIR") or "/tmp").resolve() / f"tmux-{os.getuid()}/default"))
-
-
 def open_session(agent: str | None) -> Session:
     """Open whatever of this worktree's session is not open."""
     programs.require(programs.TMUX)
@@ -50,7 +43,7 @@ def open_session(agent: str | None) -> Session:
     caller = pairing.as_human(Path.cwd())
     worktree = caller.workspace.worktree
     label = re.sub(r"[^A-Za-z0-9_-]", "_", worktree.name)[:20]
-    session = Session(own_tmux(), f"{label}-{hashlib.sha256(bytes(worktree)).hexdigest()[:6]}")
+    session = Session(caller.tmux, f"{label}-{hashlib.sha256(bytes(worktree)).hexdigest()[:6]}")
     parts = session.parts()
     agents = known_agents(caller.config)
     choices = [*pairing.installed_agents(), Practice.name]
@@ -60,7 +53,6 @@ def open_session(agent: str | None) -> Session:
 
     editor = parts.get(_EDITOR) or _open_editor(session, exists=bool(parts), peer=agents[agent].title)
     if agent not in parts:
-        caller.tmux = session.tmux
         caller.pane = next(
             (pane for pane in caller.panes if pane.id == editor), None
         )  # the peer goes beside it
@@ -76,13 +68,26 @@ def _open_editor(session: Session, exists: bool, peer: str) -> str:
     }
     welcome = Path(__file__).with_name("welcome.lua")
     # Several words, so that tmux runs no shell. With no -c, the pane starts in our own folder.
-    command = ["env", *(f"{name}={value}" for name, value in variables.items()), "nvim", "-S", str(welcome)]
+    command = launching.command_for(
+        launching.new_scratch(), ["nvim", "-S", str(welcome)], variables, (), False
+    )
+    target, lasting = f"={session.name}:", []
     if exists:
-        where = ["split-window", "-hbf", "-l", "60%", "-t", f"={session.name}:"]
+        where = ["split-window", "-hbf", "-l", "60%", "-t", target]
     else:
         Path(session.tmux.socket).parent.mkdir(mode=0o700, exist_ok=True)  # given -S, tmux does not
         columns, rows = shutil.get_terminal_size((160, 45))
         where = ["new-session", "-ds", session.name, "-x", str(columns), "-y", str(rows)]
-    pane = session.tmux.run(*where, "-PF", "#{pane_id}", *command).strip()
+        # Two settings would end the session before anyone is attached. The server's holds again after that.
+        restore = f"set-hook -t '{target}' client-attached 'set-option -s exit-unattached on'"
+        lasting = [";", "set-option", "-t", target, "destroy-unattached", "off"]
+        lasting += [
+            ";",
+            "if-shell",
+            "-F",
+            "#{exit-unattached}",
+            f"set-option -s exit-unattached off; {restore}",
+        ]
+    pane = session.tmux.run(*where, "-PF", "#{pane_id}", *command, *lasting).strip()
     session.tmux.set_option(pane, _PART, _EDITOR)
     return pane

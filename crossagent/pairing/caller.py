@@ -15,7 +15,8 @@ from crossagent.errors import CrossagentError
 from crossagent.pairing.seats import Occupant, observe, occupants, recognise
 from crossagent.pairing.waiting import Wait
 from crossagent.panes.processes import Process, ancestors, own_process
-from crossagent.panes.tmux import Pane, Tmux, TmuxGone
+from crossagent.panes.sockets import own_socket, servers_in
+from crossagent.panes.tmux import Pane, Tmux, TmuxDenied, TmuxGone
 from crossagent.protocol.state import Driver, Seat
 from crossagent.store import Store, open_store, store_folder
 
@@ -85,15 +86,7 @@ class Caller:
 
     @cached_property
     def tmux(self) -> Tmux:
-        # An agent may strip TMUX from its servers, but it has the variable itself.
-        processes = [own_process(), *self.lineage]
-        named = next(filter(None, (process.variable("TMUX") for process in processes)), None)
-        if named:
-            return Tmux(named.rsplit(",", 2)[0])
-        moved = next(filter(None, (process.variable("TMUX_TMPDIR") for process in processes)), "/tmp")
-        folder = Path(moved).resolve() / f"tmux-{os.getuid()}"
-        sockets = _sockets_in(folder)
-        return Tmux(str(sockets[0] if len(sockets) == 1 else folder / "default"))
+        return Tmux(own_socket(self.lineage))
 
     @cached_property
     def panes(self) -> list[Pane]:
@@ -102,6 +95,11 @@ class Caller:
         try:
             return self.tmux.panes()
         except TmuxGone as error:
+            if others := servers_in(Path(self.tmux.socket).parent):
+                names = ", ".join(path.name for path in others)
+                raise TmuxGone(
+                    f"tmux runs only on named sockets ({names}). Run this in a pane of one."
+                ) from error
             raise TmuxGone(NO_TMUX) from error
 
     def occupant(self, pane: str) -> Occupant | None:
@@ -113,7 +111,7 @@ class Caller:
         """The caller's own pane."""
         try:
             panes = self.panes
-        except TmuxGone:
+        except (TmuxGone, TmuxDenied):
             return None
         if self.thread:
             found = [pane for pane in panes if self._thread_seat and pane.id == self._thread_seat.pane]
@@ -155,7 +153,7 @@ class Caller:
         scores = []
         folder = Path(self.tmux.socket).parent
         in_tmux_folder = folder.name.startswith("tmux-")
-        for tmux in [Tmux(str(path)) for path in _sockets_in(folder)] if in_tmux_folder else [self.tmux]:
+        for tmux in [Tmux(str(path)) for path in servers_in(folder)] if in_tmux_folder else [self.tmux]:
             with contextlib.suppress(CrossagentError):  # a server that hangs may not be the caller's
                 same = [
                     each for each in occupants(tmux, tmux.panes(), self.agents) if each.agent is self.host
@@ -170,10 +168,6 @@ class Caller:
 
 
 _thread_seats: dict[str, Seat] = {}
-
-
-def _sockets_in(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("*") if path.is_socket()]
 
 
 def as_human(cwd: Path) -> Caller:

@@ -13,6 +13,7 @@ from crossagent.agents.base import Follower, Turn
 from crossagent.config import Config
 from crossagent.pairing import ledger, receiving, sending, watching
 from crossagent.pairing.claims import Claim, claim_on, closes_a_circle
+from crossagent.pairing.nudging import Nudger
 from crossagent.pairing.seats import Observation, observe
 from crossagent.pairing.waiting import Wait
 from crossagent.pairing.watching import Ended, Waiting
@@ -24,6 +25,8 @@ from crossagent.store import Store
 UNSENT_SECONDS = 600
 _PASTE_SECONDS = 3  # one step waits this long to see its paste, so that it leaves none unsent
 _ENTER_AGAIN_SECONDS = 0.3
+_MOST_ENTERS = 3  # if each makes a new line, the key is bound to that
+_SHOWS_SECONDS = 10  # the largest paste shows in this time
 _EXITED = "exited, or its pane was closed"
 _MAY_BE_IN_SHELL = ". If its shell now shows the request, clear that with Ctrl-C and not with Enter"
 
@@ -48,6 +51,7 @@ class Courier:
         self._began = time.monotonic()
         self._next_look = 0.0
         self._in_input_since: float | None = None
+        self._nudger = Nudger()
 
     def step(self, config: Config) -> None:
         self._config = config
@@ -73,7 +77,7 @@ class Courier:
     def _look(self) -> None:
         if not (request := self._request()):
             return
-        seen = observe(request.seat, known_agents(self._config))
+        seen = self._observe(request)
         now = time.monotonic()
         self._next_look = now + min(0.1 + (now - self._began) / 20, 0.5)
         # Read after the look, so that the screen is never newer than the transcript.
@@ -94,6 +98,10 @@ class Courier:
             self._await_screen(request, seen, None)
         else:
             self._send(request, seen, claim)
+
+    def _observe(self, request: Request) -> Observation | None:
+        seen = observe(request.seat, known_agents(self._config))
+        return seen and self._nudger.clarified(seen)
 
     def _note(self, request: Request, seen: Observation, turn: Turn | None) -> None:
         if (watched := watching.watched_now(request, seen, turn)) != request.watched:
@@ -120,6 +128,8 @@ class Courier:
             self._fail(
                 request, f"could not be reached in ten minutes: {reason or request.reason or 'nobody waited'}"
             )
+        elif reason and seen.reading.state == "unknown" and reason == seen.reading.reason:
+            self._say_unreadable(request, seen)
         elif reason:
             receiving.say_why(self._store, request, f"not sent yet: {reason}")
         elif sending.paste(self._store, request, seen):
@@ -129,7 +139,7 @@ class Courier:
     def _submit(self) -> None:
         for _ in Wait(_PASTE_SECONDS).ticks(0.002):
             request = self._request()
-            seen = request and observe(request.seat, known_agents(self._config))
+            seen = request and self._observe(request)
             claim = seen and claim_on(seen.sight.pane)
             if not request or not seen or not claim or claim.entered or self._enter(request, seen):
                 break
@@ -144,11 +154,12 @@ class Courier:
 
     def _await_arrival(self, request: Request, seen: Observation, claim: Claim) -> None:
         if not claim.entered:
-            self._await_paste(request, seen)
+            self._await_paste(request, seen, claim)
         elif (
             # Once it has left the input box, it is back only because a person took it back.
             not request.watched.left_input
             and seen.occupant.agent.enter_delay
+            and claim.entered < _MOST_ENTERS
             and time.time() - claim.at < watching.QUIET_NOTHING
         ):
             # An Enter that has not shown as a new line may still be unread, and a second would send twice.
@@ -162,15 +173,25 @@ class Courier:
         else:
             self._await_screen(request, seen, None)
 
-    def _await_paste(self, request: Request, seen: Observation) -> None:
+    def _await_paste(self, request: Request, seen: Observation, claim: Claim) -> None:
         if self._enter(request, seen):
             return
         if self._has_expired(request):
             self._fail(request, "did not take the request: look at its pane")
         elif seen.reading.state == "idle":
             self._record(request, watching.stalled(request))
+        elif seen.reading.state == "unknown":
+            self._say_unreadable(request, seen)
         elif not sending.is_in_input(request, seen):
-            receiving.say_why(self._store, request, f"not sent yet: {seen.reading.reason}")
+            stuck = seen.reading.state == "draft" and time.time() - claim.at > _SHOWS_SECONDS
+            receiving.say_why(self._store, request, f"not sent yet: {seen.reading.reason}", stuck)
+
+    def _say_unreadable(self, request: Request, seen: Observation) -> None:
+        remedy = (
+            "Close what is open in its pane, or enlarge it; "
+            f"`crossagent doctor --probe {request.seat.pane}` shows what was seen"
+        )
+        receiving.say_why(self._store, request, f"not sent yet: {seen.reading.reason}. {remedy}", stuck=True)
 
     def _await_turn(self, request: Request, seen: Observation, turn: Turn) -> None:
         at_rest = seen.reading.state in ("idle", "draft")
@@ -186,7 +207,7 @@ class Courier:
 
     def _record(self, request: Request, outcome: Waiting | Ended) -> None:
         if isinstance(outcome, Waiting):
-            return receiving.say_why(self._store, request, outcome.reason)
+            return receiving.say_why(self._store, request, outcome.reason, outcome.stuck)
         is_new = request.state == "sending" and not outcome.turn.failure
         if arrived := receiving.record_arrival(self._store, request, outcome.turn) if is_new else request:
             receiving.record_turn(self._store, self._config, arrived, outcome.turn, outcome.source)

@@ -30,6 +30,8 @@ from crossagent.protocol.records import Kind, Review
 from crossagent.protocol.state import Round, Seat, TrackedEscalation
 from crossagent.protocol.text import encodable
 
+_STUCK_SECONDS = 5  # then the caller is told, though the request stays and goes once it can
+
 
 @dataclass(frozen=True)
 class Ask:
@@ -196,12 +198,14 @@ def _with_context(caller: Caller, ask: Ask, proposal: Proposal) -> Proposal:
 
 
 def _await_review(caller: Caller, round_: Round, wait: Wait) -> Review:
-    store = caller.store
+    store, last_hope = caller.store, time.monotonic()
     for _ in wait.ticks():
         for request in store.requests.where("round = ? AND unfinished", round_.id):
             advance(store, caller.config, request)
         waiting = store.requests.where("round = ? AND unfinished", round_.id)
-        if not waiting:
+        if not all(request.stuck for request in waiting):
+            last_hope = time.monotonic()
+        if not waiting or time.monotonic() - last_hope > _STUCK_SECONDS:
             break
         wait.report("; ".join(f"{request.seat}: {request.reason or 'working'}" for request in waiting))
     latest = find_round(caller, round_.id)

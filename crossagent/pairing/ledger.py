@@ -131,7 +131,9 @@ def update(
             return None
         if changes.get("state") == "sending" and is_held_back(store, stored):
             return None
-        request = store.requests.put(stored.model_copy(update=changes))
+        request = store.requests.put(
+            stored.model_copy(update={"stuck": stored.stuck and "state" not in changes, **changes})
+        )
         round_ = None if request.unfinished else store.rounds.get(request.round)
         if round_:
             requests = store.requests_of(round_.id)

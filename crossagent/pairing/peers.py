@@ -11,8 +11,9 @@ from crossagent.pairing.caller import Caller
 from crossagent.pairing.claims import claim_on, is_driving
 from crossagent.pairing.seats import Occupant, occupants
 from crossagent.pairing.waiting import Wait
+from crossagent.panes import launching
 from crossagent.panes.screen import Screen
-from crossagent.panes.tmux import PANE_ID, Sight, TmuxGone
+from crossagent.panes.tmux import PANE_ID, Sight, TmuxDenied, TmuxGone
 from crossagent.protocol.records import PaneText, Peer, PeerList, Ping, Scope
 from crossagent.protocol.state import Choice
 from crossagent.protocol.text import printable, shortened
@@ -42,7 +43,7 @@ def ping(caller: Caller, pane: str | None = None) -> Ping:
     harness = caller.host.name if caller.host else None
     try:
         caller.panes  # noqa: B018 - raises when there is no tmux
-    except TmuxGone as error:
+    except (TmuxGone, TmuxDenied) as error:
         advice = "Tell the user that pairing needs tmux, and go on alone."
         return Ping(
             mode="degraded", reason=str(error), pane=None, harness=harness, repo=caller.worktree, next=advice
@@ -147,13 +148,16 @@ def start(caller: Caller, agent: str | None = None) -> str:
         raise CrossagentError(
             f"{shortened(name, 40)!r} is not an agent that crossagent can start. Use one of: {names}."
         )
-    launch = caller.agents[name].read_only()
-    program = shutil.which(launch.argv[0])
-    if not program:
-        raise CrossagentError(f"{launch.argv[0]} is not on PATH. Install {caller.agents[name].title}.")
+    chosen, worktree = caller.agents[name], caller.workspace.worktree
+    if name in AGENTS and not shutil.which(chosen.command):
+        raise CrossagentError(f"{chosen.command} is not on PATH. Install {chosen.title}.")
     caller.panes  # noqa: B018 - raises when there is no tmux, and in bounded time when it hangs
-    beside = caller.pane.id if caller.pane else None
-    pane = caller.tmux.open_pane(beside, caller.workspace.worktree, [program, *launch.argv[1:]], launch.env)
+    scratch = launching.new_scratch()
+    launch = chosen.read_only(worktree, scratch)
+    without = caller.host.session_variables if caller.host else ()
+    # An agent hides keys from the commands that it runs, so there tmux's variables fill in.
+    command = launching.command_for(scratch, launch.argv, launch.env, without, fills_in=not caller.human)
+    pane = caller.tmux.open_pane(caller.pane.id if caller.pane else None, worktree, command)
     for _ in Wait(_LAUNCH_SECONDS).ticks(0.02):
         caller.panes = caller.tmux.panes()
         if all(each.id != pane for each in caller.panes):
@@ -182,7 +186,7 @@ def _in_scope(caller: Caller, scope: Scope) -> list[Occupant]:
             raise CrossagentError(f"{_LOST}, so it has no window. Use the scope `repo` or `all`.")
         panes = [pane for pane in panes if pane.window_id == own.window_id]
     found = occupants(caller.tmux, [pane for pane in panes if pane != own], caller.agents)
-    return [each for each in found if scope != "repo" or _shares_repository(caller, each.process.cwd)]
+    return [each for each in found if scope != "repo" or _shares_repository(caller, each.folder)]
 
 
 def _shares_repository(caller: Caller, folder: Path | None) -> bool:
@@ -192,7 +196,7 @@ def _shares_repository(caller: Caller, folder: Path | None) -> bool:
 
 
 def _peer(caller: Caller, occupant: Occupant, sight: Sight) -> Peer:
-    reading, cwd = occupant.read(sight), occupant.process.cwd or Path("/")
+    reading, cwd = occupant.read(sight), occupant.folder or Path("/")
     last = caller.store.choices.get(caller.key)
     briefed = briefed_in(caller.store, occupant, sight.screen) is not None
     reviews = briefed or bool((claim := claim_on(sight.pane)) and (held := claim.holder()) and held.round)

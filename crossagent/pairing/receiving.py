@@ -17,6 +17,7 @@ from crossagent.protocol.records import Escalation, Finding
 from crossagent.protocol.reply import Reply, parse_reply
 from crossagent.protocol.state import Briefing, Request, TrackedFinding
 from crossagent.protocol.text import encodable, shortened
+from crossagent.protocol.turns import afterword
 from crossagent.store import Store
 
 _FILES_NAMED = 12
@@ -76,9 +77,9 @@ def record_turn(
     if request.assumes and turn.conversation not in ("", request.assumes):
         note = "The peer's conversation had changed, so it was asked again with the whole topic."
         return _end(store, request, [], **again, whole=True, retry=False, warnings=[*warnings, note])
+    if turn.tasks and not turn.ends_on_verdict:
+        return say_why(store, request, "a background task of its turn is still running")
     if reply.verdict == "UNPARSED":
-        if turn.tasks:
-            return say_why(store, request, "a background task of its turn is still running")
         if turn.typed_into:
             return record_failure(
                 store, config, request, "was interrupted: a person typed into its turn", turn
@@ -87,6 +88,9 @@ def record_turn(
             return _end(store, request, [], **again, retry=True, rationale=masked.text, warnings=warnings)
         both = dict.fromkeys(filter(None, (request.rationale, masked.text)))
         reply = Reply("UNPARSED", "\n\n".join(both))
+    if reply.verdict == "AGREE" and (later := afterword([*turn.messages.values()])):
+        said = redactor.redact(encodable(later), "the reply").text
+        warnings.append(f"After its verdict the peer also said: {shortened(said, 400)}")
     if turn.typed_into:
         warnings.append("A person typed into the peer's turn, which may have swayed this review.")
     _end(
@@ -103,9 +107,9 @@ def record_turn(
     )
 
 
-def say_why(store: Store, request: Request, reason: str | None) -> None:
-    if reason != request.reason:
-        ledger.update(store, request, reason=reason)
+def say_why(store: Store, request: Request, reason: str | None, stuck: bool = False) -> None:
+    if (reason, stuck) != (request.reason, request.stuck):
+        ledger.update(store, request, reason=reason, stuck=stuck)
 
 
 def announce(tmux: Tmux, escalation: Escalation) -> None:

@@ -90,7 +90,8 @@ def review_of(store: Store, round_: Round) -> Review:
             only.harness,
             only.source,
         )
-    result.next = rules.after_review(result, round_.cap)
+    is_stuck = result.status == "pending" and all(each.stuck for each in requests if each.unfinished)
+    result.next = rules.WHEN_STUCK if is_stuck else rules.after_review(result, round_.cap)
     return result
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from crossagent.agents.base import Agent, Reading
-from crossagent.panes.processes import Process, by_session
+from crossagent.panes.processes import Process, ancestors
+from crossagent.panes.terminals import by_pane, draws_on
 from crossagent.panes.tmux import Pane, Sight, Tmux
 from crossagent.protocol.state import Seat
 
@@ -15,6 +17,10 @@ class Occupant:
     pane: Pane
     agent: Agent
     process: Process
+
+    @property
+    def folder(self) -> Path | None:
+        return self.agent.folder(self.process)
 
     def read(self, sight: Sight) -> Reading:
         if self.process.is_stopped():
@@ -39,12 +45,14 @@ def recognise(process: Process, agents: Mapping[str, Agent]) -> Agent | None:
 
 
 def occupants(tmux: Tmux, panes: Sequence[Pane], agents: Mapping[str, Agent]) -> list[Occupant]:
-    sessions = by_session({pane.pid for pane in panes})
+    sessions = by_pane({pane.pid for pane in panes})
     found = []
     for pane in panes:
         known = {process: agent for process in sessions[pane.pid] if (agent := recognise(process, agents))}
         # A suspended agent gives way to one started after it; a launcher stands for its children.
-        outermost = [process for process in known if len(known) == 1 or process.parent() not in known]
+        outermost = [
+            process for process in known if len(known) == 1 or known.keys().isdisjoint(ancestors(process))
+        ]
         if process := min(outermost, key=Process.is_stopped, default=None):
             agent = known[process]
             seat = Seat(
@@ -58,7 +66,7 @@ def observe(seat: Seat, agents: Mapping[str, Agent]) -> Observation | None:
     """None once the agent has left, whatever has taken its pane or the pane's id."""
     sight = Tmux(seat.socket).look(seat.pane)
     process, agent = Process(seat.pid), agents.get(seat.harness)
-    if not sight or sight.pane.server != seat.server or process.session() != sight.pane.pid:
+    if not sight or sight.pane.server != seat.server or not draws_on(process, sight.pane.pid):
         return None
     if not agent or not agent.recognises(process):
         return None

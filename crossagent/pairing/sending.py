@@ -28,13 +28,16 @@ def paste(store: Store, request: Request, seen: Observation) -> bool:
         # Never again later: by then the transcript may be past our prompt.
         changes |= {"mark": peer.agent.mark(peer.process), "old_reply": verdict_digest(screen.text)}
     texts = [request.notice]
-    if request.purpose != "reset":
-        composed = compose(store, request, briefed_in(store, peer, screen))
-        try:
-            parcel = _pack(peer, composed.letter, request.inline)
-        except CrossagentError as error:
-            ledger.update(store, request, state="failed", reason=str(error))
-            return False
+    composed = (
+        None if request.purpose == "reset" else compose(store, request, briefed_in(store, peer, screen))
+    )
+    try:
+        peer.agent.submit_key(peer.process)  # nothing is pasted that could not then be sent
+        parcel = composed and _pack(peer, composed.letter, request.inline)
+    except CrossagentError as error:
+        ledger.update(store, request, state="failed", reason=str(error))
+        return False
+    if composed and parcel:
         # Pasted apart, the heading stays in sight when the agent folds the rest.
         texts = [f"{composed.letter.heading} ", parcel.text]
         changes |= {"briefs": composed.briefs, "assumes": composed.assumes, "decisions": composed.decisions}
@@ -47,18 +50,20 @@ def paste(store: Store, request: Request, seen: Observation) -> bool:
 
 
 def is_in_input(request: Request, seen: Observation) -> bool:
-    """Whether the input box has the focus and holds our paste, with nothing typed after it."""
+    """Whether the input box has the focus and holds our paste, with nothing typed before or after it."""
     draft = "".join(seen.reading.draft.split())
     if request.purpose == "reset":
         return draft == "".join(request.notice.split())
     endings = ("]", *(Path(path).name for path in request.files))
-    return seen.reading.state == "draft" and request.nonce in draft and draft.endswith(endings)
+    is_alone = draft.find(f"[crossagent{request.nonce}]") <= 0  # the heading may have scrolled out
+    return seen.reading.state == "draft" and request.nonce in draft and is_alone and draft.endswith(endings)
 
 
 def press_enter(store: Store, request: Request, seen: Observation) -> bool:
     claim = claim_on(seen.sight.pane)
     enters = claim.entered + 1 if claim else 1
-    return Tmux(request.seat.socket).submit(seen.sight, new_claim(store, request, enters))
+    key = seen.occupant.agent.submit_key(seen.occupant.process)
+    return Tmux(request.seat.socket).press(seen.sight, new_claim(store, request, enters), key)
 
 
 def remove_files(paths: Iterable[str]) -> None:

@@ -21,12 +21,17 @@ STALL_SECONDS = 60  # a stalled agent may yet read the keys that wait for it
 LONGEST_SECONDS = 600
 _SCROLLBACK = 5000
 _STATUS_ROWS = 8
+_UNSENT = (
+    "did not take Enter, and the request is still in its input box, where its keymap may bind Enter "
+    "to a new line and your own submit key would send it"
+)
 _RETRYING = re.compile(r"[Rr]etrying in \d|Reconnecting\.\.\. \d")
 
 
 @dataclass(frozen=True)
 class Waiting:
     reason: str | None = None
+    stuck: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,12 +80,13 @@ def judge(request: Request, seen: Observation, turn: Turn | None, has_transcript
     may_lag = has_transcript and not (turn and turn.ended)
     if rested < (QUIET_TEXT if may_lag else QUIET_VERDICT):
         return Waiting()
-    if turn and has_verdict(turn.text):
+    if turn and (turn.ends_on_verdict or (turn.ended and has_verdict(turn.text))):
         return Ended(turn)
     if is_in_input(request, seen):
         if turn or request.watched.left_input:
             return _failed(f"{INTERRUPTED}, and the request is back in its input box", turn)
-        return stalled(request, "did not take Enter, and the request is still in its input box")
+        outcome = stalled(request, _UNSENT)
+        return replace(outcome, stuck=bool(outcome.reason)) if isinstance(outcome, Waiting) else outcome
     text = Tmux(request.seat.socket).scrollback(request.seat.pane, _SCROLLBACK)
     shown = scrape(text, request.nonce, request.old_reply, screen.rows[screen.cursor_y :])
     if shown and shown.failure and state != "unknown":  # with no input box, it may be about to try again
@@ -126,7 +132,7 @@ def _as_turn(shown: Scraped, turn: Turn | None, has_transcript: bool) -> Turn:
     notes = [f"Read from the peer's screen, so the text may not be exact: {why}."]
     notes += ["The start of the reply had scrolled off the screen."] * shown.cut
     known = turn or Turn("", {})
-    return replace(known, ended=True, text=shown.text, warnings=[*known.warnings, *notes])
+    return replace(known, ended=True, messages={"screen": shown.text}, warnings=[*known.warnings, *notes])
 
 
 def _failed(what: str, turn: Turn | None = None) -> Ended:

@@ -2,8 +2,8 @@
 
 import contextlib
 import os
+import re
 import time
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -11,6 +11,9 @@ from pathlib import Path
 import psutil
 
 _INTERPRETERS = ("node", "bun", "deno", "python")
+_GONE = (psutil.Error, SystemError)  # the second comes on macOS, when a process ends as it is read
+# What installers and packagers put around a name: `.claude-unwrapped` under Nix, `claude.exe` from npm.
+_DECORATED = re.compile(r"\.*(.*?)(?:[-.](?:(?:un)?wrapped_*|raw|real|bin|exe|[cm]?js))*")
 # Making a handle costs more than reading through it. Only for facts that psutil does not cache.
 _handle = lru_cache(maxsize=2048)(psutil.Process)
 
@@ -23,7 +26,7 @@ class Process:
 
     @cached_property
     def argv(self) -> list[str]:
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(*_GONE):
             return [word for word in _handle(self.pid).cmdline() if word]
         return []
 
@@ -37,20 +40,29 @@ class Process:
 
     @cached_property
     def program(self) -> str:
-        """The name of the binary or script, without its folder or a suffix such as `.js`."""
-        name = self.command[0].rpartition("/")[2] if self.command else ""
-        return name.removesuffix(".exe").removesuffix(".js").removesuffix(".mjs")
+        """The name of the binary or script, without its folder or a packager's additions."""
+        plain = _DECORATED.fullmatch(self.command[0].rpartition("/")[2] if self.command else "")
+        return plain[1] if plain else ""
+
+    @cached_property
+    def source(self) -> str:
+        """The path of the binary or script, through any link that it was started by."""
+        with contextlib.suppress(*_GONE, OSError):
+            if self.command != self.argv:
+                return os.path.realpath((self.cwd or Path()) / self.command[0])
+            return psutil.Process(self.pid).exe()
+        return ""
 
     @cached_property
     def cwd(self) -> Path | None:
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(*_GONE):
             return Path(psutil.Process(self.pid).cwd())
         return None
 
     def variable(self, name: str) -> str | None:
         if self.pid == os.getpid():
             return os.environ.get(name) or None
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(*_GONE):
             return psutil.Process(self.pid).environ().get(name) or None
         return None
 
@@ -60,13 +72,34 @@ class Process:
             return (self.cwd or Path()) / moved
         return Path(self.variable("HOME") or Path.home()) / under_home
 
+    def open_files(self) -> list[Path]:
+        with contextlib.suppress(*_GONE):
+            return [Path(each.path) for each in psutil.Process(self.pid).open_files()]
+        return []
+
+    def terminal(self) -> str | None:
+        """The path of its terminal. psutil's own list of them is never renewed, so it comes second."""
+        with contextlib.suppress(OSError):
+            path = str(Path(f"/proc/{self.pid}/fd/0").readlink())
+            return path if path.startswith("/dev/pts/") else None
+        with contextlib.suppress(*_GONE):
+            return psutil.Process(self.pid).terminal()
+        return None
+
+    def is_computing(self) -> bool:
+        """Whether it, or a child of it, wants the processor at this instant."""
+        with contextlib.suppress(*_GONE):
+            own = psutil.Process(self.pid)
+            return any(each.status() == psutil.STATUS_RUNNING for each in (own, *own.children()))
+        return False
+
     def is_stopped(self) -> bool:
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(*_GONE):
             return psutil.Process(self.pid).status() == psutil.STATUS_STOPPED
         return False
 
     def age(self) -> float:
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(*_GONE):
             return time.time() - psutil.Process(self.pid).create_time()
         return 0
 
@@ -76,13 +109,17 @@ class Process:
         return None
 
     def identity(self) -> str:
-        """Stays the same for the process's life, and differs for a later one with its pid."""
-        with contextlib.suppress(psutil.Error):
-            return f"{self.pid}@{psutil.Process(self.pid).create_time() - psutil.boot_time():.0f}"
+        """Stays the same for the process's life, also when the clock is set, and differs for a later one."""
+        with contextlib.suppress(OSError):
+            ticks = Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b")")[2].split()[19]
+            return f"{self.pid}@{int(ticks) / os.sysconf('SC_CLK_TCK'):.0f}"
+        with contextlib.suppress(*_GONE):
+            # psutil hashes the kernel's own start time, where `create_time` follows the clock.
+            return f"{self.pid}@{hash(psutil.Process(self.pid)):x}"
         return str(self.pid)
 
     def parent(self) -> "Process | None":
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(*_GONE):
             pid = psutil.Process(self.pid).ppid()
             return Process(pid) if pid > 0 else None
         return None
@@ -95,15 +132,3 @@ def own_process() -> Process:
 def ancestors(process: Process) -> list[Process]:
     parent = process.parent()
     return [parent, *ancestors(parent)] if parent else []
-
-
-def by_session(leaders: Collection[int]) -> dict[int, list[Process]]:
-    """A pane's first process leads a session, which holds all that has the pane as its terminal.
-
-    That leaves out a daemon, and an agent in an editor's terminal, whose screen is not the pane's.
-    """
-    sessions: dict[int, list[Process]] = {leader: [] for leader in leaders}
-    for process in map(Process, psutil.pids()):
-        if (leader := process.session()) in sessions:
-            sessions[leader].append(process)
-    return sessions

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crossagent.errors import CrossagentError
+from crossagent.panes.keys import ENTER
 from crossagent.panes.screen import Screen
 
 TIMEOUT_SECONDS = 5
@@ -34,6 +35,7 @@ _SIGHT = (
     "#{pane_current_command}",
     "#{||:#{pane_input_off},#{pane_dead}}",
     "#{?pane_in_mode,,#{bracket_paste_flag}}",  # empty before tmux 3.7
+    "#{pane_synchronized}",
     "#{pane_title}",
     "#{cursor_x}",
     "#{cursor_y}",
@@ -43,11 +45,16 @@ _REFUSED = "crossagent-refused"
 _GONE = re.compile(
     f"no server running|error connecting|can't find|server exited|no such|no current|has exited|{_REFUSED}"
 )
+_DENIED = re.compile("Operation not permitted|Permission denied|access not allowed")
 _PANES_PER_CALL = 25  # tmux refuses a command line over 16 KB
 
 
 class TmuxGone(CrossagentError):
     """The server or the pane is not there, or not as it was seen."""
+
+
+class TmuxDenied(CrossagentError):
+    """The server may well run, but this process is not let through to it."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,7 @@ class Sight:
     command: str
     input_off: bool
     unbracketed: bool  # the program is known to take a paste as typed keys
+    synchronised: bool
     screen: Screen
 
 
@@ -94,6 +102,11 @@ class Tmux:
             ) from error
         if done.returncode:
             said = " ".join(done.stderr.decode(errors="replace").split())
+            if _DENIED.search(said):
+                raise TmuxDenied(
+                    f"Access to tmux's socket is denied ({said}), as in an agent's sandbox. "
+                    "Use crossagent's MCP tools, which run outside it, or a shell of your own."
+                )
             kind = TmuxGone if _GONE.search(said) else CrossagentError
             raise kind(f"tmux said: {said}. Check that it runs and that the pane is open.")
         return done.stdout.decode(errors="replace")
@@ -132,39 +145,55 @@ class Tmux:
 
     def paste(self, seen: Sight, claim: str, texts: Sequence[str]) -> bool:
         """Paste each text in brackets, so that the program takes it as text and not as keys."""
-        return self._press(seen, claim, texts, "-dpr")
+        return self._paste(seen, claim, texts, "-dpr")
 
-    def submit(self, seen: Sight, claim: str) -> bool:
-        # A pasted newline arrives as Enter. Unlike send-keys, it never reaches synchronised panes.
-        return self._press(seen, claim, ["\n"], "-d")
+    def press(self, seen: Sight, claim: str, keys: str) -> bool:
+        """Write these bytes as a keyboard would, and to this pane alone."""
+        if keys == ENTER:  # a pasted newline arrives as Enter, and never reaches synchronised panes
+            return self._paste(seen, claim, ["\n"], "-d")
+        # Any other key goes by send-keys, as tmux 3.7 escapes control characters in a paste.
+        pane = seen.pane.id
+        sent = [("send-keys", "-Ht", pane, *keys.encode().hex(" ").split())]
+        if seen.synchronised:
+            alone = ("set-option", "-pt", pane, "synchronize-panes", "off")
+            sent = [alone, *sent, ("set-option", "-put", pane, "synchronize-panes")]
+        return self._if_unchanged(seen, claim, sent)
 
-    def _press(self, seen: Sight, claim: str, texts: Sequence[str], flags: str) -> bool:
+    def _paste(self, seen: Sight, claim: str, texts: Sequence[str], flags: str) -> bool:
+        buffers = {f"crossagent-{secrets.token_hex(4)}": text for text in texts}
+        pastes = [("paste-buffer", flags, "-b", name, "-t", seen.pane.id) for name in buffers]
+        return self._if_unchanged(seen, claim, pastes, buffers)
+
+    def _if_unchanged(
+        self, seen: Sight, claim: str, keys: Sequence[Sequence[str]], buffers: dict[str, str] | None = None
+    ) -> bool:
         """Send keys and replace the pane's claim in one step, only if the pane is still as it was seen.
 
         tmux runs a command list with nothing in between, so of two senders with one sight, one succeeds.
         The keys are not inside the `if-shell`, because tmux never frees the commands that one runs.
         """
-        pane = seen.pane
-        names = [f"crossagent-{secrets.token_hex(4)}" for _ in texts]
-        # Only the last text can come on standard input; the others are our own short headings.
-        fill = [("set-buffer", "-b", name, "--", text) for name, text in zip(names[:-1], texts, strict=False)]
+        pane, buffers = seen.pane, buffers or {}
         now = f"#{{pid}}-#{{start_time}} #{{pane_pid}} #{{{CLAIM}}} #{{pane_current_command}}"
         then = _in_format(f"{pane.server} {pane.pid} {pane.claim} {seen.command}")
         cursor = f"{seen.screen.cursor_x}x{seen.screen.cursor_y}"
         unmoved = f"#{{==:#{{cursor_x}}x#{{cursor_y}},{cursor}}}"  # a dialog that opens moves it
         is_same = f"#{{&&:#{{==:{now},{then}}},{unmoved}}}"
-        drop = " ; ".join(f"delete-buffer -b {name}" for name in names)
-        commands = _in_a_row(
-            ("load-buffer", "-b", names[-1], "-"),
-            *fill,
-            ("if-shell", "-Ft", pane.id, f"#{{?{is_same},0,1}}", drop),
+        commands: list[Sequence[str]] = []
+        if buffers:
+            # Only the last text can come on standard input; the others are our own short headings.
+            *short, last = buffers
+            commands += [("load-buffer", "-b", last, "-")]
+            commands += [("set-buffer", "-b", name, "--", buffers[name]) for name in short]
+            drop = " ; ".join(f"delete-buffer -b {name}" for name in buffers)
+            commands += [("if-shell", "-Ft", pane.id, f"#{{?{is_same},0,1}}", drop)]
+        commands += [
             # An option's name is a format too. There is no option of the second name, so the list ends here.
             ("set-option", "-pt", pane.id, f"#{{?{is_same},{CLAIM},{_REFUSED}}}", claim),
             ("copy-mode", "-qt", pane.id),  # in copy mode a paste loses its brackets
-            *(("paste-buffer", flags, "-b", name, "-t", pane.id) for name in names),
-        )
+            *keys,
+        ]
         try:
-            self.run(*commands, stdin=texts[-1])
+            self.run(*_in_a_row(*commands), stdin=buffers[last] if buffers else "")
         except TmuxGone:
             return False
         return True
@@ -189,14 +218,13 @@ class Tmux:
         if self.run("list-clients").strip():
             self.run("switch-client", "-t", pane)
 
-    def open_pane(self, beside: str | None, folder: Path, argv: list[str], env: dict[str, str]) -> str:
+    def open_pane(self, beside: str | None, folder: Path, argv: list[str]) -> str:
         """Run a program beside a pane, or in a new window where there is no room. It takes no focus."""
         import libtmux  # slow to import
 
         server = libtmux.Server(socket_path=self.socket)
-        variables = [word for name, value in env.items() for word in ("-e", f"{name}={value}")]
         # `env` makes it several words, which tmux runs without a shell.
-        rest = ["-dPF", "#{pane_id}", "-c", str(folder).replace("#", "##"), *variables, "env", *argv]
+        rest = ["-dPF", "#{pane_id}", "-c", str(folder).replace("#", "##"), "env", *argv]
         rest = [re.sub(";$", r"\\;", word) for word in rest]  # a final semicolon would end the command
         done = server.cmd("split-window", "-ht", beside, "-l", "40%", *rest) if beside else None
         if done is None or done.returncode:
@@ -236,6 +264,6 @@ def _pane(fields: list[str]) -> Pane:
 
 
 def _sight(fields: list[str]) -> Sight:
-    command, input_off, brackets, title, x, y, visible, styled = fields[len(_PANE) :]
+    command, input_off, brackets, synchronised, title, x, y, visible, styled = fields[len(_PANE) :]
     screen = Screen(styled[1:-1], title, int(x), int(y), visible == "1")
-    return Sight(_pane(fields), command, input_off == "1", brackets == "0", screen)
+    return Sight(_pane(fields), command, input_off == "1", brackets == "0", synchronised == "1", screen)

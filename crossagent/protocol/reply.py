@@ -75,6 +75,11 @@ def has_verdict(text: str) -> bool:
     return parse_reply(text).verdict != "UNPARSED"
 
 
+def names_verdict(text: str) -> bool:
+    """Whether a line of it gives a verdict, with or without a proper block around it."""
+    return any(_verdict(text, label) for label in _labels(text))
+
+
 def _verdict_first(text: str, labels: list[_Label], review: _Label) -> Reply:
     """Some models lead with the verdict. Only the very first line counts: later, it may be a quotation."""
     verdict = _verdict(text, labels[0])

@@ -10,6 +10,9 @@ from crossagent.protocol.text import shortened
 IDLE_TOPIC_SECONDS = 3600
 POSITION_LENGTH = 300
 GRAVITY: tuple[Verdict, ...] = ("ESCALATE", "OBJECT", "ADJUST", "UNPARSED", "AGREE")
+WHEN_STUCK = (
+    "Waiting will not help: tell your user the reason. Then call wait_reply once they have acted, or cancel."
+)
 
 
 def has_lapsed(topic: Topic, branch: str | None, now: float) -> bool:

@@ -95,6 +95,7 @@ class Request(Row):
     nonce: str
     queued_at: float
     reason: str | None = None  # what it waits for, or why it failed
+    stuck: bool = False  # it waits for something that will not pass by itself
     notice: str = ""
     mark: dict[str, int] = {}  # where the transcript stood before the send
     old_reply: str = ""  # digest of a verdict that was on the screen before the send

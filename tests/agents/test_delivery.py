@@ -102,7 +102,7 @@ def test_a_draft_is_neither_sent_nor_lost(human, peer):
 
 
 def test_a_screen_that_is_not_understood_gets_nothing_and_the_request_expires(human, peer, monkeypatch):
-    monkeypatch.setattr(AGENTS[peer.name], "read_screen", lambda *_: base.UNKNOWN)
+    monkeypatch.setattr(AGENTS[peer.name], "read_screen", lambda *_: base.unknown("no input box"))
     assert "not one that crossagent understands" in human.discuss(seconds=0.2).reason
     monkeypatch.setattr(courier, "UNSENT_SECONDS", 0)
     failed = human.wait()

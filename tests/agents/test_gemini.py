@@ -156,33 +156,33 @@ def agent():
 def test_enter_is_not_pressed_again_while_the_first_is_unread(human, peer, monkeypatch):
     """Gemini CLI sends the prompt once for each Enter that it finds waiting."""
     (app,) = [each for each in human.rig.processes() if "--max-old-space-size" in " ".join(each.cmdline())]
-    presses, submit = [], Tmux.submit
+    presses, submit = [], Tmux.press
 
     def stall_and_submit(*arguments):
         app.suspend()
         presses.append(submit(*arguments))
         return presses[-1]
 
-    monkeypatch.setattr(Tmux, "submit", stall_and_submit)
+    monkeypatch.setattr(Tmux, "press", stall_and_submit)
     human.discuss(seconds=0)
     human.wait_until(lambda _: any(presses))
     assert (human.wait(1.5).status, presses.count(True)) == ("pending", 1)
-    monkeypatch.setattr(Tmux, "submit", submit)
+    monkeypatch.setattr(Tmux, "press", submit)
     app.resume()
     assert (human.wait().verdict, len(peer.model.asks)) == ("AGREE", 1)
 
 
 @pytest.mark.agents
 def test_an_enter_that_made_a_new_line_is_pressed_again(human, peer, monkeypatch):
-    submit = Tmux.submit
+    submit = Tmux.press
 
-    def new_line_once(tmux, seen, claim):
-        monkeypatch.setattr(Tmux, "submit", submit)
+    def new_line_once(tmux, seen, claim, keys):
+        monkeypatch.setattr(Tmux, "press", submit)
         tmux.set_option(peer.pane, CLAIM, claim)
         peer.keys("C-j")
         return True
 
-    monkeypatch.setattr(Tmux, "submit", new_line_once)
+    monkeypatch.setattr(Tmux, "press", new_line_once)
     assert (human.discuss().verdict, len(peer.model.asks)) == ("AGREE", 1)
 
 

@@ -98,7 +98,9 @@ def test_the_reply_is_exact_among_other_rows_whenever_it_is_read(text, noise):
         db.prompt("The next turn.")
         db.step("Another answer.")
         turn = db.follower.poll()
-    assert (turn.conversation, turn.ended, turn.text, turn.typed_into) == ("ours", True, text, False)
+    *on_the_way, last = turn.messages.values()
+    assert set(on_the_way) <= {TAG, "Some providers say stop after a call."}
+    assert (turn.conversation, turn.ended, last, turn.typed_into) == ("ours", True, text, False)
 
 
 def test_a_message_counts_once_it_is_complete(db):
@@ -117,7 +119,11 @@ def task_ends(db):
 
 @pytest.mark.parametrize(
     ("first", "joins", "text"),
-    [(review().text, False, review().text), ("Testing.", False, "After it."), ("Testing.", True, "Testing.")],
+    [
+        (review().text, False, review().text),
+        ("Testing.", False, "Testing.\n\nAfter it."),
+        ("Testing.", True, "Testing."),
+    ],
     ids=["has its verdict", "wakes", "joins a person's turn"],
 )
 def test_what_follows_a_background_task_is_ours_only_in_a_turn_of_its_own(db, first, joins, text):

@@ -7,6 +7,7 @@ import pytest
 from crossagent.agents import AGENTS
 from crossagent.agents.base import Follower
 from tests.rig import Call, Fail, Held, Say, review, until
+from tests.rig.wire import reading
 
 pytestmark = pytest.mark.agents
 
@@ -43,12 +44,7 @@ def test_an_older_or_quoted_verdict_is_not_the_reply(human, peer):
 
 
 def test_a_long_pause_between_tool_calls_is_not_the_end(human, peer):
-    read = {
-        "claude": Call("Read", {"file_path": str(human.rig.repo / "app.py")}),
-        "codex": Call("shell", {"command": "cat app.py"}),
-        "gemini": Call("read_file", {"file_path": "app.py"}),
-        "opencode": Call("read", {"filePath": str(human.rig.repo / "app.py")}),
-    }[peer.name]
+    read = reading(peer.name, human.rig.repo / "app.py")
     read.text = "REVIEW: so far so good\nVERDICT: AGREE"
     held = Held(review("OBJECT"))
     peer.model.will(read, held)
@@ -171,7 +167,7 @@ def test_a_transcript_that_is_not_understood_falls_back_to_the_screen(human, pee
 
         def poll(self):
             turn = self._follower.poll()
-            return replace(turn, text="") if turn and understood != "nothing" else None
+            return replace(turn, messages={}) if turn and understood != "nothing" else None
 
     monkeypatch.setattr(AGENTS[peer.name], "follow", Outdated)
     peer.model.will(review("OBJECT", "Seen on screen."))

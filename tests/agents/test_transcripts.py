@@ -79,7 +79,7 @@ def test_the_reply_is_exact_however_the_file_grows(reader, text, data):
 
 @pytest.mark.parametrize(
     ("first", "joins", "text"),
-    [(REVIEW, False, REVIEW), ("Testing.", False, "After it."), ("Testing.", True, "Testing.")],
+    [(REVIEW, False, REVIEW), ("Testing.", False, "Testing.\n\nAfter it."), ("Testing.", True, "Testing.")],
     ids=["has its verdict", "wakes", "joins a person's turn"],
 )
 def test_what_follows_claudes_background_task_is_ours_only_in_a_turn_of_its_own(tmp_path, first, joins, text):

@@ -87,7 +87,9 @@ class Pairing(RuleBasedStateMachine):
         request = self.pick(self.store.requests.where("unfinished"), n)
         if request and request.state == "sending":
             for _ in range(2):  # two processes may see the same reply
-                receiving.record_turn(self.store, Config(), request, Turn("c", {}, True, text, fails))
+                receiving.record_turn(
+                    self.store, Config(), request, Turn("c", {}, True, {"only": text}, fails)
+                )
         self.count_rounds()
 
     @rule(name=drivers, texts=st.lists(st.sampled_from(REPLIES[:3]), min_size=1, max_size=4))

@@ -75,5 +75,7 @@ def test_an_agent_that_retries_says_so(look):
 def test_an_agent_with_no_input_box_may_be_retrying_or_timing_a_tool(look):
     look(0, ECHO, base.BUSY)
     shown = [f"{ECHO}Error: too many requests\n"] * 2 + [f"{ECHO}Running tests ({n}s)\n" for n in (1, 2)]
-    outcomes = [look(at, text, base.UNKNOWN) for at, text in zip((1, 4, 5, 700), shown, strict=True)]
+    outcomes = [
+        look(at, text, base.unknown("no input box")) for at, text in zip((1, 4, 5, 700), shown, strict=True)
+    ]
     assert outcomes == [Waiting()] * 4

@@ -1,5 +1,6 @@
 import pytest
 
+from crossagent.panes.keys import ENTER
 from crossagent.panes.screen import Screen
 from crossagent.panes.tmux import Tmux
 from tests.rig import until
@@ -24,7 +25,7 @@ def test_of_two_senders_with_one_sight_only_the_first_presses(rig, listener):
         True,
         False,
     ]
-    assert tmux.submit(tmux.look(pane), "three")
+    assert tmux.press(tmux.look(pane), "three", ENTER)
     until(lambda: typed.read_bytes().endswith(b"\r"))
     assert typed.read_bytes().decode() == "\x1b[200~head \x1b[201~\x1b[200~a\tb\n#(date) 漢;\x1b[201~\r"
     assert (tmux.look(pane).pane.claim, rig.tmux("list-buffers")) == ("three", "")
@@ -35,7 +36,7 @@ def test_nothing_is_pressed_once_the_program_has_given_way_to_the_shell(rig, lis
     sight = tmux.look(pane)
     next(process for process in rig.processes() if process.name() == "cat").kill()
     until(lambda: tmux.look(pane).command == "bash")
-    assert (tmux.paste(sight, "a", ["x"]), tmux.submit(sight, "a")) == (False, False)
+    assert (tmux.paste(sight, "a", ["x"]), tmux.press(sight, "a", ENTER)) == (False, False)
     assert (tmux.look(pane).pane.claim, rig.tmux("list-buffers")) == ("", "")
 
 
@@ -60,7 +61,7 @@ def test_a_program_is_unbracketed_only_where_tmux_can_tell(rig, listener):
 def test_odd_folders_and_closed_panes(rig):
     tmux, folder = Tmux(str(rig.socket)), rig.root / "a #(touch ran) é\nb"
     folder.mkdir()
-    pane = tmux.open_pane("%0", folder, ["cat"], {"A": "b;"})
+    pane = tmux.open_pane("%0", folder, ["cat"])
     assert until(lambda: tmux.foreground_folders("cat")) == [folder]
     assert list(tmux.look_at_all(["%0", "%99", pane])) == ["%0", pane]
 

@@ -58,6 +58,16 @@ class Call:
     text: str = ""  # said before the call
 
 
+def reading(agent: str, path: Any) -> Call:
+    """The call by which this agent reads a file with no dialog."""
+    return {
+        "claude": Call("Read", {"file_path": str(path)}),
+        "codex": Call("shell", {"command": f"cat {path}"}),
+        "gemini": Call("read_file", {"file_path": str(path)}),
+        "opencode": Call("read", {"filePath": str(path)}),
+    }[agent]
+
+
 @dataclass
 class Fail:
     """Answer with an HTTP error."""
