@@ -6,10 +6,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, JsonValue
 
+from crossagent import jsonc
 from crossagent.agents.setting import Setting
 from crossagent.errors import CrossagentError
-from crossagent.install import files, jsonc, toml
-from crossagent.install.jsonc import Keys
+from crossagent.install import files, toml
+from crossagent.jsonc import Keys
 
 SERVER_NAME = "crossagent"
 

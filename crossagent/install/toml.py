@@ -7,7 +7,7 @@ from typing import Any
 import tomlkit
 from pydantic import JsonValue
 
-from crossagent.install.jsonc import Keys
+from crossagent.jsonc import Keys
 
 
 def loads(text: str) -> JsonValue:

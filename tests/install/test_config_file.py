@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crossagent import jsonc
 from crossagent.agents.setting import Setting
 from crossagent.errors import CrossagentError
-from crossagent.install import jsonc
 from crossagent.install.config_file import ConfigFile
 
 ENTRY = {"command": "/opt/café tools/crossagent", "args": ["serve"]}
