@@ -43,6 +43,7 @@ def install(rig, source):
     pip = (sys.executable, "-m", "pip", "--python", prefix / "bin/python")
     run(*pip, "install", "--no-compile", "--no-index", "--find-links", CHECKOUT / ".tools/wheels", package)
     shutil.rmtree(folder)
+    run(prefix / "bin/python", "-c", "import kingfisher_sdk")  # added for this platform by the build
     return str(prefix / "bin/crossagent")
 
 
