@@ -35,6 +35,11 @@ def rig(enter):
         yield enter(fresh)
 
 
+@pytest.fixture
+def only(rig):
+    return rig.only
+
+
 @pytest.fixture(scope="module")
 def agent():
     """The agent that `human` pairs with. A module overrides this to try others."""

@@ -54,7 +54,8 @@ def setup(
 def doctor(
     as_json: Annotated[bool, typer.Option("--json", help="Print the checks as JSON.")] = False,
     probe: Annotated[
-        str | None, typer.Option(metavar="PANE", help="Also send this peer a real request.")
+        str | None,
+        typer.Option(metavar="PANE", help="Send this peer a real request; if that fails, show its screen."),
     ] = None,
 ) -> None:
     """Check the installation. Each check that fails says what to do."""
@@ -66,6 +67,8 @@ def doctor(
     else:
         for check in checks:
             _row(check.status, f"{check.name}: {check.detail}")
+            for line in check.seen:
+                typer.echo(f"    {line}")
     raise typer.Exit(any(check.status == "failed" for check in checks))
 
 

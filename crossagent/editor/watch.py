@@ -1,6 +1,7 @@
 """Follows the store and tells Neovim what changed. lua/crossagent/news.lua is the other end."""
 
 import contextlib
+import math
 import threading
 import time
 from collections import defaultdict, deque
@@ -155,8 +156,10 @@ class Watch:
             due.clear()
             try:
                 caller = pairing.as_human(worktree)
+                stuck_since: dict[str, float] = {}
                 while pairing.attend(caller):
-                    reviewing = any(not each.finished for each in pairing.outstanding(caller))
+                    reviewing = [each for each in pairing.outstanding(caller) if not each.finished]
+                    stuck_since = self._announce_stuck(reviewing, stuck_since)
                     due.wait(POLL_SECONDS if reviewing else SLOW_SECONDS)
                     due.clear()
                 said = None
@@ -165,6 +168,17 @@ class Watch:
                     self._send("fault", said)
                 time.sleep(RETRY_SECONDS)
                 due.set()
+
+    def _announce_stuck(self, reviews: list[pairing.Progress], before: dict[str, float]) -> dict[str, float]:
+        """Gives the remedy once, as the status line has the reason. Returns since when each is stuck."""
+        now, since = time.monotonic(), {}
+        for each in reviews:
+            if each.stuck:
+                since[each.id] = before.get(each.id, now)
+                if now - since[each.id] > pairing.STUCK_SECONDS:
+                    self._send("warning", wording.stuck_notice(each.peers))
+                    since[each.id] = math.inf
+        return since
 
 
 def _request(progress: pairing.Progress) -> dict[str, Any]:

@@ -53,6 +53,10 @@ def sent_notice(review: Review) -> str:
     return shortened(" · ".join([f"asked {peers}", *review.warnings]), 400)
 
 
+def stuck_notice(peers: str) -> str:
+    return f"{peers} is stuck: try `crossagent doctor --probe`"
+
+
 def not_sent(review: Review) -> str:
     if review.escalation:
         return "Not sent: a decision is open. Make it first, in :PairEscalations."

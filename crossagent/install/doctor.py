@@ -1,5 +1,6 @@
 """`crossagent doctor`. Every check has a deadline, and one that does not pass says what to do."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,28 +15,26 @@ from crossagent.config import config_path, load_config
 from crossagent.context import kingfisher
 from crossagent.context.workspace import locate
 from crossagent.errors import CrossagentError
-from crossagent.install import locations, programs, setup
+from crossagent.install import locations, probe, programs, setup
 from crossagent.panes.processes import ancestors, own_process
 from crossagent.panes.sockets import own_socket, servers_in
 from crossagent.panes.tmux import Tmux, TmuxGone
 from crossagent.protocol.records import Record
 from crossagent.store import open_store, store_folder
 
-PROBE_SECONDS = 60
-_PROBE = "This is a connection test from `crossagent doctor`. Do not read or run anything. Reply with AGREE."
-
 
 class Check(Record):
     name: str
     status: Literal["ok", "warning", "failed"]
     detail: str  # unless ok: the cause, then the remedy
+    seen: list[str] = []  # by a probe that did not pass, for a bug report
 
 
 class _Caution(CrossagentError):
     """Pairing works in spite of this."""
 
 
-def examine(probe: str | None) -> list[Check]:
+def examine(probed: str | None) -> list[Check]:
     checks: dict[str, Callable[[], str]] = {
         "tmux": _tmux,
         "neovim": _neovim,
@@ -50,10 +49,16 @@ def examine(probe: str | None) -> list[Check]:
         checks[f"{agent.name} version"] = partial(_version, agent)
         checks[f"{agent.name} registration"] = partial(_registration, agent)
         checks[f"{agent.name} skill"] = partial(_skill, agent)
-    if probe:
-        checks["probe"] = partial(_probe, probe)
+    if probed:
+        checks["probe"] = partial(_probe, probed)
     with ThreadPoolExecutor(len(checks)) as pool:
-        return list(pool.map(_run, checks, checks.values()))
+        done = list(pool.map(_run, checks, checks.values()))
+    if probed and done[-1].status != "ok":
+        with contextlib.suppress(
+            CrossagentError
+        ):  # another check names what is wrong with tmux or the config
+            done[-1].seen = probe.what_is_seen(pairing.as_prober(Path.cwd()), probed)
+    return done
 
 
 def _run(name: str, check: Callable[[], str]) -> Check:
@@ -103,7 +108,7 @@ def _redaction() -> str:
     if not kingfisher.warm_up():
         raise _Caution(
             "Kingfisher does not load, so only crossagent's own patterns mask secrets. "
-            "Install kingfisher-secret-scanner, which needs macOS or a Linux with glibc."
+            "On macOS or a Linux with glibc, install crossagent-pair[kingfisher]; for others it has no wheel."
         )
     return "Kingfisher and crossagent's own patterns"
 
@@ -158,15 +163,8 @@ def _skill(agent: Agent) -> str:
 
 
 def _probe(pane: str) -> str:
-    caller = pairing.as_prober(Path.cwd())
     began = time.monotonic()
-    ask = pairing.Ask(_PROBE, kind="question", pane=pane, new_topic=True)
-    review = pairing.discuss(caller, ask, pairing.Wait(PROBE_SECONDS))
-    if review.status == "pending":
-        pairing.cancel(caller, review.id)
-        raise CrossagentError(f"No reply in {PROBE_SECONDS} s: {review.reason}. Look at pane {pane}.")
-    if review.verdict in (None, "UNPARSED"):
-        raise CrossagentError(f"{review.reason or 'The reply had no verdict'}. Look at pane {pane}.")
+    review = probe.send(pairing.as_prober(Path.cwd()), pane)
     took = f"{review.harness} {pane} answered {review.verdict} in {time.monotonic() - began:.1f} s"
     if review.source == "screen":
         raise _Caution(f"{took}, read from its screen, which is not exact. See doc/agents.md for what helps.")

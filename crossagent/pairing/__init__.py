@@ -4,7 +4,16 @@ from crossagent.pairing.attending import attend
 from crossagent.pairing.briefing import brief
 from crossagent.pairing.caller import Caller, as_client, as_human, as_prober, as_shell_user, current_folder
 from crossagent.pairing.deciding import decide, decisions, escalate, escalations, wait_decision, withdraw
-from crossagent.pairing.discussing import Ask, Preview, cancel, discuss, follow_up, preview, wait_reply
+from crossagent.pairing.discussing import (
+    STUCK_SECONDS,
+    Ask,
+    Preview,
+    cancel,
+    discuss,
+    follow_up,
+    preview,
+    wait_reply,
+)
 from crossagent.pairing.findings import Answer, may_have_findings, open_findings, resolve_finding
 from crossagent.pairing.peers import (
     NoPeer,
@@ -22,6 +31,7 @@ from crossagent.pairing.reviews import Progress, outstanding, review
 from crossagent.pairing.waiting import Wait
 
 __all__ = [
+    "STUCK_SECONDS",
     "Answer",
     "Ask",
     "Caller",

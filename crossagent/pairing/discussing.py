@@ -30,7 +30,7 @@ from crossagent.protocol.records import Kind, Review
 from crossagent.protocol.state import Round, Seat, TrackedEscalation
 from crossagent.protocol.text import encodable
 
-_STUCK_SECONDS = 5  # then the caller is told, though the request stays and goes once it can
+STUCK_SECONDS = 5  # then the caller is told, though the request stays and goes once it can
 
 
 @dataclass(frozen=True)
@@ -205,7 +205,7 @@ def _await_review(caller: Caller, round_: Round, wait: Wait) -> Review:
         waiting = store.requests.where("round = ? AND unfinished", round_.id)
         if not all(request.stuck for request in waiting):
             last_hope = time.monotonic()
-        if not waiting or time.monotonic() - last_hope > _STUCK_SECONDS:
+        if not waiting or time.monotonic() - last_hope > STUCK_SECONDS:
             break
         wait.report("; ".join(f"{request.seat}: {request.reason or 'working'}" for request in waiting))
     latest = find_round(caller, round_.id)

@@ -21,6 +21,7 @@ class Progress:
     started_at: float
     peers: str
     reason: str
+    stuck: bool
 
 
 def find_round(caller: Caller, id_: str | None) -> Round:
@@ -105,8 +106,11 @@ def outstanding(caller: Caller) -> list[Progress]:
             waiting = [request for request in requests if request.unfinished] or requests
             peers = ", ".join(str(request.seat) for request in waiting)
             reason = next(filter(None, (request.reason for request in waiting)), "working")
+            stuck = any(request.stuck for request in waiting)
             found.append(
-                Progress(round_.id, round_.topic, mine, round_.finished, round_.created_at, peers, reason)
+                Progress(
+                    round_.id, round_.topic, mine, round_.finished, round_.created_at, peers, reason, stuck
+                )
             )
     return found
 

@@ -51,6 +51,11 @@ function M.escalation(news)
 end
 
 ---@param message string
+function M.warning(message)
+  notice.tell(message, vim.log.levels.WARN)
+end
+
+---@param message string
 function M.fault(message)
   notice.error(message)
 end

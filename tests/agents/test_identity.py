@@ -106,6 +106,7 @@ def test_nothing_goes_to_the_newcomer_when_tmux_restarts_and_reuses_a_pane_id(ri
     first.type("draft")
     assert human.discuss(seconds=0).status == "pending"
     rig.tmux("kill-server")
+    rig.detach()
     until(lambda: rig.run("tmux", "new-session", "-d", "-x", "160", "-y", "45", check=False).returncode == 0)
     newcomer = rig.start(agent)
     human.sees("idle", newcomer)

@@ -85,3 +85,10 @@ def test_a_probe_leaves_the_humans_own_review_alone(rig, only):
     assert says(doctor(rig, "--probe", pane)["probe"], "ok", "answered AGREE")
     assert [each.id for each in pairing.outstanding(human.caller)] == [own.id]
     assert human.wait(0).verdict == "ESCALATE"
+
+
+def test_without_kingfisher_it_says_whose_patterns_run(rig, only):
+    only("tmux", "git")
+    (rig.root / "kingfisher_sdk.py").write_text("raise ImportError")
+    rig.env["PYTHONPATH"] = str(rig.root)
+    assert says(doctor(rig)["redaction"], "warning", "only crossagent's own patterns")

@@ -2,6 +2,7 @@
 
 import shlex
 
+import psutil
 import pytest
 
 from tests.rig import until
@@ -69,8 +70,7 @@ def test_inside_tmux_it_switches_and_twice_opens_nothing_more(rig, only):
     only("tmux", "nvim", "git")
     folder = rig.root / "a; b#{x}"
     folder.mkdir()
-    rig.run("tmux", "-S", str(rig.root / "outer"), "new-session", "-d", f"env -u TMUX tmux -S {rig.socket} a")
-    until(lambda: attached(rig))
+    rig.attach()
     first = attached(rig)
     command = f"cd {shlex.quote(str(folder))}; {shlex.quote(COMMAND)} up; echo status $?"
     shows(rig, rig.shell(command), "status 0")
@@ -103,7 +103,10 @@ def test_an_installed_agent_is_the_peer_and_is_read_only(rig):
     model = rig.prepare("claude")
     assert rig.crossagent("up").returncode == 0
     panes = dict(opened(rig))
-    assert "--restricted" in rig.tmux("display-message", "-pt", panes["claude"], "#{pane_start_command}")
+    assert (
+        "dontAsk"
+        in psutil.Process(int(rig.tmux("display-message", "-pt", panes["claude"], "#{pane_pid}"))).cmdline()
+    )
     shows(rig, panes["editor"], "On the right is Claude Code")
     rig.tmux("send-keys", "-t", panes["editor"], ":PairDiscuss kind=plan I will add a test", "Enter")
     shows(rig, panes["editor"], "AGREE")

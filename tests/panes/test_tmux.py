@@ -69,7 +69,7 @@ def test_odd_folders_and_closed_panes(rig):
 @pytest.mark.slow
 def test_a_message_is_shown_as_text(rig):
     viewer = rig.shell(f"TMUX= tmux -S {rig.socket} new-session -s viewer")
-    until(lambda: rig.tmux("list-clients"))
+    until(lambda: "viewer" in rig.tmux("list-clients"))
     Tmux(str(rig.socket)).tell("-100% #(touch ran) #{pid} %H;")
     until(lambda: "-100% #(touch ran) #{pid} %H;" in rig.screen(viewer), explain=lambda: rig.screen(viewer))
     assert not (rig.repo / "ran").exists()
@@ -78,3 +78,13 @@ def test_a_message_is_shown_as_text(rig):
 def test_dim_text_is_told_from_colours_with_a_two_in_them():
     screen = Screen("\x1b[38;2;2;2;2mtyped\x1b[2m hint\nstill\x1b[22m back \x1b[38;5;2mgreen")
     assert screen.bright_rows == ["typed", "      back green"]
+
+
+def test_a_key_other_than_enter_reaches_no_synchronised_pane(rig, listener):
+    tmux, pane, typed = listener
+    sibling = rig.tmux("split-window", "-dPF", "#{pane_id}", "-t", pane, "cat").strip()
+    rig.tmux("set-option", "-wt", pane, "synchronize-panes", "on")
+    until(lambda: tmux.press(tmux.look(pane), "claim", "\x1b[13;5u"))
+    rig.tmux("send-keys", "-t", pane, "both")
+    until(lambda: "both" in rig.screen(sibling) and typed.read_bytes().endswith(b"both"))
+    assert (typed.read_bytes(), rig.screen(sibling).strip()) == (b"\x1b[13;5uboth", "both")

@@ -187,6 +187,16 @@ class Rig:
         """Run the command line with no terminal. The caller checks the exit status."""
         return self.run(COMMAND, *args, cwd=cwd, check=False)
 
+    def only(self, *programs):
+        """Cuts PATH down to a shell and the named programs, in a folder that it returns."""
+        folder = self.root / "bin"
+        folder.mkdir()
+        for program in ("env", "sh", "bash", *programs):
+            (folder / program).symlink_to(shutil.which(program))
+        self.tmux("set-environment", "-g", "PATH", str(folder))
+        self.env["PATH"] = str(folder)
+        return folder
+
     def tmux(self, *args, stdin=None):
         return self.run("tmux", "-S", str(self.socket), *args, stdin=stdin).stdout
 

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import re
+import shutil
 import struct
 import subprocess
 import termios
@@ -21,7 +22,11 @@ class Terminal:
         self._master, slave = os.openpty()
         self.resize(width, height)
         self._client = subprocess.Popen(
-            ["setsid", "-c", *(command or ["tmux", "-S", str(rig.socket), "-T", "RGB,focus", "attach"])],
+            [
+                shutil.which("setsid"),
+                "-c",
+                *(command or ["tmux", "-S", str(rig.socket), "-T", "RGB,focus", "attach"]),
+            ],
             stdin=slave,
             stdout=slave,
             stderr=slave,
