@@ -9,6 +9,7 @@ from tests.rig.wire import Ask, Call, Fail, Http, Say, Script
 
 READY = "❯\xa0"  # the composer's prompt; menus put a plain space after the same arrow
 INJECTED = ("<system-reminder>", "[Image: source:")
+SUGGESTION = "run the tests"  # what it offers as the next prompt, where suggestions are on
 KEY = "sk-ant-dummy-key-for-the-rig-00000000"
 
 
@@ -38,11 +39,24 @@ def configure(rig, url: str, mcp: dict[str, list[str]]) -> dict[str, str]:
     }
 
 
+def amend(rig, name: str = "settings.json", **values: Any) -> None:
+    """Add to a file in its folder, once `configure` has run."""
+    path = rig.home / ".claude" / name
+    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | values))
+
+
+def bind(rig, keys: dict[str, str | None]) -> None:
+    amend(rig, "keybindings.json", bindings=[{"context": "Chat", "bindings": keys}])
+
+
 def serve(http: Http, body: dict[str, Any], script: Script) -> None:
     if "count_tokens" in http.path:
         return http.reply({"input_tokens": len(json.dumps(body)) // 4})
     ask = _ask(body)
-    step = script(ask) if ask.tools else Say('{"title": "Rig"}')
+    if ask.prompt.startswith("[SUGGESTION MODE"):
+        step = Say(SUGGESTION)
+    else:
+        step = script(ask) if ask.tools else Say('{"title": "Rig"}')
     if isinstance(step, Fail):
         error = {"type": "api_error", "message": "scripted"}
         return http.reply({"type": "error", "error": error}, step.status)

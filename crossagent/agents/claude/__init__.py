@@ -1,0 +1,112 @@
+"""Claude Code."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossagent.agents.base import Agent, Follower, Mark, Parcel, Reading
+from crossagent.agents.claude import keymap, read_only
+from crossagent.agents.claude.obstacles import obstacles_in
+from crossagent.agents.claude.screen import read
+from crossagent.agents.claude.settings import home, session, state_file
+from crossagent.agents.claude.transcript import ClaudeFollower, transcripts
+from crossagent.agents.jsonl import sizes
+from crossagent.agents.parts import attached, cut
+from crossagent.agents.setting import Launch, Setting
+from crossagent.panes.processes import Process, own_process
+from crossagent.panes.screen import Screen
+from crossagent.protocol.prompts import Letter
+
+__all__ = ["Claude", "ClaudeFollower"]
+
+_PART_BYTES, _PART_LINES = 30_000, 1500  # a file over about 25,000 tokens is named, not attached
+# Where the native installer, npm, Homebrew and Nix put the program that a link leads to.
+_INSTALLED = re.compile(r"/claude/versions/[^/]+$|/claude-code/cli\.js$|/\.?claude(\.exe|-(un)?wrapped)?$")
+_SHELLS = ("bash", "-bash", "zsh", "-zsh", "fish", "-fish", "sh")  # most of all processes in panes
+
+
+class Claude(Agent):
+    name = command = "claude"
+    title = "Claude Code"
+    tested_version = "2.1.358"
+    oldest_version = "2.1.226"
+    reset_command = "/clear"
+    client_name = "claude-code"
+    wait_seconds = 110  # at 120 s a call moves to the background
+    expands_at_signs = True
+    compaction_sign = b'"subtype":"compact_boundary"'
+    session_variables = (
+        "AI_AGENT",
+        "CLAUDECODE",
+        "CLAUDE_CODE_CHILD_NOTES_DIR",
+        "CLAUDE_CODE_CHILD_SESSION",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_CODE_EXECPATH",
+        "CLAUDE_CODE_MESSAGING_SOCKET",
+        "CLAUDE_CODE_MESSAGING_TOKEN",
+        "CLAUDE_CODE_SESSION_ATTENDED",
+        "CLAUDE_CODE_SESSION_ID",
+        "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
+        "CLAUDE_EFFORT",
+        "CLAUDE_PID",
+        "CLAUDE_PROJECT_DIR",
+        "GIT_EDITOR",
+    )
+
+    def recognises(self, process: Process) -> bool:
+        if process.program in _SHELLS:
+            return False
+        return process.program == "claude" or any(map(_INSTALLED.search, (*process.command[:1], process.source)))
+
+    def submit_key(self, process: Process) -> str:
+        return keymap.submit_key(home(process) / "keybindings.json")
+
+    def read_screen(self, process: Process, screen: Screen) -> Reading:
+        return read(process, screen)
+
+    def pack(self, process: Process, letter: Letter) -> Parcel:
+        """A paste turns tabs into spaces; an attached file does not."""
+        # Attaching drops up to two CRs before a newline, so two more keep CRLF as it was.
+        text = letter.body.replace("\r\n", "\r\r\r\n")
+        state = session(process)
+        known = next(iter(transcripts(process)), None)
+        cwd = re.sub(r"[^A-Za-z0-9]", "-", state.get("cwd") or str(process.cwd))
+        project = known.parent if known else home(process) / "projects" / cwd
+        # The one folder outside the project that a --restricted session may attach from.
+        folder = project / state.get("sessionId", "crossagent") / "tool-results"
+        return attached(letter, cut(text, _PART_BYTES, _PART_LINES), folder, '@"{}"'.format)
+
+    def mark(self, process: Process) -> Mark:
+        return sizes(transcripts(process))
+
+    def follow(self, process: Process, nonce: str, mark: Mark) -> Follower:
+        return ClaudeFollower(process, nonce, mark)
+
+    def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
+        return session(process).get("sessionId") == conversation
+
+    def settings(self, serve: list[str]) -> Sequence[Setting]:
+        return [
+            # Without alwaysLoad the model sees only the tools' names until it searches for them.
+            Setting(
+                state_file(own_process()),
+                ("mcpServers", "crossagent"),
+                {"type": "stdio", "command": serve[0], "args": [*serve[1:]], "alwaysLoad": True},
+            ),
+            Setting(
+                home(own_process()) / "settings.json",
+                ("permissions", "allow"),
+                "mcp__crossagent",
+                in_list=True,
+                approves=True,
+            ),
+        ]
+
+    def obstacles(self, folder: Path) -> list[str]:
+        return obstacles_in(folder)
+
+    def skill_folder(self) -> Path:
+        return home(own_process()) / "skills"
+
+    def read_only(self, folder: Path, scratch: Path) -> Launch:
+        return Launch(["claude", *read_only.FLAGS])

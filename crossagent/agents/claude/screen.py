@@ -1,0 +1,98 @@
+"""Reads Claude Code's state from its status file and from the input at the cursor."""
+
+import re
+from dataclasses import replace
+
+from crossagent.agents import base
+from crossagent.agents.base import Reading
+from crossagent.agents.claude.settings import may_use_vim_keys, session
+from crossagent.panes.processes import Process
+from crossagent.panes.screen import Screen
+
+_PROMPT = "❯\xa0"  # menus, past prompts and the list of sessions put a plain space after the same arrow
+_MARGIN = len(_PROMPT)
+_SCROLLED = re.compile(r"─+ ↑ \d+ more")  # a long draft has pushed its prompt out
+_WAITING = {"permission prompt": "a permission dialog is open", "input needed": "it asks a question"}
+_ASKS = re.compile(r"^ *❯ |Enter to confirm|[Ee]sc to cancel", re.MULTILINE)
+_OTHER_VIEW = re.compile(r"^ *(search prompts:|no matching prompt:|Showing detailed transcript)", re.MULTILINE)
+_ONLY_WHEN_EMPTY = re.compile(r"\? for shortcuts|← for agents")
+_COLOUR = re.compile(r"\x1b\[(3|9)\d[;m]")
+_IN_OTHER_VIEW = Reading("blocked", "a search or its transcript is open, which a person must close")
+
+
+def read(process: Process, screen: Screen) -> Reading:
+    state = session(process)
+    status = state.get("status")
+    if status == "waiting":
+        what = _WAITING.get(state.get("waitingFor", ""))
+        return Reading("blocked", f"{what}, which a person must answer") if what else base.DIALOG
+    if status == "busy":
+        return base.BUSY
+    box = _input_box(screen)
+    if not box:
+        return _without_box(process, screen, has_status=bool(status))
+    if "esc to interrupt" in "".join(screen.rows[box.stop :]):
+        return base.BUSY
+    if screen.rows[box.start].startswith("!"):
+        return base.SHELL_MODE
+    # A start-up offer can still appear over the input box until the session says that it is idle.
+    if not status and (state or process.age() < base.START_SECONDS):
+        return base.starting_or_unknown(process, "no status in its session file")
+    return _read_box(process, screen, box)
+
+
+def _input_box(screen: Screen) -> range | None:
+    """From the prompt to the next row with a sign in the margin, or to the end of a low pane."""
+    marked = [n for n, row in enumerate(screen.rows) if row[:_MARGIN].strip(" ")]
+    first = max((n for n in marked if n <= screen.cursor_y), default=None)
+    if first is None:
+        return None
+    stop = min((n for n in marked if n > screen.cursor_y), default=len(screen.rows))
+    if _SCROLLED.match(screen.rows[first]):
+        return range(first + 1, stop)
+    is_under_rule = first == 0 or "─" in screen.rows[first - 1]
+    return range(first, stop) if is_under_rule and screen.rows[first].startswith((_PROMPT, "!")) else None
+
+
+def _read_box(process: Process, screen: Screen, box: range) -> Reading:
+    shown, bright = (
+        "\n".join(row[_MARGIN:] for row in rows[box.start : box.stop])
+        for rows in (screen.rows, screen.bright_rows)
+    )
+    draft = replace(base.DRAFT, draft=bright)
+    is_at_start = (screen.cursor_x, screen.cursor_y) == (_MARGIN, box.start)
+    if not is_at_start or not screen.rows[box.start].startswith(_PROMPT):
+        return draft
+    # A placeholder is dim but for its first character, which may be under the cursor.
+    if not shown or (shown[1:].strip() and not bright[1:].strip()):
+        return base.IDLE
+    around = "".join(screen.styled.split("\n")[max(box.start - 1, 0) : box.stop + 1])
+    if len(box) > 1 or _COLOUR.search(around):
+        return draft
+    # With no colours, a placeholder looks just like a draft with the cursor at its start.
+    footer = "\n".join(screen.rows[box.stop :])
+    if _ONLY_WHEN_EMPTY.search(footer):
+        return base.IDLE
+    if "-- INSERT --" not in footer and may_use_vim_keys(process):
+        return draft  # in normal mode End moves nothing, so a draft would pass for a placeholder
+    return replace(draft, nudge=base.END_KEY, may_be_hint=True)
+
+
+def _without_box(process: Process, screen: Screen, has_status: bool) -> Reading:
+    if _OTHER_VIEW.search("\n".join(screen.rows[max(screen.cursor_y - 2, 0) :])):
+        return _IN_OTHER_VIEW
+    if has_status and (flat := _read_flat_input(screen)):
+        return flat
+    if _ASKS.search(screen.text):
+        return base.DIALOG
+    return base.starting_or_unknown(process, "no input box at the cursor")
+
+
+def _read_flat_input(screen: Screen) -> Reading | None:
+    """For a screen reader it draws no box, and the input is the last thing on the screen, after `$`."""
+    rows = screen.text.rstrip("\n").split("\n")
+    first = max((n for n, row in enumerate(rows) if row.startswith("$\xa0")), default=None)
+    if first is not None and first <= screen.cursor_y:
+        return replace(base.DRAFT, draft="\n".join(rows[first:])[_MARGIN:])
+    is_empty = rows[-1] == "$" and (screen.cursor_x, screen.cursor_y) == (1, len(rows) - 1)
+    return base.IDLE if is_empty else None
