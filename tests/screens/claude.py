@@ -16,7 +16,8 @@ PLAIN = {"NO_COLOR": "1", **SUGGESTS}
 NO_FOOTER_HINT = {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"}
 STATUS_LINE = {"type": "command", "command": r"printf '\033[32m❯ main\033[0m\n──── $ 12%%'"}
 MISLEADING = (
-    "It prints:\n\n```\n────────\n❯\xa0\n────────\n❯ 1. Yes\n$\n```\n\nesc to interrupt, Esc to cancel. ? for shortcuts"
+    "It prints:\n\n```\n────────\n❯\xa0\n────────\n❯ 1. Yes\n$\n```\n\n"
+    "esc to interrupt, Esc to cancel. ? for shortcuts"
 )
 PASTE = f"[crossagent 0123456789ab] Do as this says: {'some/folder/' * 14} [end of crossagent 0123456789ab]"
 
@@ -103,13 +104,18 @@ class Tour:
 
     def modes(self):
         self.press("!")
-        self.shoot("shell mode", "blocked", *["unknown"] * (self.name == "screen reader"))
+        self.shoot("shell mode", "unknown" if self.name == "screen reader" else "blocked")
         self.erase(1)
         self.press("/")
         self.shoot("the menu of commands", "draft", "blocked")
         self.erase(1)
 
     def turn(self):
+        suggests = SUGGESTS.items() <= self.studio.look.env.items()
+        if suggests:  # but only from the second turn on
+            self.send("hello")
+            self.actor.shows("VERDICT")
+            self.await_status("idle")
         held = Held(Say(MISLEADING, piece=12, pause=0.15))
         self.actor.model.will(held)
         self.send("first")
@@ -117,10 +123,11 @@ class Tour:
         self.await_status("busy")
         self.shoot("waiting for the model", "busy")
         held.release()
-        self.actor.shows("It prints" if self.name != "screen reader" else "")
-        self.shoot("streaming", "busy", *["idle"] * bool(held.step.sent_at))
+        until(lambda: held.step.sent_at or "It prints" in self.actor.screen())
+        if not held.step.sent_at:  # a screen reader is given the reply only once it is whole
+            self.shoot("streaming", "busy")
         self.await_status("idle")
-        if SUGGESTS.items() <= self.studio.look.env.items():
+        if suggests:
             self.actor.shows(SUGGESTION)
         self.shoot("after a misleading reply", *self.idle)
 

@@ -56,7 +56,9 @@ class Claude(Agent):
     def recognises(self, process: Process) -> bool:
         if process.program in _SHELLS:
             return False
-        return process.program == "claude" or any(map(_INSTALLED.search, (*process.command[:1], process.source)))
+        return process.program == "claude" or any(
+            map(_INSTALLED.search, (*process.command[:1], process.source))
+        )
 
     def submit_key(self, process: Process) -> str:
         return keymap.submit_key(home(process) / "keybindings.json")

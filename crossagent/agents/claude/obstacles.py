@@ -33,7 +33,7 @@ def _permissions(files: dict[Path, Json]) -> Iterator[str]:
     allowed = [rule for values in files.values() for rule in _list(values, "permissions", "allow")]
     if modes and modes[-1][1] == "dontAsk" and not any(map(_covers_a_tool, allowed)):
         yield (
-            f"{modes[-1][0]} sets permissions.defaultMode to dontAsk, which refuses tools that no rule allows. "
+            f"{modes[-1][0]} sets permissions.defaultMode to dontAsk, and no rule allows our tools. "
             "Run `crossagent setup --approve`."
         )
 
@@ -66,7 +66,7 @@ def _server_lists(files: dict[Path, Json], folder: Path, command: list[Any]) -> 
 def _lockdowns(files: dict[Path, Json]) -> Iterator[str]:
     exclusive = settings.MANAGED / "managed-mcp.json"
     if exclusive.exists() and not _at(settings.read_json(exclusive), "mcpServers", _SERVER):
-        yield f"{exclusive} shuts out every server that is not in its mcpServers. Have crossagent added there."
+        yield f"{exclusive} admits only the servers in its mcpServers. Have crossagent added there."
     key = "strictPluginOnlyCustomization"
     for path in settings.managed_files():
         if files[path].get(key) is True or "mcp" in _list(files[path], key):

@@ -14,7 +14,9 @@ _MARGIN = len(_PROMPT)
 _SCROLLED = re.compile(r"─+ ↑ \d+ more")  # a long draft has pushed its prompt out
 _WAITING = {"permission prompt": "a permission dialog is open", "input needed": "it asks a question"}
 _ASKS = re.compile(r"^ *❯ |Enter to confirm|[Ee]sc to cancel", re.MULTILINE)
-_OTHER_VIEW = re.compile(r"^ *(search prompts:|no matching prompt:|Showing detailed transcript)", re.MULTILINE)
+_OTHER_VIEW = re.compile(
+    r"^ *(search prompts:|no matching prompt:|Showing detailed transcript)", re.MULTILINE
+)
 _ONLY_WHEN_EMPTY = re.compile(r"\? for shortcuts|← for agents")
 _COLOUR = re.compile(r"\x1b\[(3|9)\d[;m]")
 _IN_OTHER_VIEW = Reading("blocked", "a search or its transcript is open, which a person must close")
@@ -94,5 +96,6 @@ def _read_flat_input(screen: Screen) -> Reading | None:
     first = max((n for n, row in enumerate(rows) if row.startswith("$\xa0")), default=None)
     if first is not None and first <= screen.cursor_y:
         return replace(base.DRAFT, draft="\n".join(rows[first:])[_MARGIN:])
-    is_empty = rows[-1] == "$" and (screen.cursor_x, screen.cursor_y) == (1, len(rows) - 1)
-    return base.IDLE if is_empty else None
+    if rows[-1] != "$":
+        return None
+    return base.IDLE if (screen.cursor_x, screen.cursor_y) == (1, len(rows) - 1) else base.DRAFT
