@@ -115,10 +115,24 @@ def test_end_is_tried_on_a_colourless_draft_only_where_it_would_move(write, mode
     assert (reading.state, reading.nudge, reading.may_be_hint) == ("draft", nudge, bool(nudge))
 
 
-def test_the_list_of_sessions_is_not_its_input(write):
+@pytest.mark.parametrize(
+    "row", ["❯ \x1b[2mdescribe a task for a new session", "❯\xa0\x1b[2mMessage @helper…"]
+)
+def test_an_input_that_leads_to_another_conversation_gets_no_request(write, row):
     write(f".claude/sessions/{own_process().pid}.json", {"status": "idle"})
-    screen = Screen("────\n❯ \x1b[2mdescribe a task for a new session\x1b[0m\n────", "", 2, 1)
+    screen = Screen(f"────\n{row}\x1b[0m\n────", "", 2, 1)
     assert Claude().read_screen(own_process(), screen).state == "blocked"
+
+
+def test_a_conversation_that_moved_to_the_background_is_read_there(write):
+    claude, process, screen = Claude(), own_process(), Screen("────\n❯\xa0\n────", "", 2, 1)
+    write(f".claude/sessions/{process.pid}.json", {"status": "idle", "sessionId": "old", "parkedJobId": "j"})
+    write(".claude/sessions/0.json", {"status": "busy", "sessionId": "new", "kind": "bg", "jobId": "j"})
+    follower = claude.follow(process, "n", claude.mark(process))
+    prompt = {"type": "user", "message": {"content": "[crossagent n]"}}
+    write(".claude/projects/repo/new.jsonl", f"{json.dumps(prompt)}\n")
+    assert (claude.read_screen(process, screen).state, follower.poll().conversation) == ("busy", "new")
+    assert not claude.continues(process, screen, "new", 0)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from crossagent.agents.claude.transcript import ClaudeFollower, transcripts
 from crossagent.agents.jsonl import sizes
 from crossagent.agents.parts import attached, cut
 from crossagent.agents.setting import Launch, Setting
+from crossagent.panes.keys import ENTER
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
 from crossagent.protocol.prompts import Letter
@@ -61,6 +62,8 @@ class Claude(Agent):
         )
 
     def submit_key(self, process: Process) -> str:
+        if "--safe-mode" in process.argv or process.variable("CLAUDE_CODE_SAFE_MODE") in ("1", "true"):
+            return ENTER  # it then ignores the keymap
         return keymap.submit_key(home(process) / "keybindings.json")
 
     def read_screen(self, process: Process, screen: Screen) -> Reading:
@@ -85,7 +88,9 @@ class Claude(Agent):
         return ClaudeFollower(process, nonce, mark)
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
-        return session(process).get("sessionId") == conversation
+        state = session(process)
+        # Nothing tells which background session a pane has switched to.
+        return state.get("sessionId") == conversation and state.get("kind") != "bg"
 
     def settings(self, serve: list[str]) -> Sequence[Setting]:
         return [

@@ -1,7 +1,7 @@
 """The user's own Claude Code, with no tool that can write.
 
 All their settings load as usual. Tools are taken away, because a saved allow rule outranks any mode.
-Bash goes too: such a rule would let it write, and `git show` or `grep -r` reads what a deny rule forbids.
+Bash goes too: such a rule would let it write, and `grep -r` reads what a deny rule forbids.
 """
 
 FLAGS = (

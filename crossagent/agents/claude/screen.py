@@ -37,6 +37,8 @@ def read(process: Process, screen: Screen) -> Reading:
         return base.BUSY
     if screen.rows[box.start].startswith("!"):
         return base.SHELL_MODE
+    if screen.rows[box.start].startswith(f"{_PROMPT}Message @"):
+        return Reading("blocked", "its input goes to a subagent, whose view a person must leave")
     # A start-up offer can still appear over the input box until the session says that it is idle.
     if not status and (state or process.age() < base.START_SECONDS):
         return base.starting_or_unknown(process, "no status in its session file")

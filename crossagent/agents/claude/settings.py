@@ -29,7 +29,17 @@ def state_file(process: Process) -> Path:
 
 def session(process: Process) -> Json:
     """What the process says of itself: its conversation, and whether it is idle, busy or waiting."""
-    return read_json(home(process) / f"sessions/{process.pid}.json")
+    own = read_json(home(process) / f"sessions/{process.pid}.json")
+    # A visit to the list of sessions moves the conversation to a background process, which the pane then shows.
+    if job := own.get("parkedJobId"):
+        return next((each for each in background_sessions(process) if each.get("jobId") == job), {})
+    return own
+
+
+def background_sessions(process: Process) -> list[Json]:
+    return [
+        each for each in map(read_json, home(process).glob("sessions/*.json")) if each.get("kind") == "bg"
+    ]
 
 
 def managed_files() -> list[Path]:

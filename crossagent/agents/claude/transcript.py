@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crossagent.agents import base
 from crossagent.agents.base import Mark, Turn
-from crossagent.agents.claude.settings import home, session
+from crossagent.agents.claude.settings import background_sessions, home, session
 from crossagent.agents.jsonl import Json, JsonlFollower, texts
 from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process
@@ -17,23 +17,26 @@ _SPEAKING_TOOLS = {"ExitPlanMode": "plan", "SendUserMessage": "message"}
 
 
 def transcripts(process: Process) -> list[Path]:
-    id_ = session(process).get("sessionId")
-    return list(home(process).glob(f"projects/*/{id_}.jsonl")) if id_ else []
+    """A pane with no conversation of its own may show any of those in the background."""
+    own = session(process)
+    shown = [own] if own and own.get("kind") != "bg" else background_sessions(process)
+    return [
+        path for each in shown for path in home(process).glob(f"projects/*/{each.get('sessionId')}.jsonl")
+    ]
 
 
 class ClaudeFollower(JsonlFollower):
     def __init__(self, process: Process, nonce: str, mark: Mark) -> None:
         super().__init__(nonce, mark)
         self._process = process
-        self._paths = [*map(Path, mark)]
+        self._marked = [*map(Path, mark)]
         self._calls: dict[str, list[str]] = {}
         self._unattached: set[str] = set()
         self._over = False
         self._aside = False  # in a person's own turn, while a task of ours runs
 
     def candidates(self) -> Iterable[Path]:
-        self._paths = self._paths or transcripts(self._process)
-        return self._paths
+        return {*self._marked, *transcripts(self._process)}
 
     def begins(self, record: Json, path: Path) -> str | None:
         prompt = _prompt(record)
