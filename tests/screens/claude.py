@@ -47,6 +47,7 @@ LOOKS = [
     Look("rebound", configure=rebound),
     Look("native cursor, verbose", {"CLAUDE_CODE_ACCESSIBILITY": "1"}, ("--verbose",), focused=True),
     Look("plan, still", args=("--permission-mode", "plan"), configure=having(prefersReducedMotion=True)),
+    Look("console", {"TERM": "linux"}),
     Look("screen reader", args=("--ax-screen-reader",)),
 ]
 
@@ -160,7 +161,7 @@ class Tour:
 def tour(studio):
     steps = Tour(studio)
     steps.await_status("idle")
-    studio.actor.shows("\n$" if steps.name == "screen reader" else READY)
+    studio.actor.shows({"screen reader": "\n$", "console": ">\xa0"}.get(steps.name, READY))
     studio.take_seat()
     studio.shoot("fresh", *steps.idle)
     for step in (steps.drafts, steps.modes, steps.turn, steps.views, steps.dialogs):

@@ -9,8 +9,9 @@ from crossagent.agents.claude.settings import may_use_vim_keys, session
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
 
-_PROMPT = "❯\xa0"  # menus, past prompts and the list of sessions put a plain space after the same arrow
-_MARGIN = len(_PROMPT)
+# Menus, past prompts and the list of sessions put a plain space after the arrow. TERM=linux gets `>`.
+_PROMPTS = ("❯\xa0", ">\xa0")
+_MARGIN = 2
 _SCROLLED = re.compile(r"─+ ↑ \d+ more")  # a long draft has pushed its prompt out
 _WAITING = {"permission prompt": "a permission dialog is open", "input needed": "it asks a question"}
 _ASKS = re.compile(r"^ *❯ |Enter to confirm|[Ee]sc to cancel", re.MULTILINE)
@@ -37,7 +38,7 @@ def read(process: Process, screen: Screen) -> Reading:
         return base.BUSY
     if screen.rows[box.start].startswith("!"):
         return base.SHELL_MODE
-    if screen.rows[box.start].startswith(f"{_PROMPT}Message @"):
+    if screen.rows[box.start].startswith("Message @", _MARGIN):
         return Reading("blocked", "its input goes to a subagent, whose view a person must leave")
     # A start-up offer can still appear over the input box until the session says that it is idle.
     if not status and (state or process.age() < base.START_SECONDS):
@@ -55,7 +56,7 @@ def _input_box(screen: Screen) -> range | None:
     if _SCROLLED.match(screen.rows[first]):
         return range(first + 1, stop)
     is_under_rule = first == 0 or "─" in screen.rows[first - 1]
-    return range(first, stop) if is_under_rule and screen.rows[first].startswith((_PROMPT, "!")) else None
+    return range(first, stop) if is_under_rule and screen.rows[first].startswith((*_PROMPTS, "!")) else None
 
 
 def _read_box(process: Process, screen: Screen, box: range) -> Reading:
@@ -65,7 +66,7 @@ def _read_box(process: Process, screen: Screen, box: range) -> Reading:
     )
     draft = replace(base.DRAFT, draft=bright)
     is_at_start = (screen.cursor_x, screen.cursor_y) == (_MARGIN, box.start)
-    if not is_at_start or not screen.rows[box.start].startswith(_PROMPT):
+    if not is_at_start or not screen.rows[box.start].startswith(_PROMPTS):
         return draft
     # A placeholder is dim but for its first character, which may be under the cursor.
     if not shown or (shown[1:].strip() and not bright[1:].strip()):
