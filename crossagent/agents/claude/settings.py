@@ -30,7 +30,7 @@ def state_file(process: Process) -> Path:
 def session(process: Process) -> Json:
     """What the process says of itself: its conversation, and whether it is idle, busy or waiting."""
     own = read_json(home(process) / f"sessions/{process.pid}.json")
-    # A visit to the list of sessions moves the conversation to a background process, which the pane then shows.
+    # Opening the list of sessions moves the conversation to a background process, which the pane shows.
     if job := own.get("parkedJobId"):
         return next((each for each in background_sessions(process) if each.get("jobId") == job), {})
     return own
