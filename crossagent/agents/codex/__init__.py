@@ -42,7 +42,7 @@ class Codex(Agent):
     def read_screen(self, process: Process, screen: Screen) -> Reading:
         if re.match(r"\[ . \] Action Required", screen.title):
             return Reading("blocked", "an approval dialog is open, which a person must answer")
-        box = screen.ruled_box(("›", "!"))
+        box = _input_rows(screen)
         if not screen.cursor_visible or not box:
             menu = re.search(r"^ *› \d\. |[Ee]nter to c|esc to (cancel|close)", screen.text, re.MULTILINE)
             if menu or _SPINNER.match(screen.title):
@@ -172,6 +172,16 @@ class CodexFollower(JsonlFollower):
         elif not turn.ended and record["type"] == "world_state":
             known = event["state"]["command_sessions"]["sessions"]
             turn.tasks |= {id_ for id_ in self._terminals if known.get(id_, {}).get("status") == "Running"}
+
+
+def _input_rows(screen: Screen) -> range | None:
+    """From the nearest glyph at or above the cursor. Rules and shading depend on the terminal."""
+    rows = screen.rows
+    top = next((n for n in range(screen.cursor_y, -1, -1) if rows[n][:1].strip()), None)
+    if top is None or not rows[top].startswith(("›", "»", "!")):
+        return None
+    below = range(screen.cursor_y + 1, len(rows))
+    return range(top, next((n for n in below if not rows[n].startswith("  ")), len(rows)))
 
 
 def _prompt(record: Json) -> str:
