@@ -1,0 +1,97 @@
+"""Reads Codex's pane by its title, cursor and dim text. Rules and shading vary with the terminal."""
+
+import re
+from dataclasses import replace
+
+from crossagent.agents import base
+from crossagent.agents.base import Reading
+from crossagent.panes.processes import Process
+from crossagent.panes.screen import Screen
+
+SPINNER = re.compile("[\u2801-\u28ff]")
+_PROMPTS = ("›", "»")  # the second at ultra effort
+_SHELL_PROMPT = "!"
+_INDENT = 2
+_APPROVAL = Reading("blocked", "an approval dialog is open, which a person must answer")
+_ELSEWHERE = Reading("blocked", "a search, an editor or a sidebar has its keys, which a person must close")
+_MENU = re.compile(r"^ *› \d+\. ", re.MULTILINE)
+_KEY_HINT = re.compile(r"\b(?:esc|enter|q) (?:to )?(?:back|c[a-z]+|dismiss|select|quit)\b", re.IGNORECASE)
+_SEARCH = re.compile(r"  (?:reverse-i-search|Find):")
+_CLOCK = re.compile(r" \((?:\d+[hm] )*\d+s\b")
+_INTERRUPT_HINT = re.compile(r"(?:^ |·) \S+(?: \S+)? to interr")  # the key is the user's choice
+_SCROLL_MARK = re.compile(r" *[↑↓]$", re.MULTILINE)
+_SIDEBAR = re.compile("│.*")
+_BARE_HEADING = re.compile(r"\[crossagent\s+\w+\][\w\s,]+\.")
+
+
+def read_screen(process: Process, screen: Screen) -> Reading:
+    if re.search(r"\[ . \] Action Required", screen.title):
+        return _APPROVAL
+    rows = _without_sidebar(screen.rows)
+    bright = [lit[: len(row)].rstrip() for row, lit in zip(rows, screen.bright_rows, strict=True)]
+    box = _input_rows(screen, rows, bright)
+    if not box:
+        return _read_without_input(process, screen)
+    footer = [row for row in rows[box.stop :] if row.startswith(" ")]
+    is_streaming = bool(footer and _INTERRUPT_HINT.search(footer[-1]))
+    if SPINNER.search(screen.title) or is_streaming or _shows_clock(rows[: box.start], bright):
+        return base.BUSY
+    if rows[box.start].startswith(_SHELL_PROMPT):
+        return base.SHELL_MODE
+    has_placeholder = bool(rows[box.start][_INDENT:]) and not bright[box.start][_INDENT:]
+    is_at_start = (screen.cursor_x, screen.cursor_y) == (_INDENT, box.start)
+    if _SEARCH.match(rows[screen.cursor_y]) or (has_placeholder and not is_at_start):
+        return _ELSEWHERE
+    if not has_placeholder:
+        return _draft("\n".join(bright[box.start : box.stop])[_INDENT:])
+    # The input is drawn before the thread has loaded or a trust dialog opens; the status line comes after.
+    is_loaded = any(" · " in row or "context left" in row for row in footer)
+    if not is_loaded and base.starting_or_unknown(process, "no status line") == base.STARTING:
+        return base.STARTING
+    return base.IDLE
+
+
+def _without_sidebar(rows: list[str]) -> list[str]:
+    """Its divider runs the whole height of the pane."""
+    return [_SIDEBAR.sub("", row).rstrip() for row in rows] if all("│" in row for row in rows) else rows
+
+
+def _input_rows(screen: Screen, rows: list[str], bright: list[str]) -> range | None:
+    """From the glyph at or above the cursor, which stays when a draft scrolls. A past prompt's is dim."""
+    if not screen.cursor_visible:
+        return None
+    top = next((n for n in range(screen.cursor_y, -1, -1) if rows[n][:1].strip()), None)
+    if top is None or not bright[top].startswith((*_PROMPTS, _SHELL_PROMPT)):
+        return None
+    below = range(screen.cursor_y + 1, len(rows))
+    return range(top, next((n for n in below if not rows[n].startswith(" ")), len(rows)))
+
+
+def _read_without_input(process: Process, screen: Screen) -> Reading:
+    last_rows = [row for row in screen.rows if row][-2:]
+    if _MENU.search(screen.text) or any(map(_KEY_HINT.search, last_rows)):
+        return base.DIALOG
+    if SPINNER.search(screen.title):
+        return base.BUSY
+    missing = "no › at or above the cursor" if screen.cursor_visible else "the cursor is hidden"
+    return base.starting_or_unknown(process, missing)
+
+
+def _shows_clock(above: list[str], bright: list[str]) -> bool:
+    """The row `Working (3s • esc to interrupt)`. Its clock is dim, unlike one that a reply quotes."""
+    for n in reversed(range(len(above))):
+        if above[n][:1] in ("", " ", "─"):
+            continue
+        if _CLOCK.search(above[n]) and not _CLOCK.search(bright[n]):
+            return True
+        heads_queued_prompts = any(row.startswith("  ↳") for row in above[n + 1 : n + 4])
+        if not heads_queued_prompts:
+            break
+    return False
+
+
+def _draft(text: str) -> Reading:
+    """With no placeholder, even blank text is a draft."""
+    reading = replace(base.DRAFT, draft=_SCROLL_MARK.sub("", text))
+    # Up to 0.172, Codex leaves the second of two pastes unread until a key comes.
+    return replace(reading, nudge=base.END_KEY) if _BARE_HEADING.fullmatch(text) else reading

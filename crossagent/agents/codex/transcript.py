@@ -1,0 +1,132 @@
+"""Codex's transcripts, which it calls rollouts: one file a thread."""
+
+import contextlib
+import json
+import re
+import time
+from collections.abc import Iterable, Iterator
+from datetime import date, timedelta
+from pathlib import Path
+
+from crossagent.agents import base
+from crossagent.agents.base import Mark, Turn
+from crossagent.agents.jsonl import Json, JsonlFollower, texts
+from crossagent.agents.shell import written_by
+
+_TERMINAL = re.compile(r"session(?: ID |_id\W+)(\d+)")  # in a tool's result, and in a script's
+_ID_LENGTH = 36
+_TAIL_BYTES = 400_000
+
+
+class CodexFollower(JsonlFollower):
+    def __init__(self, home: Path, nonce: str, mark: Mark) -> None:
+        super().__init__(nonce, mark)
+        self._home = home
+        self._marked = [*map(Path, mark)]
+        self._turn_id = ""
+        self._skill = f"crossagent-{nonce}"
+        self._lacks_skill = False
+        self._terminals: set[str] = set()
+
+    def candidates(self) -> Iterable[Path]:
+        return {*self._marked, *live_rollouts(self._home)}
+
+    def begins(self, record: Json, path: Path) -> str | None:
+        if self.tag not in _prompt(record):
+            return None
+        self._turn_id = record["payload"]["turn_id"]
+        self._lacks_skill = f"Do as ${self._skill}" in _prompt(record)
+        return path.stem[-_ID_LENGTH:]
+
+    def take(self, record: Json, turn: Turn) -> None:
+        event = record["payload"]
+        if self._lacks_skill and event.get("role") == "user":
+            self._lacks_skill = f"<name>{self._skill}</name>" not in texts(event["content"])
+        self._track_terminals(record, turn)
+        turn.followed |= turn.ended and bool(_prompt(record))
+        if turn.ended or record["type"] != "event_msg" or event["turn_id"] != self._turn_id:
+            return
+        if event["type"] == "turn_aborted":
+            turn.ended, turn.failure = True, base.INTERRUPTED
+        elif event["type"] == "task_complete":
+            turn.ended = True
+            if (last := event["last_agent_message"]) and not turn.messages:
+                turn.messages["last"] = last
+            turn.warnings += [base.NOT_ATTACHED] * self._lacks_skill
+            if event.get("error"):
+                turn.failure = f"had an API error: {event['error']['message']}"
+        elif _prompt(record):
+            turn.typed_into = True
+        elif event["type"] == "item_completed" and event["item"]["type"] in ("AgentMessage", "Plan"):
+            item = event["item"]
+            turn.messages[item["id"]] = item["text"] if item["type"] == "Plan" else texts(item["content"])
+        elif event["item"].get("status") == "completed":
+            item = event["item"]
+            turn.written += (
+                item["changes"] if item["type"] == "FileChange" else written_by(item["command"][-1])
+            )
+
+    def _track_terminals(self, record: Json, turn: Turn) -> None:
+        """A command may outlast the turn. Those that still run include earlier turns', which are not ours."""
+        event = record["payload"]
+        if done := event.get("item", {}).get("process_id"):
+            self._terminals.discard(done)
+            turn.tasks.discard(done)
+        elif not turn.ended and "output" in event:
+            self._terminals.update(_TERMINAL.findall(texts(event["output"])))
+        elif not turn.ended and record["type"] == "world_state":
+            known = event["state"]["command_sessions"]["sessions"]
+            turn.tasks |= {id_ for id_ in self._terminals if known.get(id_, {}).get("status") == "Running"}
+
+
+def _prompt(record: Json) -> str:
+    item = record["payload"].get("item") or {}
+    return texts(item["content"]) if item.get("type") == "UserMessage" else ""
+
+
+def loaded_threads(home: Path) -> Iterator[tuple[str, float]]:
+    for lock in home.glob("thread-writer-locks/[0-9a-f]*.lock"):
+        with contextlib.suppress(OSError):
+            yield lock.stem, lock.stat().st_mtime
+
+
+def _rollouts_near(home: Path, moment: float, pattern: str) -> Iterator[Path]:
+    """Rollouts are filed by the local day on which their thread began; the daemon's zone may not be ours."""
+    for days in (0, -1, 1):
+        day = date.fromtimestamp(moment) + timedelta(days)
+        yield from (home / f"sessions/{day:%Y/%m/%d}").glob(f"rollout-*{pattern}.jsonl")
+
+
+def _rollout(home: Path, thread: str) -> Path | None:
+    with contextlib.suppress(ValueError, OverflowError, OSError):
+        began = int(thread[:8] + thread[9:13], 16) / 1000  # a version 7 UUID starts with its time
+        return next(_rollouts_near(home, began, thread), None)
+    return None
+
+
+def live_rollouts(home: Path) -> set[Path]:
+    """Those that a prompt could go to now, found without walking years of sessions."""
+    loaded = [thread for thread, _ in loaded_threads(home)]
+    if loaded:
+        return {path for thread in loaded if (path := _rollout(home, thread))}
+    return set(_rollouts_near(home, time.time(), ""))
+
+
+def _last_records(path: Path | None, holding: str) -> Iterator[Json]:
+    """Newest first, from the end of the file."""
+    with contextlib.suppress(OSError), (path or Path()).open("rb") as file:
+        file.seek(max(file.seek(0, 2) - _TAIL_BYTES, 0))
+        for line in reversed(file.read().split(b"\n")):
+            if holding.encode() in line:
+                with contextlib.suppress(ValueError):
+                    yield json.loads(line)
+
+
+def last_prompt(home: Path, thread: str) -> str:
+    with contextlib.suppress(LookupError, TypeError, AttributeError):
+        return next(filter(None, map(_prompt, _last_records(_rollout(home, thread), '"UserMessage"'))), "")
+    return ""
+
+
+def thread_name(home: Path, thread: str) -> str | None:
+    return next(_last_records(home / "session_index.jsonl", thread), {}).get("thread_name")
