@@ -11,7 +11,8 @@ from typing import Any
 from tests.rig.wire import Ask, Call, Fail, Http, Say, Script
 
 READY = " default · "  # the status line; the composer is drawn earlier, while the thread still loads
-INJECTED = ("<environment_context>", "<skill>", "<turn_aborted>", "# AGENTS.md")
+PLACEHOLDER = "Ask Codex to do anything"
+INJECTED = ("<environment_context>", "<skill>", "<turn_aborted>", "# AGENTS.md", "<hook_prompt")
 
 
 def configure(rig, url: str, mcp: dict[str, list[str]]) -> dict[str, str]:
@@ -44,6 +45,13 @@ default_tools_approval_mode = "approve"
         folder.mkdir(mode=0o700, exist_ok=True)
     (rig.home / ".codex/config.toml").write_text(config)
     return {"RIG_API_KEY": "dummy", "TMPDIR": str(scratch)}
+
+
+def add_settings(rig, tables: str = "", top: str = "") -> None:
+    """`top` holds the keys that belong to no table."""
+    rig.prepare("codex")
+    path = rig.home / ".codex/config.toml"
+    path.write_text(f"{top}\n{path.read_text()}\n{tables}\n")
 
 
 def serve(http: Http, body: dict[str, Any], script: Script) -> None:

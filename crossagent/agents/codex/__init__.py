@@ -65,7 +65,8 @@ class Codex(Agent):
 
     def takes(self, process: Process, parcel: Parcel) -> bool:
         return all(
-            loads_skill(settings.home(process), process.cwd or Path(), each.parent.name) for each in parcel.files
+            loads_skill(settings.home(process), process.cwd or Path(), each.parent.name)
+            for each in parcel.files
         )
 
     def inline(self, letter: Letter) -> Parcel:

@@ -20,6 +20,8 @@ _ANSWER_SECONDS = 30
 _REMEDY = "Start Codex yourself, and crossagent will name any file that it writes."
 # Each of these brings tools that run outside the sandbox.
 _FEATURES_OFF = ("apps", "plugins", "computer_use", "browser_use", "skill_mcp_dependency_install")
+# Its `create_worktree` writes in the repository, and asks for no approval.
+_BUILT_IN: Table = {"mcp_servers": {"codex_tui": {}}}
 
 
 def command(folder: Path, scratch: Path) -> list[str]:
@@ -36,7 +38,8 @@ def command(folder: Path, scratch: Path) -> list[str]:
         f"permissions.{name}": profile,
         "approval_policy": "never",
         "approvals_reviewer": "user",
-        "mcp_servers": _disabled_servers(tables),
+        "mcp_servers": _disabled_servers([*tables, _BUILT_IN]),
+        "agents.enabled": False,  # a subagent's role may have servers of its own
         "features": dict.fromkeys(_FEATURES_OFF, False),
     }
     arguments = [word for key, value in overrides.items() for word in ("-c", f"{key}={_inline(value)}")]

@@ -19,7 +19,6 @@ _KEY_HINT = re.compile(r"\b(?:esc|enter|q) (?:to )?(?:back|c[a-z]+|dismiss|selec
 _SEARCH = re.compile(r"  (?:reverse-i-search|Find):")
 _CLOCK = re.compile(r" \((?:\d+[hm] )*\d+s\b")
 _INTERRUPT_HINT = re.compile(r"(?:^ |·) \S+(?: \S+)? to interr")  # the key is the user's choice
-_SCROLL_MARK = re.compile(r" *[↑↓]$", re.MULTILINE)
 _SIDEBAR = re.compile("│.*")
 _BARE_HEADING = re.compile(r"\[crossagent\s+\w+\][\w\s,]+\.")
 
@@ -38,7 +37,7 @@ def read_screen(process: Process, screen: Screen) -> Reading:
         return base.BUSY
     if rows[box.start].startswith(_SHELL_PROMPT):
         return base.SHELL_MODE
-    has_placeholder = bool(rows[box.start][_INDENT:]) and not bright[box.start][_INDENT:]
+    has_placeholder = bool(rows[box.start][_INDENT : _INDENT + 1].strip()) and not bright[box.start][_INDENT:]
     is_at_start = (screen.cursor_x, screen.cursor_y) == (_INDENT, box.start)
     if _SEARCH.match(rows[screen.cursor_y]) or (has_placeholder and not is_at_start):
         return _ELSEWHERE
@@ -92,6 +91,6 @@ def _shows_clock(above: list[str], bright: list[str]) -> bool:
 
 def _draft(text: str) -> Reading:
     """With no placeholder, even blank text is a draft."""
-    reading = replace(base.DRAFT, draft=_SCROLL_MARK.sub("", text))
+    reading = replace(base.DRAFT, draft=text)
     # Up to 0.172, Codex leaves the second of two pastes unread until a key comes.
     return replace(reading, nudge=base.END_KEY) if _BARE_HEADING.fullmatch(text) else reading

@@ -47,7 +47,7 @@ def submit_key(process: Process) -> str:
             return key
         raise CrossagentError(
             f"In {source}, tui.keymap.{context}.submit is {bound!r}, which crossagent cannot press. "
-            'Add a key such as "ctrl-s" to it, and restart Codex.'
+            'Add a key such as "f9" to it, and restart Codex.'
         )
     return keys.ENTER
 
@@ -58,7 +58,9 @@ def obstacles(folder: Path) -> list[str]:
     if enabled is False:
         found.append(f"{source} has {table}.enabled = false: remove that line.")
     source, allowed = _lookup(layers, *_SERVER, "enabled_tools")
-    if allowed is not None and (lacking := [tool for tool in _TOOLS_TO_DRIVE if tool not in _listed(allowed)]):
+    if allowed is not None and (
+        lacking := [tool for tool in _TOOLS_TO_DRIVE if tool not in _listed(allowed)]
+    ):
         found.append(f"In {source}, {table}.enabled_tools lacks {', '.join(lacking)}: add them.")
     source, denied = _lookup(layers, *_SERVER, "disabled_tools")
     if hidden := [tool for tool in _TOOLS_TO_DRIVE if tool in _listed(denied)]:
@@ -73,8 +75,10 @@ def obstacles(folder: Path) -> list[str]:
 
 
 def _permits(requirements: dict[str, Any], command: str | None) -> bool:
+    if "mcp_servers" not in requirements:
+        return True
     required = _at(requirements, *_SERVER, "identity", "command")
-    return "mcp_servers" not in requirements or command in (required, _at(required, "executable") or required)
+    return required is not None and command == (_at(required, "executable") or required)
 
 
 def _options(arguments: Sequence[str]) -> argparse.Namespace:
