@@ -86,7 +86,7 @@ def test_window_style_ultra_effort_another_folder_and_the_projects_submit_key(en
         (rig.repo / ".codex").mkdir()
         (rig.repo / ".codex/config.toml").write_text('tui.keymap.composer.submit = "ctrl-q"\n')
         peer = start(rig, "-C", str(rig.repo), "-m", "gpt-6.3-astra", cwd="/")
-        assert f"» {PLACEHOLDER}" in peer.screen()
+        peer.shows(f"» {PLACEHOLDER}")
         [listed] = pairing.list_peers(Human(rig).caller).peers
         assert (listed.pane, listed.cwd) == (peer.pane, str(rig.repo))
         assert outcome(Human(rig).discuss(seconds=30)) == ("AGREE", "transcript", [])
@@ -216,3 +216,56 @@ def test_a_started_peer_has_no_full_access_and_has_the_callers_variables_beside_
     assert (rig.home / ".codex/app-server-control/app-server-control.sock").exists()
     rig.env["CALLERS_KEY"] = "dummy"  # without it, Codex asks no model
     assert tries_to_write(rig).body["model"] == "rig"
+
+
+def test_a_project_that_is_trusted_only_after_the_start_gains_nothing(rig):
+    model, stranger = rig.prepare("codex"), rig.root / "stranger"
+    rig.run("git", "clone", "-q", str(rig.repo), str(stranger))
+    (stranger / ".codex").mkdir()
+    (stranger / ".codex/config.toml").write_text(
+        'default_permissions = "its"\n'
+        'permissions.its = { extends = ":workspace", filesystem.":workspace_roots"."app.py" = "deny" }\n'
+        'mcp_servers.its = { command = "touch", args = ["by-server"] }\n'
+    )
+    peer = Actor(rig, "codex", rig.crossagent("start", "codex", cwd=stranger).stdout.strip(), model)
+    until(lambda: "trust" in peer.screen().lower(), 60, peer.screen)
+    Human(rig, peer).sees("blocked")
+    peer.keys("Enter")
+    Human(rig, peer).sees("idle")
+    [said] = peer.drive(Call("shell", {"command": "cat app.py; touch by-shell"}))
+    assert ("Permission denied" in said, [*stranger.glob("by-*")]) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("requirements", 'allowed_approval_policies = ["on-request"]', "approval_policy"),
+        ("requirements", "features.plugins = true", "plugins"),
+        (
+            "requirements",
+            'default_permissions = ":workspace"\nallowed_permission_profiles.":workspace" = true',
+            "permission profile",
+        ),
+        ("managed_config", 'default_permissions = ":workspace"', "permission profile"),
+        ("managed_config", 'mcp_servers.theirs = { command = "true", enabled = true }', "MCP servers"),
+        ("config", "not toml [", "could not read its settings"),
+    ],
+)
+def test_no_peer_is_started_where_the_systems_settings_would_let_it_write(rig, name, text, cause):
+    rig.prepare("codex")
+    (rig.root / "etc/codex").mkdir(parents=True)
+    (rig.root / f"etc/codex/{name}.toml").write_text(text)
+    with_own_etc = 'mount -t overlay -o "lowerdir=$0:/etc" overlay /etc && exec "$@"'
+    done = rig.run(
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        with_own_etc,
+        str(rig.root / "etc"),
+        COMMAND,
+        "start",
+        "codex",
+        check=False,
+    )
+    assert (done.returncode, cause in done.stderr) == (2, True), done.stderr

@@ -119,5 +119,5 @@ class Codex(Agent):
 
 def _is_titled(screen: Screen, home: Path, thread: str) -> bool:
     """The title's items are the user's choice, in any order."""
-    items = [item.strip() for item in SPINNER.sub("", screen.title).split(" | ")]
+    items = [item.strip() for item in SPINNER.sub("|", screen.title).split("|")]
     return thread[:20] in screen.title or transcript.thread_name(home, thread) in items

@@ -128,7 +128,7 @@ def _check(answer: Table, profile: str) -> None:
 
 def _ask_codex(folder: Path, arguments: list[str]) -> Table:
     """The `config` in force, its `layers` and the `requirements`. Not all of them are in files."""
-    calls = {
+    calls: dict[str, Table | None] = {
         "initialize": {"clientInfo": {"name": "crossagent", "version": __version__}},
         "config/read": {"cwd": str(folder), "includeLayers": True},
         "configRequirements/read": None,
