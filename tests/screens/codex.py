@@ -16,7 +16,7 @@ MISLEADING = f"""Working (3s • esc to interrupt)
 ────────────────────
 Press enter to confirm or esc to cancel
 ? for shortcuts · esc to interrupt"""
-EDITOR = "sh -c 'echo editing; until [ -e ~/saved ]; do sleep 0.1; done' editor"
+EDITOR = "sh -c 'until [ -e ~/saved ]; do sleep 0.1; done' editor"  # silent, like one in its own window
 
 
 def tui(settings, top=""):
@@ -146,8 +146,8 @@ def _dialogs(studio):
     studio.shoot("history search with a match", "blocked")
     _leave(studio, "C-c")
     actor.keys("C-g")
-    actor.shows("editing")
-    studio.shoot("external editor", "blocked", "unknown")
+    actor.shows("Save and close")
+    studio.shoot("external editor", "blocked")
     (studio.rig.home / "saved").touch()
     _await_gone(studio, "Save and close", last_rows=5)
     studio.settle()

@@ -16,7 +16,8 @@ _APPROVAL = Reading("blocked", "an approval dialog is open, which a person must 
 _ELSEWHERE = Reading("blocked", "a search, an editor or a sidebar has its keys, which a person must close")
 _MENU = re.compile(r"^ *› \d+\. ", re.MULTILINE)
 _KEY_HINT = re.compile(r"\b(?:esc|enter|q) (?:to )?(?:back|c[a-z]+|dismiss|select|quit)\b", re.IGNORECASE)
-_SEARCH = re.compile(r"  (?:reverse-i-search|Find):")
+# Inline, an editor with a window of its own leaves the cursor on the placeholder.
+_INPUT_IS_TAKEN = re.compile(r"  (?:reverse-i-search:|Find:|Save and close ext)")
 _CLOCK = re.compile(r" \((?:\d+[hm] )*\d+s\b")
 _INTERRUPT_HINT = re.compile(r"(?:^ |·) \S+(?: \S+)? to interr")  # the key is the user's choice
 _SIDEBAR = re.compile("│.*")
@@ -28,6 +29,9 @@ def read_screen(process: Process, screen: Screen) -> Reading:
         return _APPROVAL
     rows = _without_sidebar(screen.rows)
     bright = [lit[: len(row)].rstrip() for row, lit in zip(rows, screen.bright_rows, strict=True)]
+    last_row = next(filter(None, reversed(rows)), "")
+    if _INPUT_IS_TAKEN.match(rows[screen.cursor_y]) or _INPUT_IS_TAKEN.match(last_row):
+        return _ELSEWHERE
     box = _input_rows(screen, rows, bright)
     if not box:
         return _read_without_input(process, screen)
@@ -39,7 +43,7 @@ def read_screen(process: Process, screen: Screen) -> Reading:
         return base.SHELL_MODE
     has_placeholder = bool(rows[box.start][_INDENT : _INDENT + 1].strip()) and not bright[box.start][_INDENT:]
     is_at_start = (screen.cursor_x, screen.cursor_y) == (_INDENT, box.start)
-    if _SEARCH.match(rows[screen.cursor_y]) or (has_placeholder and not is_at_start):
+    if has_placeholder and not is_at_start:
         return _ELSEWHERE
     if not has_placeholder:
         return _draft("\n".join(bright[box.start : box.stop])[_INDENT:])
