@@ -47,7 +47,7 @@ LOOKS = [
         configure=tui(f'{NO_TITLE}status_line = []\nkeymap.chat.interrupt_turn = "f12"'),
     ),
     look(
-        "own title and status line, narrow conversation",
+        "own title and status line, narrow",
         size=(120, 30),
         configure=tui(
             'terminal_title = ["project", "session-id", "spinner"]\nstatus_line = ["git-branch"]\n'
