@@ -146,3 +146,8 @@ def test_ordinary_settings_are_no_obstacle(write, tmp_path, files):
 def test_only_our_bare_heading_is_nudged(draft, is_nudged):
     reading = Codex().read_screen(running(Path()), Screen(f"› {draft}\n\n  a · b", cursor_x=2))
     assert (reading.state, bool(reading.nudge)) == ("draft", is_nudged)
+
+
+def test_a_starfield_in_the_input_is_no_draft():
+    styled = "⠁  ⠄\n»⠁\x1b[2mAsk Codex to do anything\x1b[0m⡀ ⠈\n⢀  ⠄\n  a · b"
+    assert Codex().read_screen(running(Path()), Screen(styled, cursor_x=2, cursor_y=1)).state == "idle"

@@ -27,6 +27,8 @@ _BARE_HEADING = re.compile(r"\[crossagent\s+\w+\][\w\s,]+\.")
 def read_screen(process: Process, screen: Screen) -> Reading:
     if re.search(r"\[ . \] Action Required", screen.title):
         return _APPROVAL
+    # With some models, a starfield of the spinner's dots drifts through the input after a start.
+    screen = replace(screen, styled=SPINNER.sub(" ", screen.styled))
     rows = _without_sidebar(screen.rows)
     bright = [lit[: len(row)].rstrip() for row, lit in zip(rows, screen.bright_rows, strict=True)]
     last_row = next(filter(None, reversed(rows)), "")
