@@ -1,0 +1,123 @@
+"""Codex CLI. Its threads run in one daemon that all panes share, and no file ties a thread to a pane."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossagent.agents.base import Agent, Follower, Mark, Parcel, Reading
+from crossagent.agents.codex import read_only, settings, transcript
+from crossagent.agents.codex.screen import SPINNER, read_screen
+from crossagent.agents.codex.transcript import CodexFollower
+from crossagent.agents.codex_daemon import loads_skill
+from crossagent.agents.jsonl import sizes
+from crossagent.agents.setting import Launch, Setting
+from crossagent.errors import CrossagentError
+from crossagent.panes.processes import Process, own_process
+from crossagent.panes.screen import Screen
+from crossagent.protocol.prompts import Letter
+
+__all__ = ["Codex", "CodexFollower"]
+
+_MAX_PASTE = 1_048_000  # characters; above 2**20 Codex keeps the text and refuses to send it
+
+
+class Codex(Agent):
+    name = command = "codex"
+    title = "Codex CLI"
+    tested_version = "0.177.3"
+    oldest_version = "0.160.1"
+    reset_command = "/clear"
+    client_name = "codex-mcp-client"
+    wait_seconds = 280  # a call times out at 300 s, with or without progress
+    compaction_sign = b'"type":"compacted"'
+    thread_variable = "CODEX_THREAD_ID"
+    session_variables = (
+        "CODEX_THREAD_ID",
+        "CODEX_SESSION_ID",
+        "CODEX_TOOL_CALL_ID",
+        "CODEX_PERMISSION_PROFILE",
+        "CODEX_SANDBOX",
+        "CODEX_SANDBOX_NETWORK_DISABLED",
+        "CODEX_CI",
+        "NO_COLOR",
+    )
+
+    def recognises(self, process: Process) -> bool:
+        return bool(re.fullmatch(r"codex(-(x86_64|aarch64)-[\w-]+)?", process.program))
+
+    def folder(self, process: Process) -> Path | None:
+        return settings.working_folder(process)
+
+    def submit_key(self, process: Process) -> str:
+        return settings.submit_key(process)
+
+    def read_screen(self, process: Process, screen: Screen) -> Reading:
+        return read_screen(process, screen)
+
+    def pack(self, process: Process, letter: Letter) -> Parcel:
+        """A paste turns CR into LF. A skill that a prompt names joins it exactly, so one carries CRLF."""
+        if "\r\n" not in letter.body:
+            return self.inline(letter)
+        name = f"crossagent-{letter.nonce}"
+        front = f"---\nname: {name}\ndescription: One crossagent request. Never use it unless named.\n---\n"
+        skill = settings.home(process) / "skills" / name / "SKILL.md"
+        return Parcel(f"Do as ${name} says. {letter.ending}", {skill: front + letter.body})
+
+    def takes(self, process: Process, parcel: Parcel) -> bool:
+        return all(
+            loads_skill(settings.home(process), process.cwd or Path(), each.parent.name)
+            for each in parcel.files
+        )
+
+    def inline(self, letter: Letter) -> Parcel:
+        parcel = super().inline(letter)
+        if len(parcel.text) > _MAX_PASTE:
+            raise CrossagentError(
+                "Codex takes at most a million characters. Send a smaller part of the change."
+            )
+        return parcel
+
+    def mark(self, process: Process) -> Mark:
+        return sizes(transcript.live_rollouts(settings.home(process)))
+
+    def follow(self, process: Process, nonce: str, mark: Mark) -> Follower:
+        return CodexFollower(settings.home(process), nonce, mark)
+
+    def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
+        home = settings.home(process)
+        loaded = dict(transcript.loaded_threads(home))
+        if conversation not in loaded:
+            return False
+        # /clear loads a new thread. When there is one, only the title says whose it is.
+        return max(loaded.values()) < since or _is_titled(screen, home, conversation)
+
+    def likeness(self, process: Process, screen: Screen, thread: str) -> int:
+        home = settings.home(process)
+        if self.read_screen(process, screen).state != "busy":
+            return 0
+        prompt = "".join(transcript.last_prompt(home, thread).split())[-60:]
+        shows_prompt = bool(prompt) and prompt in "".join(screen.text.split())
+        calls_us = bool(re.search(r"Calling\s+crossagent\.|mcp__crossagent__", screen.text))
+        return 1 + 2 * _is_titled(screen, home, thread) + 4 * shows_prompt + calls_us
+
+    def settings(self, serve: list[str]) -> Sequence[Setting]:
+        path, table = settings.home(own_process()) / "config.toml", ("mcp_servers", "crossagent")
+        return [
+            Setting(path, (*table, "command"), serve[0]),
+            Setting(path, (*table, "args"), [*serve[1:]]),
+            # In code mode a call that outlasts its script is never picked up again.
+            Setting(path, (*table, "omit_tools_from"), ["code_mode", "deferred"]),
+            Setting(path, (*table, "default_tools_approval_mode"), "approve", approves=True),
+        ]
+
+    def obstacles(self, folder: Path) -> list[str]:
+        return settings.obstacles(folder)
+
+    def read_only(self, folder: Path, scratch: Path) -> Launch:
+        return Launch(read_only.command(folder, scratch))
+
+
+def _is_titled(screen: Screen, home: Path, thread: str) -> bool:
+    """The title's items are the user's choice, in any order."""
+    items = [item.strip() for item in SPINNER.sub("|", screen.title).split("|")]
+    return thread[:20] in screen.title or transcript.thread_name(home, thread) in items
