@@ -1,4 +1,4 @@
-"""What is particular to OpenCode: its database, its screen and its config file."""
+"""What is particular to OpenCode: its database and its settings files."""
 
 import contextlib
 import json
@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossagent.agents import AGENTS, base
-from crossagent.panes.processes import Process, own_process
+from crossagent.panes.processes import own_process
 from crossagent.panes.screen import Screen
 from tests.rig import Call, Held, review, until
 from tests.rig.human import Human
@@ -216,31 +216,6 @@ def test_the_title_and_newer_sessions_tell_whether_it_continues(db, monkeypatch,
     if newer:
         db.connection.execute("INSERT INTO session VALUES ('new', NULL, '/repo', ?, 9000)", (newer,))
     assert OPENCODE.continues(own_process(), Screen("", title), "ours", 5) == same
-
-
-EDGE = "╹" + "▀" * 24
-
-
-@pytest.mark.parametrize(
-    ("shown", "state"),
-    [
-        (f"┃\n┃  ‸                         sidebar\n┃\n┃  Build · Model\n{EDGE}", "idle"),
-        (f'┃\n┃  ‸Ask anything… "Fix\n┃  broken tests"\n┃\n┃  Build · Long\n┃  name\n{EDGE}', "idle"),
-        ("┃\n┃  ‸\n┃\n┃  Build · Model\n\n", "idle"),
-        (f"┃\n┃\n┃  ‸\n┃\n┃  Build · Model\n{EDGE}", "draft"),
-        (f"┃\n┃  ‸\n┃  second row\n┃\n┃  Build · Model\n{EDGE}", "draft"),
-        (f"┃\n┃  ‸\n┃\n┃  Shell\n{EDGE}", "blocked"),
-        (f"┃\n┃  ‸\n┃\n┃  Build · Model\n{EDGE}\n ⬝⬝■■■■  esc\n interru", "busy"),
-        ("┃\n┃  Which one?\n┃  ‸\n┃\n┃  enter submit  esc dismiss\n┃\n", "blocked"),
-        (f"┃  old prompt   Commands     esc\n┃  ‸\n┃\n\n┃\n┃\n┃\n┃  Build · Model\n{EDGE}", "blocked"),
-        ("> ‸", "unknown"),
-    ],
-)
-def test_the_screen_tells_the_state(monkeypatch, shown, state):
-    monkeypatch.setattr(Process, "age", lambda _: 100)
-    *above, row = shown.partition("‸")[0].split("\n")
-    screen = Screen(shown.replace("‸", ""), "OpenCode", len(row), len(above))
-    assert OPENCODE.read_screen(own_process(), screen).state == state
 
 
 def test_the_server_is_registered_in_the_file_that_wins(tmp_path, monkeypatch):

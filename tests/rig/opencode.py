@@ -79,3 +79,9 @@ def _ask(body: dict[str, Any]) -> Ask:
         elif message["role"] == "user" and (texts := _texts(message["content"])):
             ask.prompt, ask.results = texts[0], []  # later parts are attachments and reminders
     return ask
+
+
+def write(path, settings: dict[str, Any]) -> None:
+    """Add these top-level settings to a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | settings))

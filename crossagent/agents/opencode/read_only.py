@@ -1,0 +1,120 @@
+"""Adds denials to the user's own OpenCode, and has OpenCode confirm that they hold for each of its agents.
+
+The last rule that matches wins, and an agent's own rules come after the common ones. An allow of ours
+would undo a denial of the user's, so there is none.
+"""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from crossagent import jsonc
+from crossagent.agents.jsonl import Json
+from crossagent.errors import CrossagentError
+
+_READING = ("read", "grep", "glob")
+# A pattern cannot say "all but", so these match the names of another length, or with a letter that those
+# three lack. Being odd keys, they are also merged in last: a key that the user has would keep its place.
+_OTHER_TOOLS = ("?", "??", "???", "?????*", *(f"*{letter}*" for letter in "cfhijkmnqstuvwxyz_"))
+_DENIALS: Json = {
+    **dict.fromkeys(_OTHER_TOOLS, "deny"),
+    "rea?": {"*.env": "deny", "*.env.*": "deny"},  # OpenCode would ask, and the review would wait
+}
+_NO_GREP = {"gre?": "deny"}
+_LISTED_AGENT = re.compile(r"^(\S.*) \((?:primary|all)\)\n\s*(\[$(?s:.*?)^\s*\])", re.MULTILINE)
+_LIST_SECONDS = 60
+
+
+def read_only_variables(folder: Path) -> dict[str, str]:
+    """The user's own values of these variables, with our denials merged in."""
+    variables = {"OPENCODE_PERMISSION": json.dumps(_users("OPENCODE_PERMISSION") | _DENIALS)}
+    if lacking := _lacking_denials(folder, variables):
+        config = _users("OPENCODE_CONFIG_CONTENT")
+        for name, denials in lacking.items():
+            agent = config.setdefault("agent", {}).setdefault(name, {})
+            own = agent.get("permission", {})
+            agent["permission"] = ({"*": own} if isinstance(own, str) else own) | denials
+        variables["OPENCODE_CONFIG_CONTENT"] = json.dumps(config, ensure_ascii=False)
+        if lacking := _lacking_denials(folder, variables):
+            raise CrossagentError(
+                f"OpenCode was not started, as its agent {', '.join(lacking)} cannot be made read-only: "
+                "a plugin, a `mode` entry or a managed setting allows it tools after crossagent has denied "
+                "them. Remove that rule or disable the agent; `opencode agent list` shows the rules."
+            )
+    return variables
+
+
+def _users(variable: str) -> Json:
+    try:
+        value = jsonc.loads(os.environ.get(variable) or "{}")
+    except ValueError:
+        value = None
+    if not isinstance(value, dict):
+        raise CrossagentError(f"{variable} is not a JSON object, so its rules cannot be kept. Mend or unset it.")
+    return value
+
+
+def _lacking_denials(folder: Path, variables: dict[str, str]) -> dict[str, Json]:
+    """What is yet to be denied to each agent that Tab can reach."""
+    lacking = {}
+    for name, rules in _agents(folder, variables).items():
+        if _searches_denied_files(rules) or _may_write(rules):
+            lacking[name] = _DENIALS | _NO_GREP if _denies_files(rules) else _DENIALS
+    return lacking
+
+
+def _may_write(rules: list[Json]) -> bool:
+    pending = set(_OTHER_TOOLS)
+    for rule in reversed(rules):
+        if rule["action"] == "deny":
+            pending.discard(rule["permission"])
+        elif rule["permission"] not in (*_READING, "external_directory"):
+            break
+    return bool(pending)
+
+
+def _searches_denied_files(rules: list[Json]) -> bool:
+    """`grep` prints lines of any file, whatever the rules for `read` say."""
+    return _denies_files(rules) and any(rule["action"] != "deny" for rule in _in_force(rules, "grep"))
+
+
+def _denies_files(rules: list[Json]) -> bool:
+    users = [rule for rule in _in_force(rules, "read") if rule["permission"] not in _DENIALS]
+    return any(rule["action"] == "deny" for rule in users)
+
+
+def _in_force(rules: list[Json], tool: str) -> list[Json]:
+    """A tool's rules, from the last one that covers all its uses."""
+    matching = [rule for rule in rules if fnmatchcase(tool, rule["permission"])]
+    return matching[max((n for n, rule in enumerate(matching) if rule["pattern"] == "*"), default=0) :]
+
+
+def _agents(folder: Path, variables: dict[str, str]) -> dict[str, list[Json]]:
+    """Only OpenCode knows all its rules: they also come from Markdown files, plugins and an organisation."""
+    try:
+        with tempfile.TemporaryFile() as listing:  # it can exit before a pipe has taken all
+            done = subprocess.run(
+                ["opencode", "agent", "list"],
+                cwd=folder,
+                env={**os.environ, **variables, "PWD": str(folder)},
+                stdin=subprocess.DEVNULL,
+                stdout=listing,
+                stderr=subprocess.DEVNULL,
+                timeout=_LIST_SECONDS,
+                check=False,
+            )
+            listing.seek(0)
+            listed = _LISTED_AGENT.findall(listing.read().decode(errors="replace"))
+        if listed and not done.returncode:
+            return {name: json.loads(rules) for name, rules in listed}
+        cause = f"exit status {done.returncode}, {len(listed)} agents"
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        cause = str(error)
+    raise CrossagentError(
+        f"OpenCode was not started, as its rules could not be checked ({cause}). "
+        f"Run `opencode agent list` in {folder} to see why."
+    )

@@ -1,0 +1,97 @@
+"""Reads OpenCode's input box, which is the same in every theme but for its lower edge.
+
+┃
+┃  the draft, with the cursor in it
+┃
+┃  Build · Model Provider
+╹▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀▀
+ ■■⬝⬝⬝⬝⬝⬝  esc interrupt
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from crossagent.agents import base
+from crossagent.agents.base import Reading
+from crossagent.panes.processes import Process
+from crossagent.panes.screen import Screen
+
+PLACEHOLDER = re.compile(r'Ask\s+anything(…|\.\.\.)\s+"[^"]*"?')
+_BAR = "┃"
+_INDENT = 3  # from the bar to the text
+_FOOTER_ROWS = 5  # at most, with a long path in a narrow pane
+_WORKING = re.compile(r"\s*([⬝■]{3}|\[⋯\])")
+_DIALOG = re.compile(r"Permission required|esc\s+(dismiss|cancel)|enter\s+confirm|\S {3,}esc( {3}|$)", re.M)
+_SIDEBAR_END = re.compile(r"• OpenCode \S+$")
+_FOREGROUND = re.compile(r"\x1b\[(38;[\d;]+|[39]\d)m")
+
+
+@dataclass(frozen=True)
+class _Box:
+    """The rows behind the bar that the cursor stands behind. Messages and dialogs have the same bar."""
+
+    rows: range
+    lines: list[str]  # the draft
+    status: str  # the agent's name and model; empty if the pane is too low to show them
+    at_start: bool
+
+
+def read_input(process: Process, screen: Screen) -> Reading:
+    box = _box_at_cursor(screen)
+    if not box or not box.status:
+        if _DIALOG.search(screen.text):
+            return base.DIALOG
+        if not box or box.rows.stop < len(screen.rows) - _FOOTER_ROWS:
+            return base.starting_or_unknown(process, "no input box at the cursor, or the pane is too low")
+    below = screen.rows[box.rows.stop + 1 :]
+    if any(map(_WORKING.match, below)):
+        return base.BUSY
+    if box.status == "Shell":
+        return base.SHELL_MODE
+    draft = replace(base.DRAFT, draft="\n".join(box.lines))
+    if box.at_start and PLACEHOLDER.fullmatch(draft.draft.rstrip()):
+        return base.IDLE if _is_muted(screen, box) else replace(draft, nudge=base.END_KEY, may_be_hint=True)
+    if not box.at_start or draft.draft:
+        return draft
+    if not box.status or not any(below):
+        return base.starting_or_unknown(process, "the pane is too low to show whether it is working")
+    return base.IDLE
+
+
+def _box_at_cursor(screen: Screen) -> _Box | None:
+    rows, cursor = screen.rows, screen.cursor_y
+    column = rows[cursor].find(_BAR) if cursor < len(rows) else -1
+    if not screen.cursor_visible or not 0 <= column <= screen.cursor_x - _INDENT:
+        return None
+    others = [n for n, row in enumerate(rows) if row[column : column + 1] != _BAR]
+    top = max((n + 1 for n in others if n < cursor), default=0)
+    stop = min((n for n in others if n > cursor), default=len(rows))
+    inside = [row[column + _INDENT : _right_edge(rows[stop - 1 :])].rstrip() for row in rows[top:stop]]
+    if cursor == top or inside[0]:
+        return None
+    gap = max((n for n, line in enumerate(inside) if not line and top + n > cursor), default=len(inside))
+    status = " ".join(inside[gap:]).strip()
+    if status != "Shell" and "·" not in status:
+        status, gap = "", len(inside)
+    at_start = (screen.cursor_x, cursor) == (column + _INDENT, top + 1)
+    return _Box(range(top, stop), inside[1:gap], status, at_start)
+
+
+def _right_edge(last_rows: list[str]) -> int | None:
+    """A wide pane has a sidebar on the same rows. A transparent theme draws no lower edge to measure."""
+    for row in last_rows:
+        if edge := re.match(" *╹▀+", row):
+            return edge.end()
+        if sidebar := _SIDEBAR_END.search(row):
+            return sidebar.start()
+    return None
+
+
+def _is_muted(screen: Screen, box: _Box) -> bool:
+    """Typed text has the colour of the model's name, and the placeholder has another."""
+    styled = screen.styled.split("\n")
+    before_text = "\n".join(styled[: screen.cursor_y]) + styled[screen.cursor_y].partition("Ask")[0]
+    model = re.match(r"(?s).*·(?:\s|\x1b\[[\d;]*m)*", "\n".join(styled[: box.rows.stop]))
+    if not box.status or not model:
+        return False
+    return _FOREGROUND.findall(before_text)[-1:] != _FOREGROUND.findall(model[0])[-1:]
