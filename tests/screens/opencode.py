@@ -89,7 +89,9 @@ def tour(studio):
         until(lambda: cursor_and_text() != before, 30, actor.screen)
 
     def cursor_and_text():
-        return studio.rig.tmux("display-message", "-pt", actor.pane, "#{cursor_x},#{cursor_y}"), actor.screen()
+        return studio.rig.tmux(
+            "display-message", "-pt", actor.pane, "#{cursor_x},#{cursor_y}"
+        ), actor.screen()
 
     def ask(step):
         held = Held(step)

@@ -54,7 +54,9 @@ def _users(variable: str) -> Json:
     except ValueError:
         value = None
     if not isinstance(value, dict):
-        raise CrossagentError(f"{variable} is not a JSON object, so its rules cannot be kept. Mend or unset it.")
+        raise CrossagentError(
+            f"{variable} is not a JSON object, so its rules cannot be kept. Mend or unset it."
+        )
     return value
 
 

@@ -63,7 +63,7 @@ def _box_at_cursor(screen: Screen) -> _Box | None:
     column = rows[cursor].find(_BAR) if cursor < len(rows) else -1
     if not screen.cursor_visible or not 0 <= column <= screen.cursor_x - _INDENT:
         return None
-    others = [n for n, row in enumerate(rows) if row[column : column + 1] != _BAR]
+    others = [n for n, row in enumerate(rows) if row[column : column + _INDENT].rstrip() != _BAR]
     top = max((n + 1 for n in others if n < cursor), default=0)
     stop = min((n for n in others if n > cursor), default=len(rows))
     inside = [row[column + _INDENT : _right_edge(rows[stop - 1 :])].rstrip() for row in rows[top:stop]]

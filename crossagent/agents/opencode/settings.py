@@ -47,7 +47,9 @@ def find_submit_key(process: Process) -> str:
     for key in sequences("input_submit") + sequences("prompt_submit"):
         if key not in sequences("input_newline"):
             return key
-    changed = "; ".join(f"keybinds.{n} is {bound[n]!r} in {sources[n]}" for n in _DEFAULT_KEYS if n in sources)
+    changed = "; ".join(
+        f"keybinds.{n} is {bound[n]!r} in {sources[n]}" for n in _DEFAULT_KEYS if n in sources
+    )
     raise CrossagentError(
         f"OpenCode has no submit key that crossagent can press: {changed}. "
         "Add one such as ctrl+s to input_submit, and restart OpenCode."
@@ -154,7 +156,7 @@ def _front_matter(path: Path) -> Json:
 
 
 def _merged(layers: list[tuple[str, Json]], *path: str) -> dict[str, tuple[Any, str]]:
-    """One table's values, each with its source. As in OpenCode, a key keeps the place where it first stood."""
+    """One table's values, each with its source. As in OpenCode, a key keeps its first place."""
     return {key: (value, source) for source, layer in layers for key, value in _table(layer, *path).items()}
 
 
