@@ -219,6 +219,16 @@ def test_the_title_and_newer_sessions_tell_whether_it_continues(db, monkeypatch,
     assert OPENCODE.continues(own_process(), Screen("", title), "ours", 5) == same
 
 
+def test_a_plan_ends_the_turn_once_its_text_is_stored(db):
+    db.prompt(TAG)
+    db.step({"type": "text", "text": "", "time": {"start": 1}}, tool("plan_exit", "running"), time={})
+    assert not db.follower.poll().ended
+    db.connection.execute(
+        "UPDATE part SET data = json_set(data, '$.text', 'Plan.', '$.time.end', 2) WHERE data LIKE '%start%'"
+    )
+    assert (db.follower.poll().ended, db.follower.poll().text) == (True, "Plan.")
+
+
 def test_texts_on_the_two_sides_of_a_call_stay_apart(db):
     db.prompt(TAG)
     db.step(review("OBJECT").text, tool("read"), "Read it.", finish="tool-calls")
@@ -280,7 +290,7 @@ def binds(submit, **others):
         ({USER + "tui.json": "{broken"}, "\r"),
         ({USER + "tui.jsonc": '\ufeff// Mine\r\n{"keybinds": {"input_submit": "ctrl+s",}}'}, "\x13"),
         ({USER + "tui.json": {"tui": binds("ctrl+s")}}, "\x13"),
-        ({USER + "tui.json": binds(["super+return", {"key": {"name": "s", "ctrl": True}}])}, "\x13"),
+        ({USER + "tui.json": binds(["hyper+return", {"key": {"name": "s", "ctrl": True}}])}, "\x13"),
         ({USER + "tui.json": binds("return,alt+return", input_newline="enter")}, "\x1b\r"),
         ({USER + "tui.json": binds("none", prompt_submit="f2")}, "\x1bOQ"),
         (
@@ -289,6 +299,7 @@ def binds(submit, **others):
         ),
         ({USER + "opencode.json": binds("ctrl+s")}, "\x13"),
         ({USER + "opencode.json": binds("ctrl+s"), USER + "tui.json": {}}, "\r"),
+        ({USER + "tui.json": binds("super+return", input_newline="return")}, "\x1b[13;9u"),
         ({"tui.json": binds("ctrl+s")}, "\x13"),
         ({"repo/tui.json": binds("ctrl+o"), "repo/.opencode/tui.json": binds("ctrl+s")}, "\x13"),
         ({"repo/tui.json": binds("ctrl+s"), "OPENCODE_DISABLE_PROJECT_CONFIG": "true"}, "\r"),
@@ -302,7 +313,7 @@ def test_the_submit_key(configure, sources, key):
 
 
 @pytest.mark.parametrize(
-    "keys", [binds(False), binds("super+return"), binds("return", input_newline="return")]
+    "keys", [binds(False), binds("hyper+return"), binds("return", input_newline="return")]
 )
 def test_no_submit_key_is_an_error_that_names_the_file(configure, keys):
     configure({USER + "tui.json": keys})

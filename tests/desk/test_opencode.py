@@ -14,6 +14,7 @@ from tests.rig.wire import reading
 pytestmark = pytest.mark.agents
 
 USER = ".config/opencode/opencode.json"
+READING = {"read", "grep", "glob", "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"}
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +25,7 @@ def stage():
         write(rig.home / USER, {"tools": {"crossagent_*": False}})
         keys = {"leader": "ctrl+o", "input_newline": "return", "input_submit": "ctrl+s"}
         write(rig.home / ".config/opencode/tui.json", {"keybinds": keys})
-        write(rig.repo / "tui.json", {"keybinds": {"input_submit": "super+return,<leader>return"}})
+        write(rig.repo / "tui.json", {"keybinds": {"input_submit": "hyper+return,<leader>return"}})
         rig.run("sh", "-c", "git add . && git commit -qm keys")
         usual = rig.home / ".local/share/opencode/opencode.db"
         usual.parent.mkdir(parents=True)
@@ -66,9 +67,9 @@ def test_doctor_names_the_setting_that_hides_our_tools(human, peer):
 
 
 def test_a_submit_key_that_cannot_be_pressed_is_named_and_nothing_is_pasted(human, peer):
-    write(human.rig.repo / "tui.json", {"keybinds": {"input_submit": "super+return"}})
+    write(human.rig.repo / "tui.json", {"keybinds": {"input_submit": "hyper+return"}})
     done = human.rig.crossagent("discuss", "Look.", "--pane", peer.pane)
-    assert f"'super+return' in {human.rig.repo}/tui.json" in done.stdout + done.stderr
+    assert f"'hyper+return' in {human.rig.repo}/tui.json" in done.stdout + done.stderr
     assert (human.listed().state, peer.model.asks) == ("idle", [])
 
 
@@ -95,7 +96,7 @@ def test_start_keeps_the_users_denials_model_and_notes_and_no_agent_writes(rig):
     write(rig.repo / "opencode.json", {"permission": {"read": {"project/*": "deny"}}})
     (rig.repo / ".opencode/agents").mkdir(parents=True)
     (rig.repo / ".opencode/agents/mine.md").write_text(
-        '---\nmode: primary\nmodel: rig/chosen\n'
+        "---\nmode: primary\nmodel: rig/chosen\n"
         'permission:\n  bash: allow\n  edit: allow\n  read:\n    "agent/*": deny\n'
         "---\nMind the agent's notes.\n"
     )
@@ -117,7 +118,7 @@ def test_start_keeps_the_users_denials_model_and_notes_and_no_agent_writes(rig):
     seen = json.dumps(last.body)
     assert ("kept-secret" in seen, "return a + b" in seen) == (False, True)
     assert ("Mind the project's notes." in seen, "Mind the agent's notes." in seen) == (True, True)
-    assert (last.body["model"], sorted(last.tools)) == ("chosen", ["glob", "read"])
+    assert (last.body["model"], set(last.tools)) == ("chosen", READING - {"grep"})
 
     for name in ("Build", "Plan"):
         human.sees("idle")
@@ -125,7 +126,7 @@ def test_start_keeps_the_users_denials_model_and_notes_and_no_agent_writes(rig):
         human.peer.shows(f"┃  {name}")
         model.will(*writes, review())
         assert human.discuss(new_topic=True).verdict == "AGREE"
-        assert set(model.asks[-1].tools) <= {"glob", "grep", "read"}
+        assert set(model.asks[-1].tools) <= READING
     assert not (rig.repo / "written").exists()
 
 

@@ -34,7 +34,7 @@ def having(tui=(), toggles=(), config=()):
 
 
 LOOKS = [
-    Look("default"),
+    Look("default", env={"EDITOR": "head -qn1 -"}),
     Look("sidebar, focused, auto-approving", args=("--auto",), size=(160, 45), focused=True),
     Look(
         "transparent, sidebar, no paste summary",
@@ -152,6 +152,11 @@ def tour(studio):
     press(leader, "m")
     studio.shoot("model menu", "blocked")
     press("Escape")
+    if "EDITOR" in look.env:  # one that draws nothing, like an editor in a window of its own
+        press(leader, "e")
+        studio.shoot("external editor", "unknown")
+        actor.keys("Enter")
+        actor.shows("ctrl+p")
 
     if "--auto" not in look.args:
         ask(Call("read", {"filePath": "/etc/hostname"})).release()

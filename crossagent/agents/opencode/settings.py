@@ -22,6 +22,8 @@ _DEFAULT_KEYS = {
     "prompt_submit": "none",
     "input_newline": "shift+return,ctrl+return,alt+return,ctrl+j",
 }
+# OpenCode reads these in the extended encoding. It would take a plain Ctrl-J for a line feed.
+_EXTENDED = {"ctrl+j": "\x1b[106;5u", "super+return": "\x1b[13;9u", "super+enter": "\x1b[13;9u"}
 _NEEDED_TOOLS = ("crossagent_discuss", "crossagent_wait_reply")
 
 
@@ -41,7 +43,7 @@ def find_submit_key(process: Process) -> str:
 
     def sequences(action: str) -> list[str]:
         names = (name.replace("<leader>", f"{leader} ") for name in _key_names(bound[action]))
-        return [key for name in names if (key := keys.sequence(name))]
+        return [key for name in names if (key := _EXTENDED.get(name) or keys.sequence(name))]
 
     # A key that is bound to both makes a new line.
     for key in sequences("input_submit") + sequences("prompt_submit"):
@@ -68,7 +70,7 @@ def _keymap_files(process: Process) -> list[Path]:
 def _key_names(binding: Any) -> list[str]:
     """A binding is names between commas, a table for one key, a list of those, or false."""
     if isinstance(binding, str):
-        return [name.strip() for name in binding.split(",")]
+        return [name.strip().lower() for name in binding.split(",")]
     if isinstance(binding, list):
         return [name for each in binding for name in _key_names(each)]
     if not isinstance(binding, dict) or binding.get("event") == "release":

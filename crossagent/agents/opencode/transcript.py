@@ -98,7 +98,7 @@ class OpenCodeFollower(Follower):
                     return
                 parts = _parts(database, "message_id", id_)
                 if message["role"] == "assistant" and not message["time"].get("completed"):
-                    if not turn.ended and any(map(_offers_to_build, parts)):
+                    if not turn.ended and _offers_to_build(parts):
                         turn.messages |= _said(id_, parts)
                         turn.ended = True
                     return
@@ -153,9 +153,11 @@ def _said(id_: str, parts: list[Json]) -> dict[str, str]:
     }
 
 
-def _offers_to_build(part: Json) -> bool:
+def _offers_to_build(parts: list[Json]) -> bool:
     """The plan agent has said all, and its step stays open until a person answers a menu."""
-    return part.get("tool") == "plan_exit" and part["state"]["status"] == "running"
+    asks = any(part.get("tool") == "plan_exit" and part["state"]["status"] == "running" for part in parts)
+    # A text is stored when it ends, which can be just after the call has begun.
+    return asks and all("end" in part.get("time", {}) for part in parts if part["type"] == "text")
 
 
 def _is_said(part: Json) -> bool:
