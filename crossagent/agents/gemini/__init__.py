@@ -1,0 +1,87 @@
+"""Gemini CLI. Its transcript has no record for the end of a turn, so the screen must agree."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from crossagent.agents.base import Agent, Follower, Mark, Parcel, Reading
+from crossagent.agents.gemini.screen import read_screen
+from crossagent.agents.gemini.settings import home, project_folder
+from crossagent.agents.gemini.transcript import GeminiFollower, live_chats, start_time
+from crossagent.agents.jsonl import sizes
+from crossagent.agents.parts import attached, cut
+from crossagent.agents.setting import Launch, Setting
+from crossagent.panes.processes import Process, own_process
+from crossagent.panes.screen import Screen
+from crossagent.protocol.prompts import Letter
+
+__all__ = ["Gemini", "GeminiFollower"]
+
+_GLOB = re.compile(r'[][{}*?"\\]|[+@!]\(')  # a mentioned path is taken as a pattern, with no way to escape
+_PART_BYTES, _PART_LINES, _LINE_UNITS = 1_000_000, 1999, 2000  # an attached file is cut beyond these
+
+
+class Gemini(Agent):
+    name = command = "gemini"
+    title = "Gemini CLI"
+    tested_version = "0.72.0"
+    reset_command = "/clear"
+    client_name = "gemini-cli-mcp-client"
+    wait_seconds = 540  # a call times out at 600 s, with or without progress
+    enter_delay = 0.06  # for 40 ms after a paste, Enter makes a new line
+    exact_end = False
+    expands_at_signs = True
+    compaction_sign = b'{"$set":{"sessionId"'
+
+    def recognises(self, process: Process) -> bool:
+        path = process.command[0] if process.command else ""
+        return process.program == "gemini" or bool(re.search(r"/gemini-cli/dist/index\.js$", path))
+
+    def read_screen(self, process: Process, screen: Screen) -> Reading:
+        return read_screen(process, screen)
+
+    def pack(self, process: Process, letter: Letter) -> Parcel:
+        """In a paste, any `@word` that resembles a file's name is rewritten; in an attached file, none."""
+        folder = project_folder(process)  # the one place outside the project that raises no dialog
+        if not folder or _GLOB.search(str(folder)):
+            return self.inline(letter)
+        longest = max(len(line.encode("utf-16-le")) // 2 for line in letter.body.split("\n"))
+        if longest > _LINE_UNITS or "\0" in letter.body:
+            # Only a file with this suffix is attached as text with no line shortened.
+            return attached(letter, cut(letter.body, _PART_BYTES, _PART_BYTES), folder, _mention, ".svg")
+        text = letter.body.replace("\r\n", "\r\r\n")  # attaching drops one CR before a newline
+        return attached(letter, cut(text, _PART_BYTES, _PART_LINES), folder, _mention)
+
+    def mark(self, process: Process) -> Mark:
+        return sizes(live_chats(process))
+
+    def follow(self, process: Process, nonce: str, mark: Mark) -> Follower:
+        return GeminiFollower(process, nonce, mark)
+
+    def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
+        # /clear begins a new file. Nothing says which pane a file belongs to, so any new one raises doubt.
+        chats = live_chats(process)
+        minute = f"session-{datetime.fromtimestamp(since, UTC):%Y-%m-%dT%H-%M}"
+        others = [chat for chat in chats if chat.stem != conversation and chat.stem >= minute]
+        return any(chat.stem == conversation for chat in chats) and all(
+            start_time(chat) < since for chat in others
+        )
+
+    def settings(self, serve: list[str]) -> Sequence[Setting]:
+        path, server = home(own_process()) / ".gemini/settings.json", ("mcpServers", "crossagent")
+        return [
+            Setting(path, (*server, "command"), serve[0]),
+            Setting(path, (*server, "args"), [*serve[1:]]),
+            Setting(path, (*server, "trust"), True, approves=True),
+        ]
+
+    def skill_folder(self) -> Path:
+        return home(own_process()) / ".agents/skills"
+
+    def read_only(self, folder: Path, scratch: Path) -> Launch:
+        return Launch(["gemini", "--policy", str(Path(__file__).with_name("read_only.toml"))])
+
+
+def _mention(path: Path) -> str:
+    return "@" + re.sub(r"[^\w/.\-\x80-\U0010ffff]", r"\\\g<0>", str(path))
