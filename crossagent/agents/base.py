@@ -67,6 +67,7 @@ class Turn:
     conversation: str
     mark: Mark  # enough to find this turn again
     ended: bool = False
+    ended_in_menu: bool = False  # so the screen will not come to rest until a person answers it
     messages: dict[str, str] = field(default_factory=dict)  # all that the peer said, in order, by any id
     failure: str | None = None  # completes "The peer ..."
     typed_into: bool = False

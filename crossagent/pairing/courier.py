@@ -65,7 +65,7 @@ class Courier:
         if turn and request.state == "sending":
             request = receiving.record_arrival(self._store, request, turn)
         ended = bool(request and turn and _has_outcome(request, turn))
-        if request and turn and ended and agent and (agent.exact_end or turn.failure):
+        if request and turn and ended and agent and (agent.exact_end or turn.failure or turn.ended_in_menu):
             receiving.record_turn(self._store, config, request, turn)
         if (ended and turn and not turn.tasks) or time.monotonic() >= self._next_look:
             self._look()
