@@ -1,4 +1,4 @@
-"""What is particular to Gemini CLI: its transcript, its screen and its attached files."""
+"""What is particular to Gemini CLI: its transcript, its screen, its settings and its attached files."""
 
 import json
 import tempfile
@@ -9,16 +9,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crossagent.agents import AGENTS, base
+from crossagent.agents.gemini import read_only, settings
+from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
 from crossagent.panes.tmux import CLAIM, Tmux
 from crossagent.protocol.prompts import Letter
 from tests.rig import Say, review
+from tests.rig.gemini import set_up
 from tests.rig.human import Human
 
 GEMINI = AGENTS["gemini"]
 PROMPT = {"id": "ours", "type": "user", "content": [{"text": "[crossagent 0a1b] Please review."}]}
 RESULT = {"id": "result", "type": "user", "content": [{"functionResponse": {}}]}
+EMPTY = "\n\n───\n Shift+Tab to accept edits\n▄▄▄\n >   Type your message or @path/to/file\n▀▀▀\n workspace\n"
 NOISE = [
     {"$set": {"lastUpdated": "now"}},
     {"$patch": {"updates": [{"id": "old", "content": [{"text": "VERDICT: OBJECT"}]}]}},
@@ -86,6 +90,35 @@ def test_a_queued_prompts_answer_is_not_ours():
 
 
 @pytest.mark.parametrize(
+    ("sign", "prompt"),
+    [
+        ([{"type": "warning", "content": "Agent execution blocked: Go on."}], "Go on."),
+        ([], "Please continue."),
+    ],
+)
+def test_a_prompt_of_a_hook_or_of_its_own_goes_on_with_the_turn(sign, prompt):
+    sent_on = [
+        PROMPT,
+        says(review().text),
+        *sign,
+        {"id": "on", "type": "user", "content": [{"text": prompt}]},
+    ]
+    assert not followed(*sent_on).ended
+    turn = followed(*sent_on, says("Done.") | {"id": "last"})
+    assert (turn.ended, turn.text, turn.followed) == (True, review().text, False)
+
+
+@pytest.mark.parametrize(
+    ("said", "plan", "ended"),
+    [(review().text, "A plan.", True), ("", review().text, True), ("", "A plan.", False)],
+)
+def test_the_menu_that_leaves_plan_mode_ends_a_turn_that_has_a_verdict(said, plan, ended):
+    written = call("write_file", "success", file_path="plan.md", content=plan)
+    turn = followed(PROMPT, says(said, written, call("exit_plan_mode", "scheduled", plan_filename="plan.md")))
+    assert (turn.ended_in_menu, turn.text, turn.written) == (ended, review().text if ended else plan, [])
+
+
+@pytest.mark.parametrize(
     ("records", "failure"),
     [
         ([{"type": "info", "content": "Request cancelled."}, says("Later.")], base.INTERRUPTED),
@@ -127,7 +160,14 @@ def test_a_file_that_was_not_attached_is_warned_of():
         (" > earlier\n│ ● 1. Keep loop detection │\n╰───╯\n‸", "blocked"),
         (" ⠧ Thinking... (esc to\n cancel, 3s)\n───\n > ‸  Type your message or @path/to/file", "busy"),
         (" (r:) ‸", "unknown"),
-        (" >   Type your message or @path/to/file\n\n‸", "unknown"),
+        (f"{EMPTY}‸", "idle"),
+        ("▄▄▄\n > Type your message or @path/to/file\n▀▀▀\n✦ A past prompt.\n‸", "unknown"),
+        ("▄▄▄\n > Type your message or @path/to/file\n▀▀▀\n\n‸", "draft"),
+        (f"{EMPTY}╭───╮\n│ A dialog under a stale frame │\n╰───╯\n‸", "unknown"),
+        (f"│ Shell (Shift+Tab to unfocus) │\n{EMPTY}‸", "blocked"),
+        (f"│ 1: sleep 9 (PID: 7) (Focused) │\n{EMPTY}‸", "blocked"),
+        (f"In Copy Mode. Use Page Up/Down to scroll.\n{EMPTY}‸", "blocked"),
+        (f"│ ● nginx.service │\n{EMPTY}‸", "idle"),
     ],
 )
 def test_the_screen_alone_tells_the_state(monkeypatch, shown, state):
@@ -145,6 +185,135 @@ def test_without_a_folder_to_attach_from_no_word_of_the_paste_is_a_mention(tmp_p
     (tmp_path / ".gemini/projects.json").write_text(json.dumps(projects))
     parcel = GEMINI.pack(own_process(), Letter("0a1b", "Look.", "@app.py"))
     assert ("\n\\@app.py" in parcel.text, parcel.files) == (True, {})
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch):
+    """Writes the files of the user, the project and the system. A string is a file's text."""
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(settings, "SYSTEM", tmp_path / "etc")
+
+    def write(files):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, str):
+                (tmp_path / name).write_text(content.replace("HOME", str(tmp_path)))
+            else:
+                set_up(tmp_path / name, **content)
+        return tmp_path / "repo"
+
+    return write
+
+
+def keymap(*pairs):
+    entries = [{"command": command, "key": key} for command, key in pairs]
+    return {".gemini/keybindings.json": json.dumps(entries)}
+
+
+@pytest.mark.parametrize(
+    ("files", "sent"),
+    [
+        ({}, "\r"),
+        ({".gemini/keybindings.json": "[{"}, "\r"),
+        (keymap(("input.submit", "ctrl+s")), "\r"),
+        (keymap(("-input.submit", "Enter"), ("input.submit", "f2")), "\x1bOQ"),
+        (keymap(("input.newline", "enter"), ("input.submit", "ctrl+s"), ("input.submit", None)), "\r"),
+        (
+            keymap(
+                ("input.newline", "enter"), ("-input.newline", "opt+enter"), ("input.submit", "alt+enter")
+            ),
+            "\x1b\r",
+        ),
+    ],
+)
+def test_the_submit_key(desk, files, sent):
+    desk(files)
+    assert GEMINI.submit_key(own_process()) == sent
+
+
+@pytest.mark.parametrize("key", ["enter", "meta+enter", "ctrl+enter", "ctrl+m", "x"])
+def test_a_submit_key_that_cannot_be_pressed_is_named(desk, key):
+    desk(keymap(("input.newline", "enter"), ("input.submit", key)))
+    with pytest.raises(CrossagentError, match=r"keybindings\.json .*input\.newline: enter"):
+        GEMINI.submit_key(own_process())
+
+
+USER, PROJECT, SYSTEM = ".gemini/settings.json", "repo/.gemini/settings.json", "etc/settings.json"
+POLICY, TRUST = ".gemini/policies/mine.toml", ".gemini/trustedFolders.json"
+TRUSTED_SERVER = {USER: {"mcpServers": {"crossagent": {"trust": True}}}}
+
+
+def rule(tool, decision="deny", priority=100, more=""):
+    return f'[[rule]]\ntoolName = "{tool}"\ndecision = "{decision}"\npriority = {priority}\n{more}\n'
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        *({level: {"mcp": {"allowed": ["other"]}}} for level in (USER, PROJECT, SYSTEM)),
+        {USER: {"mcp": {"allowed": ["crossagent"]}}, "etc/system-defaults.json": {"mcp": {"allowed": ["a"]}}},
+        {PROJECT: '// Ours\n{"mcp": {"excluded": ["crossagent"]}}'},
+        {".gemini/mcp-server-enablement.json": {"crossagent": {"enabled": False}}},
+        *(
+            {SYSTEM: {"tools": {"exclude": [name]}}}
+            for name in ("mcp_*", "mcp_crossagent_discuss", "discuss")
+        ),
+        {USER: {"mcpServers": {"crossagent": {"excludeTools": ["wait_reply"]}}}},
+        {USER: {"mcpServers": {"crossagent": {"includeTools": ["ping"]}}}},
+        TRUSTED_SERVER | {PROJECT: {"tools": {"core": ["read_file"]}}},
+        {POLICY: rule("mcp_*")},
+        {POLICY: rule("discuss", more='mcpName = "crossagent"')},
+        TRUSTED_SERVER | {"etc/policies/company.toml": rule("*", priority=1)},
+        {PROJECT: {"policyPaths": ["${UNSET:-team}"]}, "repo/team/rules.toml": rule("mcp_crossagent_*")},
+        {TRUST: '{"HOME": "TRUST_FOLDER", "HOME/repo": "DO_NOT_TRUST"}'},
+    ],
+)
+def test_an_obstacle_is_named_with_its_file(desk, files):
+    (obstacle,) = GEMINI.obstacles(desk(files))
+    assert [*files][-1] in obstacle
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {},
+        {USER: {"mcp": {"allowed": ["crossagent"], "excluded": ["a"]}, "tools": {"exclude": ["write_file"]}}},
+        {USER: {"mcp": 7, "tools": {"core": ["mcp_crossagent_*"]}}, PROJECT: "{", POLICY: "rule = 7"},
+        TRUSTED_SERVER | {POLICY: rule("*")},
+        {POLICY: rule("*") + rule("mcp_crossagent_*", "allow", 101)},
+        {POLICY: rule("*", more='modes = ["plan"]') + rule("*", more='argsPattern = "secret"')},
+        {POLICY: rule("*", more='mcpName = "other"')},
+        {TRUST: '{"HOME": "DO_NOT_TRUST", "HOME/repo/sub": "TRUST_PARENT"}'},
+        {TRUST: '{"HOME": "DO_NOT_TRUST"}', USER: {"security": {"folderTrust": {"enabled": False}}}},
+    ],
+)
+def test_ordinary_settings_are_no_obstacle(desk, files):
+    assert GEMINI.obstacles(desk(files)) == []
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"etc/policies/company.toml": rule("run_shell_command", "allow")}, "company.toml permits"),
+        ({USER: {"adminPolicyPaths": ["a,b"]}}, "comma"),
+        ({PROJECT: {"tools": {"discoveryCommand": "list-tools"}}}, "discoveryCommand"),
+        ({USER: {"tools": {"sandbox": "docker"}}}, "container"),
+    ],
+)
+def test_start_refuses_where_its_policy_would_not_hold(desk, files, cause, tmp_path):
+    with pytest.raises(CrossagentError, match=cause):
+        GEMINI.read_only(desk(files), tmp_path)
+
+
+def test_start_refuses_without_its_policy(tmp_path, monkeypatch):
+    monkeypatch.setattr(read_only, "POLICY", tmp_path / "gone.toml")
+    with pytest.raises(CrossagentError, match="missing"):
+        GEMINI.read_only(tmp_path, tmp_path)
+
+
+def test_start_takes_no_policy_from_an_untrusted_project(desk, tmp_path):
+    repo = desk({TRUST: '{"HOME": "DO_NOT_TRUST"}', PROJECT: {"adminPolicyPaths": ["theirs"]}})
+    assert "theirs" not in " ".join(GEMINI.read_only(repo, tmp_path).argv)
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from crossagent.agents.base import Agent, Follower, Mark, Parcel, Reading
+from crossagent.agents.gemini import keymap, obstacles, read_only
 from crossagent.agents.gemini.screen import read_screen
-from crossagent.agents.gemini.settings import home, project_folder
+from crossagent.agents.gemini.settings import home, project_folder, user_folder
 from crossagent.agents.gemini.transcript import GeminiFollower, live_chats, start_time
 from crossagent.agents.jsonl import sizes
 from crossagent.agents.parts import attached, cut
@@ -18,6 +19,7 @@ from crossagent.protocol.prompts import Letter
 
 __all__ = ["Gemini", "GeminiFollower"]
 
+_SCRIPT = re.compile(r"/gemini-cli/(dist/index|bundle/gemini)\.js$")
 _GLOB = re.compile(r'[][{}*?"\\]|[+@!]\(')  # a mentioned path is taken as a pattern, with no way to escape
 _PART_BYTES, _PART_LINES, _LINE_UNITS = 1_000_000, 1999, 2000  # an attached file is cut beyond these
 
@@ -33,10 +35,14 @@ class Gemini(Agent):
     exact_end = False
     expands_at_signs = True
     compaction_sign = b'{"$set":{"sessionId"'
+    session_variables = ("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_WORKTREE_HANDLED")
 
     def recognises(self, process: Process) -> bool:
-        path = process.command[0] if process.command else ""
-        return process.program == "gemini" or bool(re.search(r"/gemini-cli/dist/index\.js$", path))
+        is_script = process.command != process.argv
+        return process.program == "gemini" or (is_script and bool(_SCRIPT.search(process.source)))
+
+    def submit_key(self, process: Process) -> str:
+        return keymap.submit_key(home(process) / ".gemini/keybindings.json")
 
     def read_screen(self, process: Process, screen: Screen) -> Reading:
         return read_screen(process, screen)
@@ -69,18 +75,21 @@ class Gemini(Agent):
         )
 
     def settings(self, serve: list[str]) -> Sequence[Setting]:
-        path, server = home(own_process()) / ".gemini/settings.json", ("mcpServers", "crossagent")
+        path, server = user_folder() / "settings.json", ("mcpServers", "crossagent")
         return [
             Setting(path, (*server, "command"), serve[0]),
             Setting(path, (*server, "args"), [*serve[1:]]),
             Setting(path, (*server, "trust"), True, approves=True),
         ]
 
+    def obstacles(self, folder: Path) -> list[str]:
+        return obstacles.obstacles(folder)
+
     def skill_folder(self) -> Path:
         return home(own_process()) / ".agents/skills"
 
     def read_only(self, folder: Path, scratch: Path) -> Launch:
-        return Launch(["gemini", "--policy", str(Path(__file__).with_name("read_only.toml"))])
+        return read_only.launch(folder)
 
 
 def _mention(path: Path) -> str:

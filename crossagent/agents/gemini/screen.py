@@ -19,6 +19,7 @@ from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
 
 _MARGIN = 3  # " > " on the input's first row, and spaces on the others
+_ROWS_BELOW_STATUS = 4  # at most: a rule, the mode, a blank row and a summary of the context
 _PROMPT = re.compile(r" [>*!]( |$)")
 _PLACEHOLDER = re.compile(r"Type your message or @path/to/file|Press '\w+' for \w+ mode\.")
 # The model's text is indented, so it matches none of these three.
@@ -49,8 +50,8 @@ def read_screen(process: Process, screen: Screen) -> Reading:
     if not has_cursor and _DIALOG.search(_since_last_speech(above)):
         return base.DIALOG  # with `ui.collapseDrawerDuringApproval` off, the input stays below it
     # A change of width can leave the title at "Working", so it counts only where the status is out of sight.
-    status = _status(above)
-    if title_says_busy if status is None else _AT_WORK.search(status):
+    status, may_be_cut = _status(above)
+    if _AT_WORK.search(status) or (title_says_busy and may_be_cut):
         return base.BUSY
     if screen.rows[box.start].startswith(" !"):
         return base.SHELL_MODE
@@ -62,7 +63,7 @@ def read_screen(process: Process, screen: Screen) -> Reading:
 
 
 def _input_box(rows: list[str]) -> range | None:
-    """The rows of the input's text. Its edges are half blocks, rules or blank rows, by the colours at hand."""
+    """The rows of the input's text. Its edges are half blocks, rules or blank rows, by the look."""
     top = next((n for n in reversed(range(len(rows))) if _PROMPT.match(rows[n])), None)
     if top is None:
         return None
@@ -91,16 +92,15 @@ def _shows_placeholder(screen: Screen, box: range, has_cursor: bool) -> bool:
     return text.startswith("  ") and not is_typed and bool(_PLACEHOLDER.fullmatch(" ".join(text.split())))
 
 
-def _status(above: list[str]) -> str | None:
-    """The text between the conversation and the input, or None if the pane is too low to show it all."""
+def _status(above: list[str]) -> tuple[str, bool]:
+    """The text between the conversation and the input, and whether the pane may be too low for all of it."""
     # Blank rows may stand below the status's rule, and always one above the status.
     rule = next((n for n in reversed(range(len(above))) if above[n].startswith("─")), len(above))
     if _SPEECH.search("\n".join(above[rule:])):
         rule = len(above)
     over_rule = [*takewhile(bool, reversed(above[:rule]))]
-    if len(over_rule) == rule or (rule == len(above) and rule <= _MARGIN):
-        return None
-    return " ".join(" ".join([*reversed(over_rule), *above[rule:]]).split())
+    words = " ".join([*reversed(over_rule), *above[rule:]]).split()
+    return " ".join(words), len(over_rule) == rule or len(above) <= _ROWS_BELOW_STATUS
 
 
 def _since_last_speech(rows: list[str]) -> str:

@@ -14,8 +14,10 @@ from crossagent.agents.gemini.settings import project_folder
 from crossagent.agents.jsonl import Json, JsonlFollower, texts
 from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process, ancestors
+from crossagent.protocol.reply import has_verdict
 
 _IN_BACKGROUND = re.compile(r"Command moved to background \(PID: (\d+)")
+_OWN_PROMPT = re.compile(r"System: |Please continue\.$")
 _CLOCK_SLACK = 2  # seconds by which a process's start time may be off
 
 
@@ -27,7 +29,8 @@ class GeminiFollower(JsonlFollower):
         self._prompt_id = ""
         self._all_attached = True
         self._calls_seen: set[str] = set()
-        self._taken_back = self._replaying = self._over = False
+        self._taken_back = self._replaying = self._over = self._sent_on = False
+        self._files: dict[str, str] = {}  # what the turn has written, by file name
 
     def poll(self) -> Turn | None:
         """No record says that a background command has ended, so its process does."""
@@ -61,6 +64,8 @@ class GeminiFollower(JsonlFollower):
             self._take_step(record, turn)
         elif record["type"] == "user":
             self._take_prompt(record, turn)
+        elif record["type"] == "warning" and record["content"].startswith("Agent execution blocked"):
+            self._sent_on = True  # by an AfterAgent hook, whose reason follows as if it had been typed
         elif record["type"] == "info" and re.match(r"Request cancelled|User cancelled", record["content"]):
             turn.ended, turn.failure, self._over = True, base.INTERRUPTED, True
         elif record["type"] == "error" and (self._taken_back or "API Error" in record["content"]):
@@ -68,8 +73,8 @@ class GeminiFollower(JsonlFollower):
 
     def _take_prompt(self, record: Json, turn: Turn) -> None:
         is_result = any("functionResponse" in part for part in record["content"])
-        if is_result or texts(record["content"]).startswith("System: "):
-            turn.ended = False
+        if is_result or self._sent_on or _OWN_PROMPT.match(texts(record["content"])):
+            turn.ended = self._sent_on = False
         elif record["id"] != self._prompt_id:
             # A prompt waits for the turn before it, so what follows is another turn's.
             turn.typed_into, turn.ended, self._over = not turn.ended, True, True
@@ -89,6 +94,18 @@ class GeminiFollower(JsonlFollower):
                 turn.written += _targets(call["name"], call["args"])
                 if background := _IN_BACKGROUND.match(str(call.get("resultDisplay"))):
                     turn.tasks.add(background[1])
+                if call["name"] == "write_file":
+                    self._files[Path(call["args"]["file_path"]).name] = call["args"]["content"]
+            if call["name"] == "exit_plan_mode":
+                self._take_plan(call["args"], turn)
+
+    def _take_plan(self, arguments: Json, turn: Turn) -> None:
+        """In plan mode an answer may be written as the plan. A menu then offers to start coding."""
+        name = Path(arguments["plan_filename"]).name
+        turn.messages[name] = self._files.get(name, "")
+        turn.written = [path for path in turn.written if Path(path).name != name]
+        if has_verdict(turn.text):
+            turn.ended = turn.ended_in_menu = self._over = True
 
 
 def _targets(tool: str, arguments: Json) -> list[str]:

@@ -1,0 +1,52 @@
+"""The user's submit key, from `keybindings.json`."""
+
+import contextlib
+import re
+from pathlib import Path
+from typing import Any
+
+from crossagent import jsonc
+from crossagent.errors import CrossagentError
+from crossagent.panes.keys import ENTER, sequence
+
+_SUBMIT, _NEWLINE = "input.submit", "input.newline"
+_DEFAULTS = {_SUBMIT: ["enter"], _NEWLINE: ["ctrl+enter", "alt+enter", "shift+enter", "ctrl+j"]}
+# A terminal cannot send Cmd, which it also calls Meta, and sends Enter for Ctrl+M and Tab for Ctrl+I.
+_CANNOT_SEND = re.compile(r"\b(cmd|meta)\+|^ctrl\+[mi]$", re.IGNORECASE)
+
+
+def submit_key(path: Path) -> str:
+    """Enter if it submits, else the first bound key that does. A key bound to both makes a new line."""
+    bound = {command: [*map(_sent, keys)] for command, keys in _DEFAULTS.items()}
+    changes = [(command, key) for command, key in _bindings(path) if command.removeprefix("-") in bound]
+    for command, key in changes:
+        keys = bound[command.removeprefix("-")]
+        keys[:] = [each for each in keys if each != _sent(key)]
+        if not command.startswith("-"):
+            keys.append(_sent(key))
+    usable = [key for key in bound[_SUBMIT] if key and key not in bound[_NEWLINE]]
+    if not usable:
+        named = ", ".join(f"{command}: {key}" for command, key in changes)
+        raise CrossagentError(
+            f"{path} leaves Gemini CLI no submit key that crossagent can press ({named}). "
+            f"Bind {_SUBMIT} to a key such as ctrl+s too, and restart it."
+        )
+    return ENTER if ENTER in usable else usable[0]
+
+
+def _sent(key: str) -> str | None:
+    return None if _CANNOT_SEND.search(key.strip()) else sequence(key)
+
+
+def _bindings(path: Path) -> list[tuple[str, str]]:
+    """Gemini CLI ignores the whole file if one entry is malformed."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        entries: Any = jsonc.loads(path.read_text(encoding="utf-8-sig"))
+        bindings = [
+            (entry["command"], key)
+            for entry in entries
+            for key in (entry["keys"] if "key" not in entry else [entry["key"], *entry.get("keys", [])])
+        ]
+        if all(re.fullmatch(r"-?\w+(\.\w+)+", command) and isinstance(key, str) for command, key in bindings):
+            return bindings
+    return []
