@@ -215,9 +215,9 @@ def keymap(*pairs):
     [
         ({}, "\r"),
         ({".gemini/keybindings.json": "[{"}, "\r"),
-        (keymap(("input.submit", "ctrl+s")), "\r"),
+        (keymap(("input.submit", "ctrl+q")), "\r"),
         (keymap(("-input.submit", "Enter"), ("input.submit", "f2")), "\x1bOQ"),
-        (keymap(("input.newline", "enter"), ("input.submit", "ctrl+s"), ("input.submit", None)), "\r"),
+        (keymap(("input.newline", "enter"), ("input.submit", "ctrl+q"), ("input.submit", None)), "\r"),
         (
             keymap(
                 ("input.newline", "enter"), ("-input.newline", "opt+enter"), ("input.submit", "alt+enter")
@@ -231,7 +231,7 @@ def test_the_submit_key(desk, files, sent):
     assert GEMINI.submit_key(own_process()) == sent
 
 
-@pytest.mark.parametrize("key", ["enter", "meta+enter", "ctrl+enter", "ctrl+m", "x"])
+@pytest.mark.parametrize("key", ["enter", "meta+enter", "ctrl+enter", "ctrl+m", "ctrl+s", "x"])
 def test_a_submit_key_that_cannot_be_pressed_is_named(desk, key):
     desk(keymap(("input.newline", "enter"), ("input.submit", key)))
     with pytest.raises(CrossagentError, match=r"keybindings\.json .*input\.newline: enter"):

@@ -12,8 +12,9 @@ from tests.rig.human import Human
 
 pytestmark = pytest.mark.agents
 
-KEYMAP = """\ufeff// Enter makes a new line.\r
-[{"command": "input.newline", "key": "enter"}, {"command": "input.submit", "keys": ["cmd+enter", "ctrl+s"]}]\r
+KEYMAP = """\ufeff// Enter makes a new line. A terminal cannot send Cmd, and Ctrl+S is taken.\r
+[{"command": "input.newline", "key": "enter"},\r
+ {"command": "input.submit", "keys": ["cmd+enter", "ctrl+s", "ctrl+q"]}]\r
 """
 # Once for each time that the file is made, it sends the agent on.
 HOOK = """if rm ~/go-on 2>&-; then sleep 1; echo '{"decision":"block","reason":"Check again."}'; fi"""
@@ -62,12 +63,14 @@ def test_without_the_focus_it_is_idle_and_takes_the_users_submit_key(human, peer
 
 
 def test_without_the_focus_a_draft_like_the_placeholder_is_a_draft(human, peer):
+    human.rig.go_to(peer.pane)
     peer.keys("Space", "Space", "Type your message or @path/to/file")
     human.sees("draft")
     peer.keys("Home")
     until(
         lambda: shown(peer, "cursor_x") == "3" and ">   Type your message or @path/to/file" in peer.screen()
     )
+    human.rig.tmux("last-window")
     lose_focus(peer)
     assert human.listed().state == "draft"
     peer.keys("C-k")

@@ -32,11 +32,10 @@ def ui(vim=False, **values):
 LOOKS = [
     Look("default"),
     Look("focused, light", configure=ui(theme="GitHub", loadingPhrases="all"), terminal=LIGHT, focused=True),
-    Look("detached", terminal=None, size=(160, 45)),
+    Look("detached", configure=ui(escapePastedAtSymbols=True), terminal=None, size=(160, 45)),
     Look("256 colours, no footer", env=FEW_COLOURS, configure=ui(hideFooter=True, hideWindowTitle=True)),
     Look("NO_COLOR", env={"NO_COLOR": "1"}, configure=ui(showStatusInTitle=True)),
     Look("no background, fixed title", configure=ui(useBackgroundColor=False, dynamicWindowTitle=False)),
-    Look("alternate buffer", configure=ui(useAlternateBuffer=True, theme="Dracula")),
     Look(
         "alternate buffer, 256 colours, bare",
         env=FEW_COLOURS,
@@ -50,11 +49,14 @@ LOOKS = [
             dynamicWindowTitle=False,
         ),
     ),
-    Look("terminal buffer", configure=ui(terminalBuffer=True, footer={"showLabels": False})),
+    Look("terminal buffer", configure=ui(terminalBuffer=True, theme="Dracula", footer={"showLabels": False})),
     Look("vim, ANSI", configure=ui(vim=True, theme="ANSI", hideContextSummary=True)),
-    Look("input under dialogs", configure=ui(collapseDrawerDuringApproval=False, hideWindowTitle=True)),
+    Look(
+        "input under dialogs",
+        configure=ui(collapseDrawerDuringApproval=False, hideWindowTitle=True),
+        size=(80, 30),
+    ),
     Look("yolo, half a window", args=("--yolo",), configure=ui(loadingPhrases="witty"), size=(40, 24)),
-    Look("low", size=(80, 11), configure=ui(escapePastedAtSymbols=True)),
     Look("tiny", size=(40, 10)),
     Look("screen reader", args=("--screen-reader",)),
 ]

@@ -9,14 +9,27 @@ from crossagent import jsonc
 from crossagent.errors import CrossagentError
 from crossagent.panes.keys import ENTER, sequence
 
-_SUBMIT, _NEWLINE = "input.submit", "input.newline"
-_DEFAULTS = {_SUBMIT: ["enter"], _NEWLINE: ["ctrl+enter", "alt+enter", "shift+enter", "ctrl+j"]}
+_SUBMIT = "input.submit"
+# Each of the others gets a key before the submit command does.
+_DEFAULTS = {
+    _SUBMIT: ["enter"],
+    "input.newline": ["ctrl+enter", "alt+enter", "shift+enter", "ctrl+j"],
+    "app.toggleMouseMode": ["ctrl+s"],
+    "app.toggleYolo": ["ctrl+y"],
+    "app.cycleApprovalMode": ["shift+tab"],
+    "app.clearScreen": ["ctrl+l"],
+    "app.suspend": ["ctrl+z"],
+    "basic.quit": ["ctrl+c"],
+    "history.search.start": ["ctrl+r"],
+    "history.previous": ["ctrl+p"],
+    "history.next": ["ctrl+n"],
+}
 # A terminal cannot send Cmd, which it also calls Meta, and sends Enter for Ctrl+M and Tab for Ctrl+I.
 _CANNOT_SEND = re.compile(r"\b(cmd|meta)\+|^ctrl\+[mi]$", re.IGNORECASE)
 
 
 def submit_key(path: Path) -> str:
-    """Enter if it submits, else the first bound key that does. A key bound to both makes a new line."""
+    """Enter if it submits, else the first bound key that does."""
     bound = {command: [*map(_sent, keys)] for command, keys in _DEFAULTS.items()}
     changes = [(command, key) for command, key in _bindings(path) if command.removeprefix("-") in bound]
     for command, key in changes:
@@ -24,12 +37,13 @@ def submit_key(path: Path) -> str:
         keys[:] = [each for each in keys if each != _sent(key)]
         if not command.startswith("-"):
             keys.append(_sent(key))
-    usable = [key for key in bound[_SUBMIT] if key and key not in bound[_NEWLINE]]
+    submits = bound.pop(_SUBMIT)
+    usable = [key for key in submits if key and not any(key in taken for taken in bound.values())]
     if not usable:
         named = ", ".join(f"{command}: {key}" for command, key in changes)
         raise CrossagentError(
             f"{path} leaves Gemini CLI no submit key that crossagent can press ({named}). "
-            f"Bind {_SUBMIT} to a key such as ctrl+s too, and restart it."
+            f"Bind {_SUBMIT} to a free key such as ctrl+q too, and restart it."
         )
     return ENTER if ENTER in usable else usable[0]
 

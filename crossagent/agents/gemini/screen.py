@@ -5,28 +5,32 @@ the input is known by its place: it is the last prompt on the screen, and only t
 """
 
 import contextlib
-import os
 import re
-import termios
 import time
 from dataclasses import replace
 from itertools import takewhile
+from pathlib import Path
 
 from crossagent.agents import base
 from crossagent.agents.base import Reading
 from crossagent.agents.gemini.settings import project_folder
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
+from crossagent.panes.terminals import by_pane
 
 _MARGIN = 3  # " > " on the input's first row, and spaces on the others
 _ROWS_BELOW_STATUS = 4  # at most: a rule, the mode, a blank row and a summary of the context
 _PROMPT = re.compile(r" [>*!]( |$)")
+_SPOKEN_PROMPT = re.compile(r"^(> |YOLO mode|Plan mode|Shell mode|Accepting edits) ", re.MULTILINE)
+_DRAWN_CURSOR = re.compile(r"\x1b\[(0;)?7m")
 _PLACEHOLDER = re.compile(r"Type your message or @path/to/file|Press '\w+' for \w+ mode\.")
 # The model's text is indented, so it matches none of these three.
-_DIALOG = re.compile(r"^│ +● +\d+\. |^│.*([Ee]sc to|Enter to)", re.MULTILINE)
+_DIALOG = re.compile(r"^│ +● +\d+\. |^│.*([Ee]sc to|Enter to)|^\(checked\) ", re.MULTILINE)
 _KEYS_GO_ELSEWHERE = re.compile(r"^│.*(\(Focused\)|to unfocus\))|^In Copy Mode\.", re.MULTILINE)
-_SPEECH = re.compile(r"^(✦| >) ", re.MULTILINE)
+_SPEECH = re.compile(r"^(✦| ?>) ", re.MULTILINE)
 _AT_WORK = re.compile(r"[⠁-⣿] |\(esc to cancel|Executing Hook|Shell awaiting input")
+_EDITED = "gemini-edit-"  # begins the name of the temporary folder in which an editor gets the input
+_FOCUS_IN = "\x1b[I"
 _IN_EDITOR = Reading("blocked", "it waits for an external editor, which a person must close")
 _NOT_IN_INPUT = Reading("blocked", "its input does not have the keys, which a person must give back")
 
@@ -35,15 +39,18 @@ def read_screen(process: Process, screen: Screen) -> Reading:
     if screen.title.startswith("✋"):
         return base.DIALOG
     title_says_busy = screen.title.startswith(("✦", "⏲"))
-    box = _input_box(screen.rows)
+    box = _input_box(screen)
     if not box:
         if _DIALOG.search(_since_last_speech(screen.rows)):
             return base.DIALOG
+        if spoken := [*_SPOKEN_PROMPT.finditer(screen.text)]:
+            return _read_spoken(process, screen, spoken[-1])
         if title_says_busy:
             return base.BUSY
         return base.starting_or_unknown(process, "no input box above the footer")
 
-    has_cursor = screen.cursor_y in box and screen.cursor_x >= _MARGIN
+    # The cursor is one row too low in the alternate buffer without `ui.incrementalRendering`.
+    has_cursor = box.start <= screen.cursor_y <= box.stop and screen.cursor_x >= _MARGIN
     above = screen.rows[: max(box.start - 1, 0)]
     if not has_cursor and _KEYS_GO_ELSEWHERE.search(screen.text):
         return _NOT_IN_INPUT
@@ -56,14 +63,36 @@ def read_screen(process: Process, screen: Screen) -> Reading:
     if screen.rows[box.start].startswith(" !"):
         return base.SHELL_MODE
     if not _shows_placeholder(screen, box, has_cursor):
-        return replace(base.DRAFT, draft=_text_in(screen, box))
+        draft = _text_in(screen, box)
+        # An Enter that came too early adds a blank row, which only an edge or the cursor shows.
+        has_edge = "".join(screen.rows[box.stop :]).startswith(("▀", "─"))
+        needs_cursor = "[crossagent " in draft and not has_cursor and not has_edge
+        return replace(base.DRAFT, draft=draft, nudge=_FOCUS_IN if needs_cursor else "")
+    return _at_rest(process, screen)
+
+
+def _read_spoken(process: Process, screen: Screen, prompt: re.Match[str]) -> Reading:
+    """For a screen reader there are no margins or edges. The input comes last, and the status just before."""
+    text = screen.text[prompt.end() :].rstrip()
+    status = screen.text[: prompt.start()].split("\n")[-_ROWS_BELOW_STATUS - 1 :]
+    if any(row.startswith(("responding ", "loading ")) for row in status):
+        return base.BUSY
+    if prompt[1] == "Shell mode":
+        return base.SHELL_MODE
+    if text.startswith("  ") and _PLACEHOLDER.fullmatch(" ".join(text.split())):
+        return _at_rest(process, screen)
+    return replace(base.DRAFT, draft=text)
+
+
+def _at_rest(process: Process, screen: Screen) -> Reading:
     if not _takes_pastes(process, screen):
         return base.STARTING
-    return _IN_EDITOR if _has_let_go_of_terminal(process) else base.IDLE
+    return _IN_EDITOR if _is_in_editor(process) else base.IDLE
 
 
-def _input_box(rows: list[str]) -> range | None:
+def _input_box(screen: Screen) -> range | None:
     """The rows of the input's text. Its edges are half blocks, rules or blank rows, by the look."""
+    rows = screen.rows
     top = next((n for n in reversed(range(len(rows))) if _PROMPT.match(rows[n])), None)
     if top is None:
         return None
@@ -74,9 +103,9 @@ def _input_box(rows: list[str]) -> range | None:
         return None
     if has_edge:
         return range(top, stop)
-    blank_rows = 1 if footer else 2  # its lower edge, and the row that it leaves free below itself
-    last_text = max(n for n in range(top, stop) if rows[n])
-    return range(top, max(stop - blank_rows, last_text + 1))
+    styled = screen.styled.split("\n")
+    last = max(n for n in range(top, stop) if rows[n] or _DRAWN_CURSOR.search(styled[n]))
+    return range(top, last + 1)
 
 
 def _text_in(screen: Screen, box: range) -> str:
@@ -86,7 +115,7 @@ def _text_in(screen: Screen, box: range) -> str:
 def _shows_placeholder(screen: Screen, box: range, has_cursor: bool) -> bool:
     """It begins with two spaces, which are trimmed from a past prompt. A typed `@path` has its own colour."""
     text = _text_in(screen, box)
-    if has_cursor and (screen.cursor_x, screen.cursor_y) != (_MARGIN, box.start):
+    if has_cursor and screen.cursor_x != _MARGIN:
         return False
     is_typed = re.search(r"or \x1b\[[\d;]*m@path", screen.styled.split("\n")[box.start])
     return text.startswith("  ") and not is_typed and bool(_PLACEHOLDER.fullmatch(" ".join(text.split())))
@@ -107,16 +136,12 @@ def _since_last_speech(rows: list[str]) -> str:
     return _SPEECH.split("\n".join(rows))[-1]
 
 
-def _has_let_go_of_terminal(process: Process) -> bool:
-    """An editor in a window of its own leaves the screen as it was, and the terminal reading whole lines."""
-    with contextlib.suppress(OSError, termios.error):
-        terminal = os.open(process.terminal() or "", os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
-        try:
-            _, _, _, local_modes, *_ = termios.tcgetattr(terminal)
-            return bool(local_modes & termios.ICANON)
-        finally:
-            os.close(terminal)
-    return False
+def _is_in_editor(process: Process) -> bool:
+    """An editor in a window of its own leaves the screen as it was."""
+    if not any(Path(process.variable("TMPDIR") or "/tmp").glob(f"{_EDITED}*")):
+        return False  # which spares a search of the processes
+    session = process.session() or process.pid
+    return any(f"/{_EDITED}" in word for each in by_pane({session})[session] for word in each.argv)
 
 
 def _takes_pastes(process: Process, screen: Screen) -> bool:
