@@ -159,7 +159,7 @@ def test_a_file_that_was_not_attached_is_warned_of():
         (" ! ‸  Type your shell command", "blocked"),
         (" > earlier\n│ ● 1. Keep loop detection │\n╰───╯\n‸", "blocked"),
         (" ⠧ Thinking... (esc to\n cancel, 3s)\n───\n > ‸  Type your message or @path/to/file", "busy"),
-        (" (r:) ‸", "unknown"),
+        (" (r:) ‸", "blocked"),
         (f"{EMPTY}‸", "idle"),
         ("▄▄▄\n > Type your message or @path/to/file\n▀▀▀\n✦ A past prompt.\n‸", "unknown"),
         ("▄▄▄\n > Type your message or @path/to/file\n▀▀▀\n\n‸", "draft"),

@@ -21,30 +21,33 @@ from crossagent.panes.terminals import by_pane
 _MARGIN = 3  # " > " on the input's first row, and spaces on the others
 _ROWS_BELOW_STATUS = 4  # at most: a rule, the mode, a blank row and a summary of the context
 _PROMPT = re.compile(r" [>*!]( |$)")
-_SPOKEN_PROMPT = re.compile(r"^(> |YOLO mode|Plan mode|Shell mode|Accepting edits) ", re.MULTILINE)
+_SPOKEN_PROMPT = re.compile(r"^(> |YOLO mode|Plan mode|Shell mode|Accepting edits) |^>$", re.MULTILINE)
 _DRAWN_CURSOR = re.compile(r"\x1b\[(0;)?7m")
 _PLACEHOLDER = re.compile(r"Type your message or @path/to/file|Press '\w+' for \w+ mode\.")
-# The model's text is indented, so it matches none of these three.
+# The model's text is indented, unless it is for a screen reader, so it matches none of these three.
 _DIALOG = re.compile(r"^│ +● +\d+\. |^│.*([Ee]sc to|Enter to)|^\(checked\) ", re.MULTILINE)
 _KEYS_GO_ELSEWHERE = re.compile(r"^│.*(\(Focused\)|to unfocus\))|^In Copy Mode\.", re.MULTILINE)
-_SPEECH = re.compile(r"^(✦| ?>) ", re.MULTILINE)
+_SPEECH = re.compile(r"^(✦| >|User:) ", re.MULTILINE)
 _AT_WORK = re.compile(r"[⠁-⣿] |\(esc to cancel|Executing Hook|Shell awaiting input")
 _EDITED = "gemini-edit-"  # begins the name of the temporary folder in which an editor gets the input
 _FOCUS_IN = "\x1b[I"
 _IN_EDITOR = Reading("blocked", "it waits for an external editor, which a person must close")
+_SEARCHING = Reading("blocked", "its history search is open, which a person must leave")
 _NOT_IN_INPUT = Reading("blocked", "its input does not have the keys, which a person must give back")
 
 
 def read_screen(process: Process, screen: Screen) -> Reading:
     if screen.title.startswith("✋"):
         return base.DIALOG
+    if any(row.startswith(" (r:)") for row in screen.rows):
+        return _SEARCHING
     title_says_busy = screen.title.startswith(("✦", "⏲"))
     box = _input_box(screen)
     if not box:
-        if _DIALOG.search(_since_last_speech(screen.rows)):
-            return base.DIALOG
         if spoken := [*_SPOKEN_PROMPT.finditer(screen.text)]:
             return _read_spoken(process, screen, spoken[-1])
+        if _DIALOG.search(_since_last_speech(screen.rows)):
+            return base.DIALOG
         if title_says_busy:
             return base.BUSY
         return base.starting_or_unknown(process, "no input box above the footer")
@@ -81,7 +84,7 @@ def _read_spoken(process: Process, screen: Screen, prompt: re.Match[str]) -> Rea
         return base.SHELL_MODE
     if text.startswith("  ") and _PLACEHOLDER.fullmatch(" ".join(text.split())):
         return _at_rest(process, screen)
-    return replace(base.DRAFT, draft=text)
+    return base.DIALOG if _DIALOG.search(text) else replace(base.DRAFT, draft=text)
 
 
 def _at_rest(process: Process, screen: Screen) -> Reading:
