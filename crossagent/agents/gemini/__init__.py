@@ -28,6 +28,7 @@ class Gemini(Agent):
     name = command = "gemini"
     title = "Gemini CLI"
     tested_version = "0.72.0"
+    oldest_version = "0.43.0"
     reset_command = "/clear"
     client_name = "gemini-cli-mcp-client"
     wait_seconds = 540  # a call times out at 600 s, with or without progress
