@@ -177,6 +177,12 @@ def test_the_screen_alone_tells_the_state(monkeypatch, shown, state):
     assert GEMINI.read_screen(own_process(), screen).state == state
 
 
+@pytest.mark.parametrize(("last", "state"), [("│ Password: │\n╰───╯", "busy"), ("╰───╯\n✦ Done.", "idle")])
+def test_a_working_title_with_no_status_counts_only_under_a_tool(monkeypatch, last, state):
+    monkeypatch.setattr(Process, "age", lambda _: 100)
+    assert GEMINI.read_screen(own_process(), Screen(f"{last}\n{EMPTY}", "✦  Working…")).state == state
+
+
 @pytest.mark.parametrize("projects", [{}, {"projects": {"/": "not [a] pattern"}}])
 def test_without_a_folder_to_attach_from_no_word_of_the_paste_is_a_mention(tmp_path, monkeypatch, projects):
     monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))

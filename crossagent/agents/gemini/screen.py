@@ -25,7 +25,7 @@ _SPOKEN_PROMPT = re.compile(r"^(> |YOLO mode|Plan mode|Shell mode|Accepting edit
 _DRAWN_CURSOR = re.compile(r"\x1b\[(0;)?7m")
 _PLACEHOLDER = re.compile(r"Type your message or @path/to/file|Press '\w+' for \w+ mode\.")
 # The model's text is indented, unless it is for a screen reader, so it matches none of these three.
-_DIALOG = re.compile(r"^│ +● +\d+\. |^│.*([Ee]sc to|Enter to)|^\(checked\) ", re.MULTILINE)
+_DIALOG = re.compile(r"^ ?│ +● +\d+\. |^ ?│.*([Ee]sc to|Enter to)|^\(checked\) ", re.MULTILINE)
 _KEYS_GO_ELSEWHERE = re.compile(r"^│.*(\(Focused\)|to unfocus\))|^In Copy Mode\.", re.MULTILINE)
 _SPEECH = re.compile(r"^(✦| >|User:) ", re.MULTILINE)
 _AT_WORK = re.compile(r"[⠁-⣿] |\(esc to cancel|Executing Hook|Shell awaiting input")
@@ -61,7 +61,9 @@ def read_screen(process: Process, screen: Screen) -> Reading:
         return base.DIALOG  # with `ui.collapseDrawerDuringApproval` off, the input stays below it
     # A change of width can leave the title at "Working", so it counts only where the status is out of sight.
     status, may_be_cut = _status(above)
-    if _AT_WORK.search(status) or (title_says_busy and may_be_cut):
+    # A command that has the keys hides the status, and its heading may have scrolled away.
+    ends_on_tool = "\n╰" in _since_last_speech(above)
+    if _AT_WORK.search(status) or (title_says_busy and (may_be_cut or ends_on_tool)):
         return base.BUSY
     if screen.rows[box.start].startswith(" !"):
         return base.SHELL_MODE
