@@ -1,5 +1,6 @@
 """Gemini CLI's looks, and a tour of its states."""
 
+import re
 import time
 
 from tests.rig import Call, Held, Say, until
@@ -143,7 +144,7 @@ def tour(studio):
 
 
 def shows_placeholder(actor):
-    return any(words in actor.screen() for words in ("   Type your message", "for NORMAL mode"))
+    return re.search(r"^ ?[>*] +Type your message|for NORMAL mode", actor.screen(), re.MULTILINE)
 
 
 def paste(actor, text):

@@ -28,7 +28,8 @@ _PLACEHOLDER = re.compile(r"Type your message or @path/to/file|Press '\w+' for \
 _DIALOG = re.compile(r"^ ?│ +● +\d+\. |^ ?│.*([Ee]sc to|Enter to)|^\(checked\) ", re.MULTILINE)
 _KEYS_GO_ELSEWHERE = re.compile(r"^│.*(\(Focused\)|to unfocus\))|^In Copy Mode\.", re.MULTILINE)
 _SPEECH = re.compile(r"^(✦| >|User:) ", re.MULTILINE)
-_AT_WORK = re.compile(r"[⠁-⣿] |\(esc to cancel|Executing Hook|Shell awaiting input")
+# A tip shows only during a turn, and one that does not fit is drawn over the spinner and the clock.
+_AT_WORK = re.compile(r"Tip: |[⠁-⣿] |\(esc to cancel|Executing Hook|Shell awaiting input")
 _EDITED = "gemini-edit-"  # begins the name of the temporary folder in which an editor gets the input
 _FOCUS_IN = "\x1b[I"
 _IN_EDITOR = Reading("blocked", "it waits for an external editor, which a person must close")
