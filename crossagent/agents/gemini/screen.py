@@ -1,0 +1,163 @@
+"""Reads Gemini CLI's screen.
+
+Its cursor is in the input only while the pane has the focus, and past prompts are drawn like the input. So
+the input is known by its place: it is the last prompt on the screen, and only the footer follows it.
+"""
+
+import contextlib
+import re
+import time
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+from crossagent.agents import base
+from crossagent.agents.base import Reading
+from crossagent.agents.gemini.settings import project_folder
+from crossagent.panes.processes import Process
+from crossagent.panes.screen import Screen
+from crossagent.panes.terminals import by_pane
+
+_MARGIN = 3  # " > " on the input's first row, and spaces on the others
+_ROWS_BELOW_STATUS = 4  # at most: a rule, the mode, a blank row and a summary of the context
+_PROMPT = re.compile(r" [>*!]( |$)")
+_SPOKEN_PROMPT = re.compile(r"^(> |YOLO mode|Plan mode|Shell mode|Accepting edits) |^>$", re.MULTILINE)
+_DRAWN_CURSOR = re.compile(r"\x1b\[(0;)?7m")
+_PLACEHOLDER = re.compile(r"Type your message or @path/to/file|Press '\w+' for \w+ mode\.")
+# The model's text is indented, unless it is for a screen reader, so it matches none of these three.
+_DIALOG = re.compile(r"^ ?│ +● +\d+\. |^ ?│.*([Ee]sc to|Enter to)|^\(checked\) ", re.MULTILINE)
+_KEYS_GO_ELSEWHERE = re.compile(r"^│.*(\(Focused\)|to unfocus\))|^In Copy Mode\.", re.MULTILINE)
+_SPEECH = re.compile(r"^(✦| >|User:) ", re.MULTILINE)
+# A tip shows only during a turn, and one that does not fit is drawn over the spinner and the clock.
+_AT_WORK = re.compile(r"Tip: |[⠁-⣿] |\(esc to cancel|Executing Hook|Shell awaiting input")
+_EDITED = "gemini-edit-"  # begins the name of the temporary folder in which an editor gets the input
+_FOCUS_IN = "\x1b[I"
+_IN_EDITOR = Reading("blocked", "it waits for an external editor, which a person must close")
+_SEARCHING = Reading("blocked", "its history search is open, which a person must leave")
+_NOT_IN_INPUT = Reading("blocked", "its input does not have the keys, which a person must give back")
+
+
+def read_screen(process: Process, screen: Screen) -> Reading:
+    if screen.title.startswith("✋"):
+        return base.DIALOG
+    if any(row.startswith(" (r:)") for row in screen.rows):
+        return _SEARCHING
+    title_says_busy = screen.title.startswith(("✦", "⏲"))
+    box = _input_box(screen)
+    if not box:
+        if spoken := [*_SPOKEN_PROMPT.finditer(screen.text)]:
+            return _read_spoken(process, screen, spoken[-1])
+        if _DIALOG.search(_since_last_speech(screen.rows)):
+            return base.DIALOG
+        if title_says_busy:
+            return base.BUSY
+        return base.starting_or_unknown(process, "no input box above the footer")
+
+    # The cursor is one row too low in the alternate buffer without `ui.incrementalRendering`.
+    has_cursor = box.start <= screen.cursor_y <= box.stop and screen.cursor_x >= _MARGIN
+    above = screen.rows[: max(box.start - 1, 0)]
+    if not has_cursor and _KEYS_GO_ELSEWHERE.search(screen.text):
+        return _NOT_IN_INPUT
+    if not has_cursor and _DIALOG.search(_since_last_speech(above)):
+        return base.DIALOG  # with `ui.collapseDrawerDuringApproval` off, the input stays below it
+    # A change of width can leave the title at "Working", so it counts only where the status is out of sight.
+    status, may_be_cut = _status(above)
+    # A command that has the keys hides the status, and its heading may have scrolled away.
+    ends_on_tool = "\n╰" in _since_last_speech(above)
+    if _AT_WORK.search(status) or (title_says_busy and (may_be_cut or ends_on_tool)):
+        return base.BUSY
+    if screen.rows[box.start].startswith(" !"):
+        return base.SHELL_MODE
+    if not _shows_placeholder(screen, box, has_cursor):
+        draft = _text_in(screen, box)
+        # An Enter that came too early adds a blank row, which only an edge or the cursor shows.
+        has_edge = "".join(screen.rows[box.stop :]).startswith(("▀", "─"))
+        needs_cursor = "[crossagent " in draft and not has_cursor and not has_edge
+        return replace(base.DRAFT, draft=draft, nudge=_FOCUS_IN if needs_cursor else "")
+    return _at_rest(process, screen)
+
+
+def _read_spoken(process: Process, screen: Screen, prompt: re.Match[str]) -> Reading:
+    """For a screen reader there are no margins or edges. The input comes last, and the status just before."""
+    text = screen.text[prompt.end() :].rstrip()
+    status = screen.text[: prompt.start()].split("\n")[-_ROWS_BELOW_STATUS - 1 :]
+    if any(row.startswith(("responding ", "loading ")) for row in status):
+        return base.BUSY
+    if prompt[1] == "Shell mode":
+        return base.SHELL_MODE
+    if text.startswith("  ") and _PLACEHOLDER.fullmatch(" ".join(text.split())):
+        return _at_rest(process, screen)
+    return base.DIALOG if _DIALOG.search(text) else replace(base.DRAFT, draft=text)
+
+
+def _at_rest(process: Process, screen: Screen) -> Reading:
+    if not _takes_pastes(process, screen):
+        return base.STARTING
+    return _IN_EDITOR if _is_in_editor(process) else base.IDLE
+
+
+def _input_box(screen: Screen) -> range | None:
+    """The rows of the input's text. Its edges are half blocks, rules or blank rows, by the look."""
+    rows = screen.rows
+    top = next((n for n in reversed(range(len(rows))) if _PROMPT.match(rows[n])), None)
+    if top is None:
+        return None
+    stop = next((n for n in range(top + 1, len(rows)) if rows[n][:_MARGIN].strip()), len(rows))
+    has_edge = stop < len(rows) and rows[stop].startswith(("▀", "─"))
+    footer = rows[stop + has_edge :]
+    if any(row[:1].strip() for row in footer):  # a reply, a dialog or the status follows a past prompt
+        return None
+    if has_edge:
+        return range(top, stop)
+    styled = screen.styled.split("\n")
+    last = max(n for n in range(top, stop) if rows[n] or _DRAWN_CURSOR.search(styled[n]))
+    return range(top, last + 1)
+
+
+def _text_in(screen: Screen, box: range) -> str:
+    return "\n".join(row[_MARGIN:] for row in screen.rows[box.start : box.stop])
+
+
+def _shows_placeholder(screen: Screen, box: range, has_cursor: bool) -> bool:
+    """It begins with two spaces, which are trimmed from a past prompt. A typed `@path` has its own colour."""
+    text = _text_in(screen, box)
+    if has_cursor and screen.cursor_x != _MARGIN:
+        return False
+    is_typed = re.search(r"or \x1b\[[\d;]*m@path", screen.styled.split("\n")[box.start])
+    return text.startswith("  ") and not is_typed and bool(_PLACEHOLDER.fullmatch(" ".join(text.split())))
+
+
+def _status(above: list[str]) -> tuple[str, bool]:
+    """The text between the conversation and the input, and whether the pane may be too low for all of it."""
+    # Blank rows may stand below the status's rule, and always one above the status.
+    rule = next((n for n in reversed(range(len(above))) if above[n].startswith("─")), len(above))
+    if _SPEECH.search("\n".join(above[rule:])):
+        rule = len(above)
+    over_rule = [*takewhile(bool, reversed(above[:rule]))]
+    words = " ".join([*reversed(over_rule), *above[rule:]]).split()
+    return " ".join(words), len(over_rule) == rule or len(above) <= _ROWS_BELOW_STATUS
+
+
+def _since_last_speech(rows: list[str]) -> str:
+    return _SPEECH.split("\n".join(rows))[-1]
+
+
+def _is_in_editor(process: Process) -> bool:
+    """An editor in a window of its own leaves the screen as it was."""
+    if not any(Path(process.variable("TMPDIR") or "/tmp").glob(f"{_EDITED}*")):
+        return False  # which spares a search of the processes
+    session = process.session() or process.pid
+    return any(f"/{_EDITED}" in word for each in by_pane({session})[session] for word in each.argv)
+
+
+def _takes_pastes(process: Process, screen: Screen) -> bool:
+    """The input is drawn before it takes a paste. The banner comes after, but may be off or scrolled away."""
+    if process.age() > base.START_SECONDS or re.search(r"Gemini\s+CLI\s+v|Tips for getting", screen.text):
+        return True
+    folder = project_folder(process)
+    with contextlib.suppress(OSError):
+        prompts = folder and (folder / "logs.json").stat()
+        return bool(
+            prompts and prompts.st_size > len("[]") and prompts.st_mtime > time.time() - process.age()
+        )
+    return False
