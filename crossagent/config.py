@@ -33,9 +33,14 @@ class Harness(Section):
     reset_command: str | None = None
 
 
+class Debug(Section):
+    log: bool = False
+
+
 class Config(Section):
     defaults: Defaults = Field(default_factory=Defaults)
     redact: Redact = Field(default_factory=Redact)
+    debug: Debug = Field(default_factory=Debug)
     harness: dict[str, Harness] = {}
 
 

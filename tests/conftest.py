@@ -56,7 +56,7 @@ def stage(agent):
 def human(stage, enter):
     """A clean repository and an idle real agent, which is started again only if a test left it unfit."""
     rig = enter(stage.rig)
-    pairing.forget(stage.caller)
+    pairing.history.forget(stage.caller)
     rig.run("sh", "-c", "git reset -q --hard && git clean -qfd && git checkout -q main")
     listed = stage.listed()
     if not listed or listed.state != "idle":

@@ -14,9 +14,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from crossagent import pairing
+from crossagent import calling, pairing
+from crossagent.pairing.discuss import Ask
 from crossagent.panes.keys import ENTER
-from crossagent.panes.tmux import Tmux
+from crossagent.transports.terminal.tmux import Tmux
+from crossagent.waiting import Wait
 from tests.rig import Rig, review, until
 from tests.rig.client import served
 from tests.rig.core import COMMAND
@@ -135,7 +137,7 @@ def test_a_sender_that_is_killed_in_the_middle_of_a_paste_leaves_no_half(rig):
     paste = f"""
 import os, signal
 from crossagent import pairing
-from crossagent.panes.tmux import Tmux
+from crossagent.transports.terminal.tmux import Tmux
 tmux = Tmux({str(rig.socket)!r})
 seen = tmux.look({pane!r})
 os.kill({server.pid}, signal.SIGSTOP)
@@ -159,19 +161,19 @@ def test_enter_is_not_pressed_once_the_cursor_has_left_the_input(rig):
 
 
 def test_a_repeated_call_gets_its_unread_reply_after_the_peer_has_restarted(rig):
-    practice, caller = f"{sys.executable} -m crossagent.practice", pairing.as_human(rig.repo)
+    practice, caller = f"{sys.executable} -m crossagent.practice", calling.as_human(rig.repo)
     pane = rig.shell(f"{practice}; {practice}")
 
     def idle_peer():
-        fresh = pairing.as_human(rig.repo)
-        is_idle = [peer.state for peer in pairing.list_peers(fresh).peers] == ["idle"]
-        return is_idle and fresh.occupant(pane).seat
+        fresh = calling.as_human(rig.repo)
+        is_idle = [peer.state for peer in pairing.peers.list_peers(fresh).peers] == ["idle"]
+        return is_idle and pairing.peers.pick(fresh, pane)
 
-    seat, ask = until(idle_peer), pairing.Ask("Once.", pane=pane)
-    lost = pairing.discuss(caller, ask, pairing.Wait(30, once_delivered=lambda _: None))
-    os.kill(seat.pid, signal.SIGTERM)
-    until(lambda: idle_peer() not in (False, seat))
-    again = pairing.discuss(pairing.as_human(rig.repo), ask, pairing.Wait(30))
+    address, ask = until(idle_peer), Ask("Once.", pane=pane)
+    lost = pairing.discuss.discuss(caller, ask, Wait(30, once_delivered=lambda _: None))
+    os.kill(address.pid, signal.SIGTERM)
+    until(lambda: idle_peer() not in (False, address))
+    again = pairing.discuss.discuss(calling.as_human(rig.repo), ask, Wait(30))
     assert (again.id, again.verdict) == (lost.id, "AGREE")
 
 
@@ -187,7 +189,7 @@ def test_a_locked_store(scene):
 def test_a_store_that_is_locked_when_the_reply_comes(rig):
     pane = rig.shell(f"{sys.executable} -m crossagent.practice 1")
     human = Human(rig)
-    until(lambda: [peer.state for peer in pairing.list_peers(human.caller).peers] == ["idle"])
+    until(lambda: [peer.state for peer in pairing.peers.list_peers(human.caller).peers] == ["idle"])
     sent = human.discuss("In flight.", seconds=0, pane=pane)
     with contextlib.closing(sqlite3.connect(human.caller.store.folder / "store.sqlite3")) as other:
         other.execute("BEGIN IMMEDIATE")

@@ -45,14 +45,14 @@ def test_every_command_and_option():
 
 def test_every_setting_and_the_example():
     text = page("configuration.md")
-    for section in (config.Defaults, config.Redact, config.Harness):
+    for section in (config.Defaults, config.Redact, config.Debug, config.Harness):
         assert [key for key in section.model_fields if not row(text, key)] == []
     assert config.Config.model_validate(tomllib.loads(text.split("```")[1].removeprefix("toml"))).harness
 
 
 def test_every_agents_tested_version():
     for agent in AGENTS.values():
-        assert agent.tested_version in page("agents.md")
+        assert f"{agent.oldest_version} to {agent.tested_version}" in page("agents.md")
         assert f"@{agent.tested_version}" in (ROOT / "scripts/bootstrap").read_text()
 
 
@@ -62,9 +62,9 @@ def test_the_example_reply_parses():
 
 
 @pytest.mark.parametrize(
-    "path", [ROOT / "README.md", *sorted(ROOT.glob("doc/*.md"))], ids=lambda path: path.name
+    "path", [ROOT / "README.md", *sorted(ROOT.glob("doc/**/*.md"))], ids=lambda path: path.name
 )
 def test_links_lead_somewhere_and_the_readme_lists_the_page(path):
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text()):
         assert (path.parent / target).exists(), target
-    assert path.name == "README.md" or f"(doc/{path.name})" in (ROOT / "README.md").read_text()
+    assert path.parent.name != "doc" or f"(doc/{path.name})" in (ROOT / "README.md").read_text()

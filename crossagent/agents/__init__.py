@@ -1,5 +1,7 @@
 """One module for each agent. No other part of crossagent knows an agent by name."""
 
+import shutil
+
 from crossagent.agents.base import Agent
 from crossagent.agents.claude import Claude
 from crossagent.agents.codex import Codex
@@ -9,15 +11,11 @@ from crossagent.agents.opencode import OpenCode
 from crossagent.agents.practice import Practice
 from crossagent.config import Config
 
-AGENTS: dict[str, Agent] = {
-    agent.name: agent
-    for agent in (
-        Claude(),
-        Codex(),
-        Gemini(),
-        OpenCode(),
-    )
-}
+AGENTS: dict[str, Agent] = {agent.name: agent for agent in (Claude(), Codex(), Gemini(), OpenCode())}
+
+
+def installed_agents() -> list[str]:
+    return [name for name, agent in AGENTS.items() if shutil.which(agent.command)]
 
 
 def known_agents(config: Config) -> dict[str, Agent]:

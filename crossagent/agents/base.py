@@ -10,11 +10,11 @@ from crossagent.errors import CrossagentError
 from crossagent.panes.keys import ENTER
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
-from crossagent.protocol.prompts import Letter
+from crossagent.protocol.notes import Note
+from crossagent.protocol.prompts import Prompt
 from crossagent.protocol.records import PaneState
-from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.text import spelled_out
-from crossagent.protocol.turns import reply_in
+from crossagent.protocol.turns import Turn
 
 Mark = dict[str, int]
 SURE = 5
@@ -28,7 +28,7 @@ class Reading:
     """What a screen says about its agent."""
 
     state: PaneState
-    reason: str | None = None
+    reason: Note | None = None  # unless it is idle
     draft: str = ""  # the text in the input box
     # Keys that change nothing that a person has, and after which the screen tells more.
     nudge: str = ""
@@ -36,17 +36,22 @@ class Reading:
 
 
 IDLE = Reading("idle")
-BUSY = Reading("busy", "it is in the middle of a turn")
-STARTING = Reading("starting", "it is starting")
-DIALOG = Reading("blocked", "a dialog is open, which a person must answer")
-SHELL_MODE = Reading("blocked", "its input is in shell mode, which a person must leave")
-DRAFT = Reading("draft", "unsent text is in its input, which a person must send or clear")
+BUSY = Reading("busy", Note("busy"))
+STARTING = Reading("starting", Note("starting"))
+DIALOG = Reading("blocked", Note("dialog"))
+SHELL_MODE = Reading("blocked", Note("shell_mode"))
+DRAFT = Reading("draft", Note("draft"))
 END_KEY = "\x1b[F"
 
 
 def unknown(failed_test: str) -> Reading:
     """`failed_test` says which sign was looked for in vain, for `doctor --probe` and bug reports."""
-    return Reading("unknown", f"its screen is not one that crossagent understands ({failed_test})")
+    return Reading("unknown", Note("unknown_screen", failed_test))
+
+
+def blocked(by: str) -> Reading:
+    """`by` says what is in the way, and what a person can do about it."""
+    return Reading("blocked", Note("blocked", by))
 
 
 def starting_or_unknown(process: Process, failed_test: str) -> Reading:
@@ -60,41 +65,10 @@ def drafted(text: str) -> Reading:
     return Reading("draft", DRAFT.reason, text) if text.strip() else IDLE
 
 
-@dataclass
-class Turn:
-    """What a transcript shows from our request on."""
-
-    conversation: str
-    mark: Mark  # enough to find this turn again
-    ended: bool = False
-    ended_in_menu: bool = False  # so the screen will not come to rest until a person answers it
-    messages: dict[str, str] = field(default_factory=dict)  # all that the peer said, in order, by any id
-    failure: str | None = None  # completes "The peer ..."
-    typed_into: bool = False
-    followed: bool = False  # by another prompt, so the screen shows more than this turn
-    tasks: set[str] = field(default_factory=set)  # started by the turn and still running
-    written: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def text(self) -> str:
-        """The reply, wherever in the turn it stands."""
-        return reply_in([*self.messages.values()])
-
-    @property
-    def ends_on_verdict(self) -> bool:
-        """A verdict that more words follow may be an interim one, while the turn or a task of it runs."""
-        said = [text for text in self.messages.values() if text.strip()]
-        return bool(said) and has_verdict(said[-1])
+INTERRUPTED = Note("interrupted")
 
 
-INTERRUPTED = "was interrupted"
-NOT_ATTACHED = (
-    "The peer left out an attached file, so it was asked again by paste, which may alter whitespace."
-)
-
-
-class Follower(ABC):
+class TranscriptReader(ABC):
     """Watches a transcript for the turn that a nonce began."""
 
     @abstractmethod
@@ -103,8 +77,8 @@ class Follower(ABC):
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """A letter as an agent takes it. The text is pasted after the heading, and shows as ending in `]`."""
+class Paste:
+    """A prompt as an agent takes it. The text is pasted after the heading, and shows as ending in `]`."""
 
     text: str
     files: dict[Path, str] = field(default_factory=dict)
@@ -124,11 +98,16 @@ class Agent(ABC):
     expands_at_signs: bool = False  # a pasted `@path` pulls that file in, unmasked
     compaction_sign: bytes | None = None  # in the transcript, where the agent summarised and forgot its past
     thread_variable: str | None = None  # set where one process serves the conversations of several panes
+    without_input: tuple[str, ...] = ()  # subcommands and flags with which it can drive, but is no peer
     # What it sets for the commands that it runs. A peer that it starts must not take itself for one of them.
     session_variables: tuple[str, ...] = ()
 
     def recognises(self, process: Process) -> bool:
         return process.program == self.command
+
+    def takes_input(self, process: Process) -> bool:
+        flags = [word for word in process.command if word.startswith("-")]
+        return {*process.command[1:2], *flags}.isdisjoint(self.without_input)
 
     def folder(self, process: Process) -> Path | None:
         """Where it works."""
@@ -142,26 +121,22 @@ class Agent(ABC):
     def read_screen(self, process: Process, screen: Screen) -> Reading:
         """`idle` only on positive evidence of an empty input box that has the focus."""
 
-    def pack(self, process: Process, letter: Letter) -> Parcel:
-        """The way that keeps code exact. If the agent then leaves out a file, the letter goes `inline`."""
-        return self.inline(letter)
+    def pack(self, process: Process, prompt: Prompt) -> Paste:
+        """The way that keeps code exact. If the agent then leaves out a file, the prompt goes `inline`."""
+        return self.inline(prompt)
 
-    def takes(self, process: Process, parcel: Parcel) -> bool:
-        """Called once the parcel's files are written, and before it is pasted."""
-        return True
-
-    def inline(self, letter: Letter) -> Parcel:
-        body = spelled_out(letter.body)
-        note = "Control characters are shown as signs here: ␍ is a carriage return.\n" * (body != letter.body)
+    def inline(self, prompt: Prompt) -> Paste:
+        if (body := spelled_out(prompt.body)) != prompt.body:
+            body = f"Control characters are shown as signs here.\n{body}"
         if self.expands_at_signs:
-            note, body = f"{note}Read `\\@` as a plain at sign.\n", body.replace("@", "\\@")
-        return Parcel(f"\n{note}{body}\n{letter.ending}")
+            body = "Read `\\@` as a plain at sign.\n" + body.replace("@", "\\@")
+        return Paste(f"\n{body}\n{prompt.ending}")
 
     def mark(self, process: Process) -> Mark:
         """Where the transcript stands now, so that following it never reads what came before."""
         return {}
 
-    def follow(self, process: Process, nonce: str, mark: Mark) -> Follower | None:
+    def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader | None:
         """None for an agent that is read from its screen."""
         return None
 

@@ -11,11 +11,12 @@ from crossagent.agents.base import Agent, Reading
 from crossagent.config import Harness
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
+from crossagent.protocol.notes import Note
 
 _ROWS_ABOVE = 5  # further up, a busy sign is old text in the conversation
 _MAX_PROMPT = 80
 _LAYOUT = re.compile(r"[\s│┃▌]")
-# The end of a letter, or its heading and the bracketed label of a folded paste.
+# The end of a prompt, or its heading and the bracketed label of a folded paste.
 _OUR_PASTE = re.compile(r"(\[endofcrossagent\w+\]|\[crossagent\w+\][^][]{0,80}\[[^][]{1,60}\])$")
 
 
@@ -49,7 +50,7 @@ class Configured(Agent):
         for prompt in range(min(len(before), _MAX_PROMPT)):
             if self._is_idle(screen, before[:prompt], after):
                 return replace(base.DRAFT, draft=before[prompt:])
-        return Reading("unknown", f"idle_regex of [harness.{self.name}] does not match at its cursor")
+        return Reading("unknown", Note("idle_regex", self.name))
 
     def _is_idle(self, screen: Screen, before: str, after: str) -> bool:
         """Whether a match takes in the cursor and all the rest of its row."""

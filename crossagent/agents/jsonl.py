@@ -1,13 +1,14 @@
 """Follows transcripts that grow by one JSON record a line."""
 
-import contextlib
 import json
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from crossagent.agents.base import Follower, Mark, Turn
+from crossagent.agents.base import Mark, TranscriptReader
+from crossagent.debug import passed_over
+from crossagent.protocol.turns import Turn
 
 Json = dict[str, Any]
 _SEARCH_BYTES = 16_000_000
@@ -16,7 +17,7 @@ _SEARCH_BYTES = 16_000_000
 def sizes(paths: Iterable[Path]) -> Mark:
     mark = {}
     for path in paths:
-        with contextlib.suppress(OSError):
+        with passed_over(OSError):
             mark[str(path)] = path.stat().st_size
     return mark
 
@@ -24,7 +25,7 @@ def sizes(paths: Iterable[Path]) -> Mark:
 def shows_since(mark: Mark, sign: bytes) -> bool:
     """Whether the sign comes after the mark. Far past the mark, assume so rather than read it all."""
     for path, offset in mark.items():
-        with contextlib.suppress(OSError), Path(path).open("rb") as file:
+        with passed_over(OSError), Path(path).open("rb") as file:
             file.seek(offset)
             if len(text := file.read(_SEARCH_BYTES)) == _SEARCH_BYTES or sign in text:
                 return True
@@ -36,7 +37,7 @@ def texts(content: Any) -> str:
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
-class JsonlFollower(Follower):
+class JsonlReader(TranscriptReader):
     """Looks for the nonce in each candidate file, then feeds the rest of that file to `take`."""
 
     def __init__(self, nonce: str, mark: Mark) -> None:
@@ -58,7 +59,7 @@ class JsonlFollower(Follower):
         for path in [Path(*self._turn.mark)] if self._turn else self.candidates():
             for start, line in self._new_lines(path):
                 # A record of another shape is one that we have no use for.
-                with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
+                with passed_over(ValueError, LookupError, TypeError, AttributeError):
                     if self._turn:
                         self.take(json.loads(line), self._turn)
                     elif self.tag.encode() in line and (found := self.begins(json.loads(line), path)):
@@ -69,7 +70,7 @@ class JsonlFollower(Follower):
 
     def _new_lines(self, path: Path) -> Iterator[tuple[int, bytes]]:
         offset = self._offsets.get(str(path), 0)
-        with contextlib.suppress(OSError):
+        with passed_over(OSError):
             if path.stat().st_size <= offset:
                 return
             # Bytes, so that only LF ends a line: U+2028 is written raw.

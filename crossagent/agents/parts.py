@@ -1,10 +1,10 @@
-"""Cuts a letter into files for agents that attach a file whole only up to some size."""
+"""Cuts a prompt into files for agents that attach a file whole only up to some size."""
 
 from collections.abc import Callable
 from pathlib import Path
 
-from crossagent.agents.base import Parcel
-from crossagent.protocol.prompts import Letter
+from crossagent.agents.base import Paste
+from crossagent.protocol.prompts import Prompt
 
 
 def cut(text: str, max_bytes: int, max_lines: int) -> list[str]:
@@ -22,14 +22,27 @@ def cut(text: str, max_bytes: int, max_lines: int) -> list[str]:
     return parts
 
 
-def attached(
-    letter: Letter, parts: list[str], folder: Path, mention: Callable[[Path], str], suffix: str = ".md"
-) -> Parcel:
+def folded(text: str, max_units: int) -> str:
+    """Breaks each line of more than so many UTF-16 units, and says so at the top."""
+    width = max_units // 2 - 1  # a character may take two
+    lines = [
+        "↩\n".join(line[start : start + width] for start in range(0, len(line), width))
+        if len(line.encode("utf-16-le")) > 2 * max_units
+        else line
+        for line in text.split("\n")
+    ]
+    shown = "\n".join(lines)
+    return (
+        text
+        if shown == text
+        else f"Very long lines are folded here: a line that ends in ↩ goes on in the next.\n{shown}"
+    )
+
+
+def attached(prompt: Prompt, parts: list[str], folder: Path, mention: Callable[[Path], str]) -> Paste:
     """`mention` is how a prompt attaches a file. An agent may sort the files by name."""
     digits = len(str(len(parts)))
-    files = {
-        folder / f"crossagent-{letter.nonce}-{n:0{digits}}{suffix}": part for n, part in enumerate(parts, 1)
-    }
+    files = {folder / f"crossagent-{prompt.nonce}-{n:0{digits}}.md": part for n, part in enumerate(parts, 1)}
     mentions = " ".join(map(mention, files))
     order = "Do as the attached file says" if len(parts) == 1 else "Do as the attached files say, read as one"
-    return Parcel(f"{order}: {mentions} {letter.ending}", files)
+    return Paste(f"{order}: {mentions} {prompt.ending}", files)

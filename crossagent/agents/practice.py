@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from crossagent.agents import base
-from crossagent.agents.base import Agent, Follower, Mark, Reading, Turn
-from crossagent.agents.jsonl import Json, JsonlFollower, sizes
+from crossagent.agents.base import Agent, Mark, Reading, TranscriptReader
+from crossagent.agents.jsonl import Json, JsonlReader, sizes
 from crossagent.agents.setting import Launch
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
+from crossagent.protocol.turns import Turn
 
 
 class Practice(Agent):
@@ -28,8 +29,8 @@ class Practice(Agent):
     def mark(self, process: Process) -> Mark:
         return sizes([_transcript(process)])
 
-    def follow(self, process: Process, nonce: str, mark: Mark) -> Follower:
-        return PracticeFollower(_transcript(process), nonce, mark)
+    def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader:
+        return PracticeReader(_transcript(process), nonce, mark)
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         return conversation in screen.title
@@ -38,7 +39,7 @@ class Practice(Agent):
         return Launch([sys.executable, "-P", "-m", self.command])  # -P: import nothing from the user's folder
 
 
-class PracticeFollower(JsonlFollower):
+class PracticeReader(JsonlReader):
     def __init__(self, transcript: Path, nonce: str, mark: Mark) -> None:
         super().__init__(nonce, mark)
         self._transcript = transcript

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from crossagent import __version__
-from crossagent.cli import deciding, installing, reviewing
+from crossagent.cli import decisions, install, reviews
 from crossagent.errors import CrossagentError
 from crossagent.protocol.text import printable
 
@@ -31,18 +31,18 @@ def serve() -> None:
 
 
 for _panel, _commands in {
-    "Set up": (installing.up, installing.setup, installing.doctor, serve),
+    "Set up": (install.up, install.setup, install.doctor, serve),
     "Review": (
-        reviewing.peers,
-        reviewing.start,
-        reviewing.discuss,
-        reviewing.wait,
-        reviewing.cancel,
-        reviewing.findings,
-        reviewing.dismiss,
+        reviews.peers,
+        reviews.start,
+        reviews.discuss,
+        reviews.wait,
+        reviews.cancel,
+        reviews.findings,
+        reviews.dismiss,
     ),
-    "Decide": (deciding.escalations, deciding.accept, deciding.reject, deciding.answer),
-    "Record": (deciding.log, deciding.decisions, deciding.withdraw, deciding.forget),
+    "Decide": (decisions.escalations, decisions.accept, decisions.reject, decisions.answer),
+    "Record": (decisions.log, decisions.decisions, decisions.withdraw, decisions.forget),
 }.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)

@@ -9,10 +9,9 @@ from typing import Annotated
 
 import typer
 
-from crossagent.pairing import Wait
-from crossagent.protocol.prompts import place
 from crossagent.protocol.records import Escalation, Finding, Record, Review
 from crossagent.protocol.text import printable, shortened
+from crossagent.waiting import Wait
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 _COLOURS = {"AGREE": "green", "ADJUST": "yellow", "OBJECT": "red", "ESCALATE": "magenta", "failed": "red"}
@@ -82,7 +81,14 @@ def say_escalation(escalation: Escalation) -> None:
 
 
 def finding_row(finding: Finding) -> list[str]:
-    return [finding.id, finding.state, finding.severity, place(finding), finding.author, finding.message]
+    return [
+        finding.id,
+        finding.state,
+        finding.severity,
+        str(finding.location),
+        finding.author,
+        finding.message,
+    ]
 
 
 @contextlib.contextmanager

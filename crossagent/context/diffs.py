@@ -18,14 +18,14 @@ def withhold(patches: list[Patch], redactor: Redactor) -> None:
     moved = []
     for patch in patches:
         if redactor.withholds(patch.path) or redactor.withholds(patch.old_path):
-            patch.omitted = WITHHELD
+            patch.withheld = True
             if removed := _lines(patch, b"-") - _lines(patch, b"+"):
                 moved.append(removed)
     # Git sees no rename when the file replaces another, grows a lot, or its old name is used again.
     for patch in patches if moved else ():
         added = _lines(patch, b"+")
         if any(2 * len(removed & added) > len(removed) for removed in moved):
-            patch.omitted = WITHHELD
+            patch.withheld = True
 
 
 def _lines(patch: Patch, sign: bytes) -> set[bytes]:
@@ -40,12 +40,15 @@ def diff_parts(patches: list[Patch], redactor: Redactor) -> list[Part]:
 def _part(patches: list[Patch], redactor: Redactor) -> Part:
     patch = patches[-1]
     title = f"{one_line(patch.path)} ({_status(patch) if len(patches) == 1 else 'type changed'})"
-    if omitted := next((each.omitted for each in patches if each.omitted), None):
-        remark = omitted if omitted == WITHHELD else f"not included: {omitted}"
+    withheld = any(each.withheld for each in patches)
+    if withheld or (omitted := next((each.omitted for each in patches if each.omitted), None)):
+        remark = WITHHELD if withheld else f"not included: {omitted}"
         # The version lets a later round tell whether the file changed again.
         version = f", version {blob[1]}" if (blob := _NEW_BLOB.search(patch.header)) else ""
         title = f"{title}: {remark}{version}"
-        return Part(Attachment(kind="diff", path=patch.path, title=title, text=""), remark=remark)
+        return Part(
+            Attachment(kind="diff", path=patch.path, title=title, text="", withheld=withheld), remark=remark
+        )
     part = Part(Attachment(kind="diff", path=patch.path, title=title, text=""))
     for each in patches:
         body, remark_on_bytes = decode(each.body)

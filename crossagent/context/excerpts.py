@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from crossagent.context import sources
-from crossagent.context.parts import is_withheld
 from crossagent.context.patches import numbered_rows
-from crossagent.context.quotes import PARTIAL, quoted_lines
+from crossagent.context.quotes import quoted_lines
 from crossagent.context.redaction import Redactor
 from crossagent.context.workspace import Workspace
 from crossagent.errors import CrossagentError
@@ -42,7 +41,12 @@ def excerpt(
     sent_at: float = math.inf,
 ) -> Excerpt | None:
     own = [each for each in attachments if each.path == path]
-    if not 1 <= line <= end_line or "\0" in path or path.startswith("/") or any(map(is_withheld, own)):
+    if (
+        not 1 <= line <= end_line
+        or "\0" in path
+        or path.startswith("/")
+        or any(each.withheld for each in own)
+    ):
         return None
     views = list(_sent_views(own))
     if found := next(filter(None, (_cut(view, line, end_line) for view in views)), None):
@@ -60,7 +64,7 @@ def excerpt(
     first, last = max(1, line + shift - sources.CONTEXT_LINES), end_line + shift + sources.CONTEXT_LINES
     masked = sources.masked_lines(saved, first, last, redactor)[0]
     found = _cut({n: text for n, text in enumerate(masked, first - shift) if n > 0}, line, end_line)
-    if found and any(each.kind == "selection" and PARTIAL in each.title for each in own):
+    if found and any(each.partial for each in own):
         found.doubt = PARTLY_SEEN
     elif found and (shift or file.stat().st_mtime > sent_at):
         found.doubt = "This file changed during the review."

@@ -9,17 +9,20 @@ from crossagent.config import Config
 from crossagent.context.change import collect
 from crossagent.context.diffs import diff_parts, withhold
 from crossagent.context.notices import listing, too_large
-from crossagent.context.parts import WITHHELD, Part
+from crossagent.context.parts import Part
 from crossagent.context.quotes import ref_part, selection_part
 from crossagent.context.redaction import Redactor, mask_warnings
 from crossagent.context.workspace import Workspace
 from crossagent.protocol.attachments import Attachment, Selection
+from crossagent.protocol.location import Location
+from crossagent.protocol.notes import Note
 
 
 @dataclass(frozen=True)
 class Gathered:
     attachments: list[Attachment]
-    warnings: list[str]
+    warnings: list[Note]
+    first_quote: Location | None
 
 
 def gather(
@@ -37,10 +40,10 @@ def gather(
     redactor = Redactor(config.redact)
     patches = collect(workspace, diff, limit) if diff else []
     withhold(patches, redactor)
-    withheld = {patch.path for patch in patches if patch.omitted == WITHHELD}
+    withheld = {patch.path for patch in patches if patch.withheld}
 
     # Measured before redaction too, so that a refusal does not wait for it.
-    unredacted = [(patch.path, len(patch.body)) for patch in patches if not patch.omitted]
+    unredacted = [(patch.path, len(patch.body)) for patch in patches if not (patch.omitted or patch.withheld)]
     if selection:
         unredacted.append(("the selection", len(selection.text)))
     _check_size(unredacted, spent, limit)
@@ -51,7 +54,8 @@ def gather(
     attachments = [part.attachment for part in parts]
     sizes = [(each.path, len((each.title + each.text).encode(errors="replace"))) for each in attachments]
     _check_size(sizes, spent, limit)
-    return Gathered(attachments, _warnings(parts) if parts else [])
+    quoted = next((part.location for part in parts if part.location and part.location.path), None)
+    return Gathered(attachments, _warnings(parts) if parts else [], quoted)
 
 
 def _check_size(parts: list[tuple[str, int]], spent: int, limit: int) -> None:
@@ -62,10 +66,11 @@ def _check_size(parts: list[tuple[str, int]], spent: int, limit: int) -> None:
         raise too_large(sizes, limit)
 
 
-def _warnings(parts: list[Part]) -> list[str]:
+def _warnings(parts: list[Part]) -> list[Note]:
     remarks: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for part in parts:
         if part.remark:
             remarks[part.remark][part.attachment.path] = None
     masked = list(dict.fromkeys(place for part in parts for place in part.masked))
-    return mask_warnings(masked) + [f"{listing(list(paths))}: {remark}." for remark, paths in remarks.items()]
+    short = [Note("partly_shown", f"{listing(list(paths))}: {remark}") for remark, paths in remarks.items()]
+    return mask_warnings(masked) + short

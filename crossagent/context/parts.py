@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from crossagent.protocol.attachments import Attachment
+from crossagent.protocol.location import Location
 
 WITHHELD = "withheld because it may hold secrets"
 NOT_UTF8 = r"not UTF-8, other bytes are shown as \xNN"
@@ -13,10 +14,7 @@ class Part:
     attachment: Attachment
     masked: list[str] = field(default_factory=list)  # what and where, never the value
     remark: str | None = None  # how the peer's view falls short of the file
-
-
-def is_withheld(attachment: Attachment) -> bool:
-    return not attachment.text and WITHHELD in attachment.title
+    location: Location | None = None  # of a ref or a selection
 
 
 def decode(data: bytes) -> tuple[str, str | None]:

@@ -22,6 +22,7 @@ class Patch:
     header: str = ""
     body: bytes = b""  # the hunks; each line is preceded by its LF
     omitted: str | None = None  # why the file is only named
+    withheld: bool = False
 
 
 class Line(NamedTuple):

@@ -14,25 +14,24 @@ from crossagent.context.redaction import Redactor
 from crossagent.context.workspace import Workspace
 from crossagent.errors import CrossagentError
 from crossagent.protocol.attachments import UNNAMED, Attachment, Selection
+from crossagent.protocol.location import Location
 
-_RANGE = re.compile(r"(.+?)(?::|#L)([0-9]{1,12})(?:[-–]L?([0-9]{1,12})|:[0-9]+)?", re.DOTALL)
 _GUTTER = re.compile(r" *([0-9]+)\| ")
 _MASK = re.compile(r"\[REDACTED:([\w-]+)\]")
-PARTIAL = "part of the lines, without numbers"
 
 
 def ref_part(
     workspace: Workspace, redactor: Redactor, cwd: Path, ref: str, withheld: Container[str], limit: int
 ) -> Part:
-    file, span = _resolve(workspace, cwd, ref)
+    file, named = _resolve(workspace, cwd, ref)
     path = sources.checked_name(workspace, file)
     if path in withheld or sources.is_secret(workspace, redactor, file):
-        return _named("ref", path, one_line(path), WITHHELD)
+        return _named("ref", Location(path), WITHHELD, withheld=True)
     lines = sources.read_lines(file)
-    if not lines and (lines is None or not span):
+    if not lines and (lines is None or named.line is None):
         reason = "not included: binary or UTF-16" if lines is None else "empty"
-        return _named("ref", path, one_line(path), reason)
-    line, end_line = span or (1, len(lines))
+        return _named("ref", Location(path), reason)
+    line, end_line = (1, len(lines)) if named.line is None else (named.line, named.end_line or 0)
     if not 1 <= line <= end_line <= len(lines):
         raise CrossagentError(
             f"{one_line(path)} has {len(lines):,} lines, so {line}-{end_line} is not a range in it. "
@@ -42,18 +41,17 @@ def ref_part(
     if (size := sum(map(len, lines[first - 1 : last]))) > limit:
         raise too_large({path: size}, limit)
     shown, hits, remark = sources.masked_lines(lines, first, last, redactor)
-    title = _place(path, line, end_line) + (f": {remark}" if remark else "")
+    place = Location(path, line, end_line)
+    title = one_line(str(place)) + (f": {remark}" if remark else "")
     attachment = Attachment(kind="ref", path=path, title=title, text=_with_numbers(shown, first))
-    return Part(attachment, [f"{kind} in {path}:{number}" for number, kind in hits], remark)
+    return Part(attachment, [f"{kind} in {path}:{number}" for number, kind in hits], remark, place)
 
 
-def _resolve(workspace: Workspace, cwd: Path, ref: str) -> tuple[Path, tuple[int, int] | None]:
+def _resolve(workspace: Workspace, cwd: Path, ref: str) -> tuple[Path, Location]:
     if not ref.strip() or "\0" in ref:
         raise CrossagentError("A ref names no file. Give each as path, path:12 or path:12-30.")
-    readings: list[tuple[str, tuple[int, int] | None]] = [(ref, None)]  # a name may itself end in `:12`
-    if match := _RANGE.fullmatch(ref.strip()):
-        readings.append((match[1], (int(match[2]), int(match[3] or match[2]))))
-    tries = [(folder / name, span) for name, span in readings for folder in (cwd, workspace.worktree)]
+    readings = (Location(ref), Location.parse(ref))  # a name may itself end in `:12`
+    tries = [(folder / each.path, each) for each in readings for folder in (cwd, workspace.worktree)]
     return next((each for each in tries if os.path.lexists(each[0])), tries[-1])
 
 
@@ -63,11 +61,11 @@ def selection_part(
     """The human chose this text, so it may come from outside the worktree. It keeps its full path then."""
     file = Path(selection.path) if selection.path else None
     path = (sources.name_in(workspace, file) or decode_name(os.fsencode(file))) if file else ""
-    place = _place(path or UNNAMED, selection.line, selection.end_line)
+    place = Location(path, selection.line, selection.end_line)
     if file and (
         path in withheld or sources.is_git_data(path) or sources.is_secret(workspace, redactor, file)
     ):
-        return _named("selection", path, place, WITHHELD)
+        return _named("selection", place, WITHHELD, withheld=True)
     text, hits = redactor.mask(selection.text)
     masked = [f"{kind} in {path or 'the selection'}:{selection.line + line - 1}" for line, kind in hits]
     lines = text.split("\n")
@@ -79,13 +77,15 @@ def selection_part(
         text = _with_numbers(lines[:-1] if has_final_newline else lines, selection.line)
     else:
         text = "\n".join(lines)
-    notes = ["unsaved"] * (selection.unsaved or not file) + [PARTIAL] * (not selection.whole_lines)
+    partial = not selection.whole_lines
+    notes = ["unsaved"] * (selection.unsaved or not file) + ["part of the lines, without numbers"] * partial
     if selection.diagnostics:
         report, hits = redactor.mask("\n".join(f"- {each}" for each in selection.diagnostics))
         masked += [f"{kind} in a diagnostic" for _, kind in hits]
         text = text.removesuffix("\n") + f"\n\nThe editor's diagnostics for these lines:\n{report}\n"
-    title = f"{place} ({'; '.join(notes)})" if notes else place
-    return Part(Attachment(kind="selection", path=path, title=title, text=text), masked)
+    title = one_line(f"{'' if path else UNNAMED}{place}") + (f" ({'; '.join(notes)})" if notes else "")
+    attachment = Attachment(kind="selection", path=path, title=title, text=text, partial=partial)
+    return Part(attachment, masked, location=place)
 
 
 def _mask_by_surroundings(
@@ -122,12 +122,10 @@ def _masked_values(plain: str, shown: str) -> Iterator[tuple[str, str]]:
         start = end + len(after)
 
 
-def _named(kind: Literal["ref", "selection"], path: str, place: str, remark: str) -> Part:
-    return Part(Attachment(kind=kind, path=path, title=f"{place}: {remark}", text=""), remark=remark)
-
-
-def _place(path: str, line: int, end_line: int) -> str:
-    return f"{one_line(path)}:{line}" + (f"-{end_line}" if end_line != line else "")
+def _named(kind: Literal["ref", "selection"], place: Location, remark: str, withheld: bool = False) -> Part:
+    title = f"{one_line(str(place))}: {remark}"
+    attachment = Attachment(kind=kind, path=place.path, title=title, text="", withheld=withheld)
+    return Part(attachment, remark=remark, location=place)
 
 
 def _with_numbers(lines: list[str], first: int) -> str:
@@ -137,7 +135,7 @@ def _with_numbers(lines: list[str], first: int) -> str:
 
 def quoted_lines(attachment: Attachment) -> dict[int, str]:
     """The whole lines that a ref or a selection shows, by number."""
-    if PARTIAL in attachment.title:
+    if attachment.partial:
         return {}
     lines = {}
     for row in attachment.text.split("\n"):

@@ -11,6 +11,7 @@ from crossagent.context.names import holds_credentials, matcher
 from crossagent.context.notices import listing
 from crossagent.context.patterns import Span, find_secrets
 from crossagent.context.personal import find_personal_data
+from crossagent.protocol.notes import Note
 
 _MASK = re.compile(rb"\[REDACTED:[a-z0-9-]{1,40}\]")
 _LINE_CONTENT = re.compile(rb"\S(?:[^\n]*\S)?")
@@ -19,7 +20,7 @@ _LINE_CONTENT = re.compile(rb"\S(?:[^\n]*\S)?")
 @dataclass(frozen=True)
 class Redacted:
     text: str
-    warnings: list[str]
+    warnings: list[Note]
 
 
 class Hit(NamedTuple):
@@ -73,14 +74,9 @@ class Redactor:
                 yield Span(start, end, "custom")
 
 
-def mask_warnings(places: Sequence[str]) -> list[str]:
-    warnings = [f"Masked {listing(places, '; ')}."] if places else []
-    if not kingfisher.warm_up():
-        warnings.append(
-            "Kingfisher could not be loaded, so only the built-in patterns looked for secrets. "
-            "Install kingfisher-secret-scanner to find more."
-        )
-    return warnings
+def mask_warnings(places: Sequence[str]) -> list[Note]:
+    warnings = [Note("masked", listing(places, "; "))] if places else []
+    return warnings if kingfisher.warm_up() else [*warnings, Note("no_kingfisher")]
 
 
 def _is_mid_character(byte: int) -> bool:

@@ -7,10 +7,8 @@ import pynvim
 
 # pynvim would hold back a failed import and report it with every message, as a traceback.
 import crossagent.editor.plugin  # noqa: F401
-from crossagent.heap import use_one_heap
 
 if __name__ == "__main__":
-    use_one_heap()
     # start_host() would also load this file as a plugin.
     with contextlib.suppress(EOFError):
         pynvim.Host(pynvim.Nvim.from_session(pynvim.stdio_session())).start(sys.argv[1:])

@@ -5,8 +5,11 @@ from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
 from crossagent import context, pairing
+from crossagent.context.change import EmptyDiff
 from crossagent.editor.spots import Origin
 from crossagent.errors import CrossagentError
+from crossagent.pairing.call import Call
+from crossagent.pairing.discuss import Ask
 from crossagent.protocol.attachments import Excerpt, Selection
 from crossagent.protocol.records import Kind
 from crossagent.protocol.text import encodable
@@ -15,37 +18,37 @@ DEFAULT_MESSAGE = "Please review this."
 _T = TypeVar("_T")
 
 
-def attempt(caller: pairing.Caller, typed: dict[str, Any], act: Callable[[pairing.Ask], _T]) -> _T:
+def attempt(call: Call, typed: dict[str, Any], act: Callable[[Ask], _T]) -> _T:
     """A diff that was not asked for by name is left out when it is empty and the message can stand alone."""
-    ask = _ask(caller, typed)
+    ask = _ask(call, typed)
     try:
         return act(ask)
-    except context.EmptyDiff:
+    except EmptyDiff:
         stands_alone = typed["message"] and (typed.get("reply") or ask.kind != "implementation")
         if "diff" in typed or not stands_alone:
             raise
         return act(replace(ask, diff=False))
 
 
-def origin(caller: pairing.Caller, typed: dict[str, Any]) -> Origin | None:
+def origin(call: Call, typed: dict[str, Any]) -> Origin | None:
     if not (selection := _selection(typed)):
         return None
     around = typed["selection"]["around"]
-    text, _ = context.Redactor(caller.config.redact).mask(encodable(around["text"]))
+    text, _ = context.Redactor(call.config.redact).mask(encodable(around["text"]))
     excerpt = Excerpt(first_line=around["first_line"], lines=text.split("\n"))
     return Origin(typed["selection"]["buffer"], selection, excerpt)
 
 
-def _ask(caller: pairing.Caller, typed: dict[str, Any]) -> pairing.Ask:
+def _ask(call: Call, typed: dict[str, Any]) -> Ask:
     if empty := next((name for name, value in typed.items() if value == "" and name != "message"), None):
         raise CrossagentError(f"{empty}= has no value. Put one right after the =, or press Tab there.")
     if (kind := typed.get("kind", "implementation")) not in get_args(Kind):
         raise CrossagentError(f"There is no kind={kind}. Use {', '.join(get_args(Kind))}.")
     message, topic, selection = encodable(typed["message"]), typed.get("topic"), _selection(typed)
     if typed.get("reply"):
-        ask = pairing.follow_up(caller, message, topic)
+        ask = pairing.discuss.follow_up(call, message, topic)
     else:
-        ask = pairing.Ask(message or DEFAULT_MESSAGE, kind, topic=topic, diff=True, new_topic=not topic)
+        ask = Ask(message or DEFAULT_MESSAGE, kind, topic=topic, diff=True, new_topic=not topic)
     if selection:
         ask = replace(ask, selection=selection, diff=False)
     if diff := typed.get("diff"):

@@ -6,10 +6,12 @@ from typing import Any
 
 import pynvim
 
-from crossagent import pairing
+from crossagent import calling
+from crossagent.agents import installed_agents
 from crossagent.editor import wording
 from crossagent.editor.actions import Actions
 from crossagent.editor.watch import Watch
+from crossagent.pairing.peers import NoPeer, SeveralPeers
 
 
 @pynvim.plugin
@@ -29,7 +31,7 @@ class Plugin:
 
     def _answer(self, id_: int, action: str, arguments: dict[str, Any]) -> None:
         try:
-            actions = Actions(pairing.as_human(Path(arguments.pop("cwd"))), self._watch)
+            actions = Actions(calling.as_human(Path(arguments.pop("cwd"))), self._watch)
             answer = {"result": getattr(actions, action)(**arguments)}
         except Exception as error:  # noqa: BLE001 - the user gets one line, whatever went wrong
             answer = {"fault": _fault(error)}
@@ -42,10 +44,10 @@ class Plugin:
 
 def _fault(error: Exception) -> dict[str, Any]:
     fault: dict[str, Any] = {"message": wording.fault(error)}
-    if isinstance(error, pairing.SeveralPeers):
+    if isinstance(error, SeveralPeers):
         fault["peers"] = [wording.shown(peer) for peer in error.peers]
-    elif isinstance(error, pairing.NoPeer):
-        fault["agents"] = pairing.installed_agents()
+    elif isinstance(error, NoPeer):
+        fault["agents"] = installed_agents()
         fault["message"] = "No peer is open in this repository. Open an agent in a tmux pane."
     return fault
 

@@ -1,7 +1,6 @@
 """Findings and escalations with their place in the code, as lua/crossagent/anchors.lua takes them."""
 
 import contextlib
-import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +9,10 @@ from crossagent.context.sources import CONTEXT_LINES
 from crossagent.editor import wording
 from crossagent.editor.placement import MASK, Seen, Text
 from crossagent.protocol.attachments import PARTLY_SEEN, UNNAMED, Excerpt, Selection
+from crossagent.protocol.location import Location
 from crossagent.protocol.records import Escalation
 from crossagent.protocol.state import TrackedFinding
 from crossagent.protocol.text import printable
-
-_REF = re.compile(r"(.+?)(?::(\d+)(?:-(\d+))?)?", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -60,10 +58,11 @@ class Spots:
 
     def escalation(self, escalation: Escalation, findings: list[TrackedFinding]) -> dict[str, Any]:
         shown = wording.shown(escalation)
-        if not (ref := _REF.fullmatch(escalation.ref or "")):
+        if not escalation.ref:
             return shown
-        path, line = ref[1], int(ref[2] or 1)
-        end_line = max(line, int(ref[3] or line))
+        ref = Location.parse(escalation.ref)
+        path, line = ref.path, 1 if ref.line is None else ref.line
+        end_line = max(line, ref.end_line or line)
         key = f"{escalation.id} {escalation.ref}"
         if key in self._earlier_cards:
             self.cards[key] = self._earlier_cards[key]

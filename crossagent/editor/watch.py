@@ -1,4 +1,4 @@
-"""Follows the store and tells Neovim what changed. lua/crossagent/news.lua is the other end."""
+"""Follows the store and tells Neovim what changed. lua/crossagent/events.lua is the other end."""
 
 import contextlib
 import math
@@ -10,13 +10,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from crossagent import pairing
+from crossagent import calling, pairing
 from crossagent.editor import wording
 from crossagent.editor.placement import Seen
 from crossagent.editor.spots import Origin, Spots
 from crossagent.errors import CrossagentError
+from crossagent.pairing.call import Call
+from crossagent.pairing.discuss import STUCK_SECONDS
+from crossagent.pairing.reviews import Outstanding
 from crossagent.protocol.records import Escalation
 from crossagent.protocol.text import shortened
+from crossagent.waiting import Wait
 
 POLL_SECONDS = 0.14  # an escalation shows within 200 ms, and an idle host costs under 0.5% of a core
 SLOW_SECONDS = 1.0  # while only a person is waited for
@@ -65,20 +69,20 @@ class Watch:
         self._poked.set()
 
     def _run(self) -> None:
-        caller = revision = None
+        call = revision = None
         self._poked.wait()
         while aim := self._aim:
             pause = POLL_SECONDS
             try:
-                if self._poked.is_set() or not caller or caller.store.revision() != revision:
+                if self._poked.is_set() or not call or call.store.revision() != revision:
                     self._poked.clear()
                     aim = self._aim or aim
-                    caller = pairing.as_human(aim.cwd)
-                    revision = caller.store.revision()
-                    self._look(caller, aim)
+                    call = calling.as_human(aim.cwd)
+                    revision = call.store.revision()
+                    self._look(call, aim)
                     self._sent.pop("fault", None)
             except Exception as error:  # noqa: BLE001 - it is said once, and tried until it passes
-                caller, pause = None, RETRY_SECONDS
+                call, pause = None, RETRY_SECONDS
                 self._update("fault", wording.fault(error))
             self._update("ready", True)
             self._poked.wait(pause)
@@ -88,30 +92,31 @@ class Watch:
             self._sent[kind] = value
             self._send(kind, value)
 
-    def _look(self, caller: pairing.Caller, aim: _Aim) -> None:
-        known = self._known[caller.workspace.worktree]
+    def _look(self, call: Call, aim: _Aim) -> None:
+        known = self._known[call.workspace.worktree]
         for review in list(known.origins):
-            if not pairing.may_have_findings(caller, review):
+            if not pairing.findings.may_have_findings(call, review):
                 del known.origins[review]
         # Read first, so that a review that is announced has its findings on screen.
-        progress = pairing.outstanding(caller)
-        findings, escalations = pairing.open_findings(caller), pairing.escalations(caller)
-        spots = Spots(caller.workspace.worktree, known.origins, known.cards)
+        progress = pairing.reviews.outstanding(call)
+        findings, escalations = (
+            pairing.findings.open_findings(call),
+            pairing.escalations.open_escalations(call),
+        )
+        spots = Spots(call.workspace.worktree, known.origins, known.cards)
         self._update("escalations", [spots.escalation(each, findings) for each in escalations])
         known.cards = spots.cards
         self._update("findings", [spots.finding(each) for each in findings])
         self._update("requests", [_request(each) for each in progress if not each.finished])
-        self._announce_reviews(caller, known, progress)
-        self._announce_escalations(caller, known, escalations)
-        self._attend(caller)
+        self._announce_reviews(call, known, progress)
+        self._announce_escalations(call, known, escalations)
+        self._attend(call)
         if aim.log:
-            self._update("log", log_of(caller, aim.topic))
+            self._update("log", log_of(call, aim.topic))
         else:
             self._sent.pop("log", None)
 
-    def _announce_reviews(
-        self, caller: pairing.Caller, known: _Known, progress: list[pairing.Progress]
-    ) -> None:
+    def _announce_reviews(self, call: Call, known: _Known, progress: list[Outstanding]) -> None:
         known.awaited.update({each.id: each.mine for each in progress})
         unfinished = {each.id for each in progress if not each.finished}
         for id_, mine in list(known.awaited.items()):
@@ -120,7 +125,9 @@ class Watch:
             del known.awaited[id_]
             with contextlib.suppress(CrossagentError):  # forgotten meanwhile
                 review = (
-                    pairing.wait_reply(caller, id_, pairing.Wait(0)) if mine else pairing.review(caller, id_)
+                    pairing.discuss.wait_reply(call, id_, Wait(0))
+                    if mine
+                    else pairing.reviews.review(call, id_)
                 )
                 if review.status == "pending":
                     known.awaited[id_] = mine
@@ -129,12 +136,10 @@ class Watch:
                     news = {"notice": wording.review_notice(review), "grave": wording.is_grave(review)}
                     self._send("review", {"review": review.model_dump(), "mine": mine, **news})
 
-    def _announce_escalations(
-        self, caller: pairing.Caller, known: _Known, escalations: list[Escalation]
-    ) -> None:
+    def _announce_escalations(self, call: Call, known: _Known, escalations: list[Escalation]) -> None:
         before, known.escalations = known.escalations, {each.id for each in escalations}
         for id_ in sorted(before - known.escalations):
-            for each in pairing.decisions(caller, id_):
+            for each in pairing.escalations.decisions(call, id_):
                 self._send("escalation", {"escalation": each.model_dump()})
         for each in escalations:
             if each.id not in before:
@@ -142,9 +147,9 @@ class Watch:
                     "escalation", {"escalation": each.model_dump(), "notice": wording.escalation_notice(each)}
                 )
 
-    def _attend(self, caller: pairing.Caller) -> None:
+    def _attend(self, call: Call) -> None:
         """Each worktree has its own thread: tmux may be slow, and a request goes on after a :cd."""
-        worktree = caller.workspace.worktree
+        worktree = call.workspace.worktree
         if worktree not in self._attending:
             due = self._attending[worktree] = threading.Event()
             threading.Thread(target=self._work, args=(worktree, due), daemon=True).start()
@@ -155,10 +160,10 @@ class Watch:
         while due.wait():
             due.clear()
             try:
-                caller = pairing.as_human(worktree)
+                call = calling.as_human(worktree)
                 stuck_since: dict[str, float] = {}
-                while pairing.attend(caller):
-                    reviewing = [each for each in pairing.outstanding(caller) if not each.finished]
+                while pairing.requests.attend(call):
+                    reviewing = [each for each in pairing.reviews.outstanding(call) if not each.finished]
                     stuck_since = self._announce_stuck(reviewing, stuck_since)
                     due.wait(POLL_SECONDS if reviewing else SLOW_SECONDS)
                     due.clear()
@@ -169,25 +174,26 @@ class Watch:
                 time.sleep(RETRY_SECONDS)
                 due.set()
 
-    def _announce_stuck(self, reviews: list[pairing.Progress], before: dict[str, float]) -> dict[str, float]:
+    def _announce_stuck(self, reviews: list[Outstanding], before: dict[str, float]) -> dict[str, float]:
         """Gives the remedy once, as the status line has the reason. Returns since when each is stuck."""
         now, since = time.monotonic(), {}
         for each in reviews:
             if each.stuck:
                 since[each.id] = before.get(each.id, now)
-                if now - since[each.id] > pairing.STUCK_SECONDS:
-                    self._send("warning", wording.stuck_notice(each.peers))
+                if now - since[each.id] > STUCK_SECONDS:
+                    self._send("warning", wording.stuck_notice(each.stuck))
                     since[each.id] = math.inf
         return since
 
 
-def _request(progress: pairing.Progress) -> dict[str, Any]:
+def _request(progress: Outstanding) -> dict[str, Any]:
     reason = shortened(progress.reason, 80)
     return {"id": progress.id, "peers": progress.peers, "reason": reason, "started_at": progress.started_at}
 
 
-def log_of(caller: pairing.Caller, topic: str | None) -> dict[str, Any]:
+def log_of(call: Call, topic: str | None) -> dict[str, Any]:
     text = (
-        pairing.log_markdown(caller, topic).strip() or "Nothing has been discussed here. :PairDiscuss begins."
+        pairing.history.log_markdown(call, topic).strip()
+        or "Nothing has been discussed here. :PairDiscuss begins."
     )
-    return {"pages": wording.pages(text), "worktree": str(caller.workspace.worktree)}
+    return {"pages": wording.pages(text), "worktree": str(call.workspace.worktree)}

@@ -1,6 +1,7 @@
 """`crossagent doctor`. Every check has a deadline, and one that does not pass says what to do."""
 
 import contextlib
+import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from crossagent import pairing
+from crossagent import calling
 from crossagent.agents import AGENTS
 from crossagent.agents.base import Agent
 from crossagent.config import config_path, load_config
@@ -17,10 +18,10 @@ from crossagent.context.workspace import locate
 from crossagent.errors import CrossagentError
 from crossagent.install import locations, probe, programs, setup
 from crossagent.panes.processes import ancestors, own_process
-from crossagent.panes.sockets import own_socket, servers_in
-from crossagent.panes.tmux import Tmux, TmuxGone
 from crossagent.protocol.records import Record
 from crossagent.store import open_store, store_folder
+from crossagent.transports.terminal.sockets import own_socket, servers_in
+from crossagent.transports.terminal.tmux import Tmux, TmuxGone
 
 
 class Check(Record):
@@ -57,7 +58,7 @@ def examine(probed: str | None) -> list[Check]:
         with contextlib.suppress(
             CrossagentError
         ):  # another check names what is wrong with tmux or the config
-            done[-1].seen = probe.what_is_seen(pairing.as_prober(Path.cwd()), probed)
+            done[-1].seen = probe.what_is_seen(calling.as_human(Path.cwd(), apart=True), probed)
     return done
 
 
@@ -100,8 +101,12 @@ def _config() -> str:
 
 
 def _store() -> str:
-    store = open_store(store_folder(locate(Path.cwd()).common_dir))
-    return str(store.folder) if store.topics.first("1") else f"{store.folder}, with no topic yet"
+    worktree, store = locate(Path.cwd()).worktree, open_store(store_folder(locate(Path.cwd()).common_dir))
+    return (
+        str(store.folder)
+        if store.topics.latest(str(worktree), 0, 1)
+        else f"{store.folder}, with no topic yet"
+    )
 
 
 def _redaction() -> str:
@@ -131,10 +136,14 @@ def _agents() -> str:
 
 def _version(agent: Agent) -> str:
     version = programs.require(programs.Program(agent.title, (agent.command, "--version")))
-    both = f"{version} (tested: {agent.tested_version})"
-    if version != agent.tested_version:
+    both = f"{version} (tested: {agent.oldest_version} to {agent.tested_version})"
+    if not _numbers(agent.oldest_version) <= _numbers(version) <= _numbers(agent.tested_version):
         raise _Caution(f"{both}. Try it with `crossagent doctor --probe PANE`.")
     return both
+
+
+def _numbers(version: str) -> list[int]:
+    return [*map(int, re.findall(r"\d+", version)[:3])]
 
 
 def _registration(agent: Agent) -> str:
@@ -164,7 +173,7 @@ def _skill(agent: Agent) -> str:
 
 def _probe(pane: str) -> str:
     began = time.monotonic()
-    review = probe.send(pairing.as_prober(Path.cwd()), pane)
+    review = probe.send(calling.as_human(Path.cwd(), apart=True), pane)
     took = f"{review.harness} {pane} answered {review.verdict} in {time.monotonic() - began:.1f} s"
     if review.source == "screen":
         raise _Caution(f"{took}, read from its screen, which is not exact. See doc/agents.md for what helps.")

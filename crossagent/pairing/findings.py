@@ -1,53 +1,62 @@
-"""The driver's side of a finding's life. The ledger settles those that the peer drops."""
+"""A finding's life: the driver answers it, and the peer repeats or drops it."""
 
-import time
+from collections.abc import Container, Sequence
 from typing import Literal
 
-from crossagent.errors import CrossagentError
-from crossagent.pairing.caller import Caller
-from crossagent.protocol.records import Finding, Record
-from crossagent.protocol.state import TrackedFinding
+from pydantic import BaseModel
+
+from crossagent.pairing.call import Call
+from crossagent.protocol import rules
+from crossagent.protocol.records import Finding
+from crossagent.protocol.state import Round, TrackedFinding
 from crossagent.protocol.text import encodable, shortened
-from crossagent.store import FRESH_SECONDS
+from crossagent.store import Store
 
 
-class Answer(Record):
+class Answer(BaseModel, defer_build=True):
     id: str
     state: Literal["applied", "dismissed"]
     reason: str | None = None
 
 
-def open_findings(caller: Caller) -> list[TrackedFinding]:
+def open_findings(call: Call) -> list[TrackedFinding]:
     """Those of the last day, on this worktree's present branch."""
-    fresh = "open AND raised_at > ? AND worktree = ?"
-    on_branch = "(SELECT json_extract(data, '$.branch') FROM topics WHERE id = topic) IS ?"
-    since = time.time() - FRESH_SECONDS
-    return caller.store.findings.where(
-        f"{fresh} AND {on_branch} ORDER BY raised_at, rowid",
-        since,
-        caller.worktree,
-        caller.workspace.branch(),
-    )
+    return call.store.findings.open_on_branch(call.worktree, call.workspace.branch())
 
 
-def may_have_findings(caller: Caller, review: str) -> bool:
+def may_have_findings(call: Call, review: str) -> bool:
     """Whether it has yet to end, or has an open finding that its branch would show."""
-    own = "open AND raised_at > ? AND json_extract(data, '$.review') = ?"
-    return bool(
-        caller.store.rounds.first("id = ? AND NOT finished", review)
-        or caller.store.findings.first(own, time.time() - FRESH_SECONDS, review)
-    )
+    round_ = call.store.rounds.get(review)
+    return bool(round_ and not round_.finished) or call.store.findings.any_open_from(review)
+
+
+def renew(
+    store: Store, round_: Round, other_peers: Container[str], raised: Sequence[TrackedFinding]
+) -> list[Finding]:
+    """A peer's review settles each earlier finding that it does not repeat, its predecessor's too."""
+    known = [old for old in store.findings.of_topic(round_.topic) if old.review != round_.id and not old.told]
+    earlier = [old for old in known if old.finding.author not in other_peers]
+    for is_repeat in (rules.says_the_same, rules.is_at_the_same_lines):
+        for new in raised:
+            repeated = [old for old in earlier if is_repeat(old.finding, new.finding)]
+            if not new.id and (still := [old for old in repeated if old.finding.state == "open"]):
+                new.id = still[0].id
+                earlier.remove(still[0])
+    for old in earlier:
+        old.finding.state, old.told = "settled" if old.finding.state == "open" else old.finding.state, True
+        store.findings.put(old)
+    for tracked in raised:
+        tracked.id = tracked.finding.id = tracked.id or store.findings.new_id()
+    return [store.findings.put(tracked).finding for tracked in raised]
 
 
 def resolve_finding(
-    caller: Caller, id_: str, state: Literal["applied", "dismissed"], reason: str | None = None
+    call: Call, id_: str, state: Literal["applied", "dismissed"], reason: str | None = None
 ) -> Finding:
-    said = shortened(caller.redactor.redact(encodable(reason or ""), "the reason").text, 2000) or None
-    with caller.store.transaction():
-        tracked = caller.store.findings.get(id_)
+    said = shortened(call.redactor.redact(encodable(reason or ""), "the reason").text, 2000) or None
+    with call.store.transaction():
+        tracked = call.store.findings.get(id_)
         if not tracked:
-            raise CrossagentError(
-                f"There is no finding {shortened(id_, 40)!r}. Use an id from the review's findings."
-            )
+            raise call.refusal("no_finding", repr(shortened(id_, 40)))
         tracked.finding.state, tracked.finding.reason, tracked.told = state, said, False
-        return caller.store.findings.put(tracked).finding
+        return call.store.findings.put(tracked).finding

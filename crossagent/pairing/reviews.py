@@ -1,133 +1,102 @@
 """Shows stored rounds as reviews."""
 
 import time
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from crossagent.errors import CrossagentError
-from crossagent.pairing.caller import Caller
+from crossagent.pairing.call import Call
 from crossagent.protocol import rules
+from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Escalation, PeerReview, Review
-from crossagent.protocol.state import Request, Round, TrackedEscalation
+from crossagent.protocol.requests import Request
+from crossagent.protocol.state import Round, TrackedEscalation
 from crossagent.protocol.text import shortened
-from crossagent.store import FRESH_SECONDS, Store
+from crossagent.store.tables import FRESH_SECONDS
 
 
-@dataclass(frozen=True)
-class Progress:
+class Outstanding(NamedTuple):
     id: str
-    topic: str
     mine: bool
     finished: bool
     started_at: float
     peers: str
     reason: str
-    stuck: bool
+    stuck: str  # the peers that wait for something that will not pass by itself
 
 
-def find_round(caller: Caller, id_: str | None) -> Round:
+def find_round(call: Call, id_: str | None) -> Round:
     """The one named, else the caller's latest."""
-    rounds = caller.store.rounds
-    found = rounds.get(id_) if id_ else rounds.first("driver = ? ORDER BY rowid DESC", caller.key)
-    if found:
+    if found := call.store.rounds.get(id_) if id_ else call.store.rounds.latest_of(call.caller.key):
         return found
     if id_:
-        raise CrossagentError(
-            f"There is no review {shortened(id_, 40)!r}. Leave out the id to get your latest."
-        )
-    raise CrossagentError("You have sent no request yet. Use discuss first.")
+        raise call.refusal("no_review", repr(shortened(id_, 40)))
+    raise call.refusal("no_review_yet")
 
 
-def review(caller: Caller, id_: str | None) -> Review:
-    return review_of(caller.store, find_round(caller, id_))
+def review(call: Call, id_: str | None) -> Review:
+    return review_of(call, find_round(call, id_))
 
 
-def shown(tracked: TrackedEscalation) -> Escalation:
-    return tracked.escalation.model_copy(update={"next": rules.after_escalation(tracked.escalation)})
+def shown(call: Call, tracked: TrackedEscalation) -> Escalation:
+    advice = rules.after_escalation(tracked.escalation)
+    return tracked.escalation.model_copy(update={"next": call.say(advice)})
 
 
-def review_of(store: Store, round_: Round) -> Review:
-    requests = store.requests_of(round_.id)
-    is_panel = len(requests) > 1
-    raised = store.escalations.get(round_.escalation)
-    tracked = {each.id: each.finding for each in store.findings.where("topic = ?", round_.topic)}
+def review_of(call: Call, round_: Round) -> Review:
+    requests, raised = call.store.requests.of_round(round_.id), call.store.escalations.get(round_.escalation)
+    parts, is_panel = [_part(call, request) for request in requests], len(requests) > 1
     result = Review(
-        status="needs_human"
-        if raised and raised.escalation.status == "open"
-        else rules.joint_status(requests),
+        status=rules.joint_status(requests),
         verdict=rules.joint_verdict(requests),
-        reason=" ".join(filter(None, (_reason(request, is_panel) for request in requests))) or None,
-        findings=[
-            finding.model_copy(
-                update={"state": tracked[finding.id].state, "reason": tracked[finding.id].reason}
-            )
-            for request in requests
-            for finding in request.findings
-        ],
         id=round_.id,
         topic=round_.topic,
         round=round_.number,
         worktree=round_.worktree,
-        escalation=shown(raised) if raised else None,
-        warnings=[
-            *round_.warnings,
-            *(
-                f"{request.seat}: " * is_panel + warning
-                for request in requests
-                for warning in request.warnings
-            ),
-        ],
+        warnings=[*map(call.say, round_.notes)],
+        next=call.say(rules.after_round(round_, requests)),
     )
-    if is_panel:
-        result.reviews = [_part(request) for request in requests]
-        verdicts = (
-            f"{request.seat}: {request.verdict or rules.joint_status([request])}" for request in requests
-        )
-        result.rationale = "; ".join(verdicts)
-    else:
-        only = _part(requests[0])
-        result.rationale, result.pane, result.harness, result.source = (
-            only.rationale,
-            only.pane,
-            only.harness,
-            only.source,
-        )
-    is_stuck = result.status == "pending" and all(each.stuck for each in requests if each.unfinished)
-    result.next = rules.WHEN_STUCK if is_stuck else rules.after_review(result, round_.cap)
+    if raised:
+        result.escalation = shown(call, raised)
+        result.next = result.escalation.next
+        result.status = result.status if raised.escalation.decision else "needs_human"
+    now = {each.id: each.finding for each in call.store.findings.of_topic(round_.topic)}
+    for request in requests:
+        whose = f"{request.peer}: " if is_panel else ""
+        result.warnings += [whose + call.say(note) for note in request.notes]
+        result.findings += request.answer.findings
+    for finding in result.findings:
+        finding.state, finding.reason = now[finding.id].state, now[finding.id].reason
+    if not is_panel:
+        return result.model_copy(update=parts[0].model_dump(exclude={"status", "verdict"}))
+    reasons = [f"{each.reason};" if each.status == "pending" else each.reason for each in parts]
+    verdicts = [f"{each.harness} {each.pane}: {each.verdict or each.status}" for each in parts]
+    result.reviews, result.rationale = parts, "; ".join(verdicts)
+    result.reason = " ".join(filter(None, reasons)) or None
     return result
 
 
-def outstanding(caller: Caller) -> list[Progress]:
+def outstanding(call: Call) -> list[Outstanding]:
+    """The worktree's reviews that are under way, and the caller's own that it has yet to read."""
     found = []
-    unread = "NOT read AND created_at > ? AND worktree = ? ORDER BY created_at"
-    for round_ in caller.store.rounds.where(unread, time.time() - FRESH_SECONDS, caller.worktree):
-        mine = round_.driver == caller.key
-        if mine or not round_.finished:
-            requests = caller.store.requests_of(round_.id)
-            waiting = [request for request in requests if request.unfinished] or requests
-            peers = ", ".join(str(request.seat) for request in waiting)
-            reason = next(filter(None, (request.reason for request in waiting)), "working")
-            stuck = any(request.stuck for request in waiting)
-            found.append(
-                Progress(
-                    round_.id, round_.topic, mine, round_.finished, round_.created_at, peers, reason, stuck
-                )
-            )
+    for round_ in call.store.rounds.unread():
+        mine, is_fresh = round_.driver == call.caller.key, time.time() - round_.created_at < FRESH_SECONDS
+        if is_fresh and round_.worktree == call.worktree and (mine or not round_.finished):
+            requests = call.store.requests.of_round(round_.id)
+            waiting = {str(each.peer): each.why for each in requests if each.unfinished and each.why}
+            why = next((each for each in waiting.values() if each.kind != "working"), Note("working"))
+            stuck = [peer for peer, each in waiting.items() if each.is_stuck]
+            state = round_.finished, round_.created_at, ", ".join(waiting), call.say(why), ", ".join(stuck)
+            found.append(Outstanding(round_.id, mine, *state))
     return found
 
 
-def _part(request: Request) -> PeerReview:
+def reason_of(call: Call, request: Request) -> str | None:
+    said = call.say(request.why) if request.why else None
+    return f"{request.peer}: {said}" if request.unfinished else said
+
+
+def _part(call: Call, request: Request) -> PeerReview:
+    said = request.answer.model_dump(include={"verdict", "rationale", "source"})
+    status, peer = rules.joint_status([request]), request.peer
     return PeerReview(
-        status=rules.joint_status([request]),
-        verdict=request.verdict,
-        pane=request.seat.pane,
-        harness=request.seat.harness,
-        rationale=request.rationale,
-        reason=_reason(request, False),
-        source=request.source,
+        status=status, pane=peer.pane, harness=peer.harness, reason=reason_of(call, request), **said
     )
-
-
-def _reason(request: Request, is_panel: bool) -> str | None:
-    if request.unfinished:
-        return f"{request.seat}: {request.reason or 'working'}" + ";" * is_panel
-    return request.reason

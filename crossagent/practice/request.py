@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 _ATTACHMENT = re.compile(r"^### ([^\n]*)\n(`{3,})(diff)?\n(.*?)\n\2$", re.MULTILINE | re.DOTALL)
-_PLACE = re.compile(r"(.*?):(\d+)(?:-(\d+))?(?:$|[: ])")
+_PLACE = re.compile(r"(.*?):(\d+)(?:-(\d+))?(?:$|[:; ])")
 _NUMBERED = re.compile(r"^ *(\d+)\| ?(.*)", re.MULTILINE)
 _HUNK = re.compile(r"@@ -[\d,]+ \+(\d+)")
 _DELETED = re.compile(r"^### (.*) \(deleted\b", re.MULTILINE)

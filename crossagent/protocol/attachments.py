@@ -27,6 +27,8 @@ class Attachment(Record):
     path: str  # relative to the worktree; "" for a buffer with no name
     title: str  # one line that tells the peer what this is
     text: str  # "" when the file is only named
+    withheld: bool = False
+    partial: bool = False  # parts of lines, without their numbers
 
 
 class Excerpt(Record):

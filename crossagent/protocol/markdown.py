@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from crossagent.protocol.prompts import place
 from crossagent.protocol.records import Escalation, Finding, PeerReview, Review, TopicSummary
 from crossagent.protocol.text import printable, shortened
 
@@ -58,7 +57,7 @@ def _finding_line(finding: Finding) -> str:
     reason = f": {finding.reason}" if finding.reason else ""
     said = shortened(finding.message, 200)
     source = f"{finding.severity}, {finding.author}"
-    return f"- [{box}] `{place(finding)}` {said} ({source}) — **{finding.state}**{reason}"
+    return f"- [{box}] `{finding.location}` {said} ({source}) — **{finding.state}**{reason}"
 
 
 def _escalation_blocks(escalation: Escalation) -> list[str]:

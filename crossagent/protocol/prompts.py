@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from crossagent.protocol.attachments import Attachment
-from crossagent.protocol.records import Escalation, Finding, Kind, Verdict
+from crossagent.protocol.records import MAX_FIELD, Escalation, Finding, Kind, Verdict
 from crossagent.protocol.text import shortened
 
 BRIEF = """\
@@ -38,9 +38,14 @@ Your reasons.
 VERDICT: AGREE | ADJUST | OBJECT | ESCALATE
 ```"""
 
+# The lines of a file that have an ending. A quote does not tell whether its last line has one.
+_DIFF_LINE = re.compile(r"^[-+ ](.*)\n(?!\\)", re.MULTILINE)
+_QUOTED_LINE = re.compile(r"^ *\d+\| (.*)\n(?= *\d+\| )", re.MULTILINE)
+_PART_OF_LINE = re.compile(r"(.*)\n")
+
 
 @dataclass(frozen=True)
-class Letter:
+class Prompt:
     """A message for a pane. The heading is short enough to stay visible in any agent's input box."""
 
     nonce: str
@@ -83,7 +88,7 @@ class Contents:
     decisions: list[Escalation] = field(default_factory=list)
 
 
-def review_letter(nonce: str, contents: Contents) -> Letter:
+def review_prompt(nonce: str, contents: Contents) -> Prompt:
     of = f" of {contents.cap}" if contents.cap else ""
     sections = [
         f"The driver is {contents.driver}. Paths are relative to {contents.worktree}",
@@ -91,29 +96,33 @@ def review_letter(nonce: str, contents: Contents) -> Letter:
         _listed("What the human has decided (do not ask again)", [*map(decision_line, contents.decisions)]),
         _listed("Earlier rounds", [*map(_exchange_line, contents.recap)]),
         _listed("Earlier findings (repeat each that still stands)", [*map(_answer_line, contents.findings)]),
-        f"## Message\n{contents.message}",
+        f"## Message\n{contents.message}".replace("\r\n", "\n"),
         _code(contents),
         _REPLY,
     ]
     subject = f"Please review this {contents.kind}, round {contents.number}{of}."
-    return Letter(nonce, subject, "\n\n".join(filter(None, sections)))
+    body = "\n\n".join(filter(None, sections))
+    if "\r" in body or "\0" in body:  # no agent takes these two as they are
+        body = "␍ stands for a carriage return here, and ␀ for a NUL.\n" + body.translate({13: "␍", 0: "␀"})
+    return Prompt(nonce, subject, body)
 
 
-def brief_letter(nonce: str) -> Letter:
+def brief_prompt(nonce: str) -> Prompt:
     closing = "Requests will follow. For now, answer with one word: ready."
-    return Letter(nonce, "Please take this brief.", f"{BRIEF}\n\n{closing}")
+    return Prompt(nonce, "Please take this brief.", f"{BRIEF}\n\n{closing}")
 
 
-def retry_letter(nonce: str) -> Letter:
+def retry_prompt(nonce: str) -> Prompt:
     cause = (
         "Your answer to the last crossagent request had no REVIEW block with exactly one VERDICT. "
         "If you left a command running for it, read its result now. Then send that review again."
     )
-    return Letter(nonce, "Please send a proper block.", f"{cause}\n\n{_REPLY}")
+    return Prompt(nonce, "Please send a proper block.", f"{cause}\n\n{_REPLY}")
 
 
-def notice_letter(nonce: str, notice: str) -> Letter:
-    return Letter(nonce, "The human has decided.", notice)
+def notice_prompt(nonce: str, decided: Escalation) -> Prompt:
+    closing = f"Topic {decided.topic} is closed. Go on that way."
+    return Prompt(nonce, "The human has decided.", f"{decision_line(decided, MAX_FIELD)}\n{closing}")
 
 
 def decision_line(escalation: Escalation, limit: int = 200) -> str:
@@ -126,35 +135,40 @@ def decision_line(escalation: Escalation, limit: int = 200) -> str:
     return f'On "{shortened(escalation.question, limit)}" the decision{relayed} is {chosen}{note}'
 
 
-def place(finding: Finding) -> str:
-    end = f"-{finding.end_line}" if finding.end_line != finding.line else ""
-    return f"{finding.path}:{finding.line}{end}"
-
-
 def _listed(title: str, lines: list[str]) -> str:
     return "\n- ".join([f"## {title}", *lines]) if lines else ""
 
 
 def _exchange_line(exchange: Exchange) -> str:
-    return (
-        f"Round {exchange.number}. The driver said: {exchange.message}\n"
-        f"{exchange.peer} said {exchange.verdict}: {exchange.rationale}"
-    ).replace("\n", "\n  ")
+    asked = f"Round {exchange.number}. The driver said: {exchange.message}"
+    return re.sub(r"\r?\n", "\n  ", f"{asked}\n{exchange.peer} said {exchange.verdict}: {exchange.rationale}")
 
 
 def _answer_line(finding: Finding) -> str:
     answer = "still open" if finding.state == "open" else f"{finding.state} by the driver"
     reason = f": {finding.reason}" if finding.reason else ""
-    return f"{place(finding)} {shortened(finding.message, 200)} ({answer}{reason})"
+    return f"{finding.location} {shortened(finding.message, 200)} ({answer}{reason})"
 
 
 def _code(contents: Contents) -> str:
-    parts = [f"### {each.title}{_fenced(each)}" for each in contents.attachments]
+    parts = [f"### {each.title}{_fenced(each)}" for each in map(_with_lf, contents.attachments)]
     if contents.delta:
         changed = any(each.kind == "diff" for each in contents.attachments)
         note = "The diff holds only what changed" if changed else "The diff has not changed"
         parts.insert(0, f"{note} since you last saw this topic.")
     return "\n".join(["## Code", *parts]) if parts else ""
+
+
+def _with_lf(attachment: Attachment) -> Attachment:
+    """Where every line ends in CRLF, saying so once is enough. Elsewhere a CR matters, and is shown."""
+    text, line = attachment.text, _PART_OF_LINE if attachment.partial else _QUOTED_LINE
+    lines = (
+        _DIFF_LINE.findall(text.partition("\n@@ -")[2]) if attachment.kind == "diff" else line.findall(text)
+    )
+    if "\r\n" not in text or not all(each.endswith("\r") for each in lines):
+        return attachment
+    title = f"{attachment.title}; the file uses CRLF, shown here as LF"
+    return attachment.model_copy(update={"title": title, "text": re.sub(r"\r\n(?!\\)", "\n", text)})
 
 
 def _fenced(attachment: Attachment) -> str:

@@ -1,11 +1,14 @@
 """A round before it is stored."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from crossagent.protocol.attachments import Attachment
+from crossagent.protocol.location import Location
+from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Kind
-from crossagent.protocol.state import Driver, Round, Seat, Topic
+from crossagent.protocol.state import Driver, PeerAddress, Round, Topic
 from crossagent.protocol.text import shortened
 
 
@@ -16,17 +19,17 @@ class Proposal:
     branch: str | None
     kind: Kind
     message: str
-    digest: str
-    seats: Sequence[Seat]
-    cap: int | None
     topic: str | None = None
+    digest: str = ""
+    peers: Sequence[PeerAddress] = ()
+    cap: int | None = None
     new_topic: bool = False
     diff: bool | str = False
     attachments: list[Attachment] = field(default_factory=list)
-    ref: str | None = None
-    warnings: list[str] = field(default_factory=list)
+    ref: Location | None = None
+    notes: list[Note] = field(default_factory=list)
 
-    def as_topic(self, now: float) -> Topic:
+    def as_topic(self) -> Topic:
         return Topic(
             name=self.topic,
             driver=self.driver,
@@ -34,10 +37,10 @@ class Proposal:
             worktree=self.worktree,
             branch=self.branch,
             subject=shortened(self.message, 80),
-            active_at=now,
+            active_at=time.time(),
         )
 
-    def as_round(self, topic: Topic, now: float) -> Round:
+    def as_round(self, topic: Topic) -> Round:
         return Round(
             topic=topic.id,
             driver=self.driver.key,
@@ -47,9 +50,9 @@ class Proposal:
             message=self.message,
             diff=self.diff,
             digest=self.digest,
-            ref=self.ref,
-            warnings=self.warnings,
-            created_at=now,
+            ref=str(self.ref) if self.ref else None,
+            notes=self.notes,
+            created_at=time.time(),
         )
 
     def files_with(self, topic: Topic) -> list[str]:

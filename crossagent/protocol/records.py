@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from crossagent.protocol.location import Location
+
 Kind = Literal["plan", "implementation", "question"]
 Verdict = Literal["AGREE", "ADJUST", "OBJECT", "ESCALATE", "UNPARSED"]
 Status = Literal["answered", "pending", "needs_human", "failed", "cancelled"]
@@ -12,14 +14,16 @@ FindingState = Literal["open", "applied", "dismissed", "settled"]
 PaneState = Literal["idle", "busy", "blocked", "draft", "starting", "unknown"]
 Scope = Literal["repo", "window", "all"]
 Decision = Literal["accept", "reject", "answer"]
+RaisedBy = Literal["peer", "cap", "driver"]
+Source = Literal["transcript", "screen"]
 DecidedVia = Literal["neovim", "cli", "relayed"]
 
-NOT_STATED = "not stated"
+MAX_FIELD = 4000  # characters in one part of an escalation
 
 
 class Record(BaseModel):
-    # A process pays only for the validators that it uses, and keeps no ids and nonces of past requests.
-    model_config = ConfigDict(defer_build=True, cache_strings="keys")
+    # A field that a later release has stored is kept. A process builds only the validators that it uses.
+    model_config = ConfigDict(extra="allow", defer_build=True)
 
 
 class Finding(Record):
@@ -33,6 +37,10 @@ class Finding(Record):
     author: str = ""
     state: FindingState = "open"
     reason: str | None = None
+
+    @property
+    def location(self) -> Location:
+        return Location(self.path, self.line, self.end_line)
 
 
 class Positions(Record):
@@ -57,7 +65,7 @@ class Escalation(Record):
     decision: Decision | None = None
     note: str | None = None
     decided_via: DecidedVia | None = None
-    raised_by: Literal["peer", "cap", "driver"]
+    raised_by: RaisedBy
     withdrawn: bool = False
     topic: str
     worktree: str
@@ -74,7 +82,7 @@ class PeerReview(Record):
     harness: str
     rationale: str = ""
     reason: str | None = None
-    source: Literal["transcript", "screen"] | None = None
+    source: Source | None = None
 
 
 class Review(Record):
@@ -91,7 +99,7 @@ class Review(Record):
     round: int | None = None
     pane: str | None = None
     harness: str | None = None
-    source: Literal["transcript", "screen"] | None = None
+    source: Source | None = None
     worktree: str | None = None
     escalation: Escalation | None = None
     warnings: list[str] = []

@@ -64,7 +64,8 @@ def parse_reply(text: str) -> Reply:
             cut = said.find("\n", 1) if label is last else listed.start()
             said, stray = said[:cut], said[cut:]
             strays.append(stray)
-        stated[label.name] = said.strip()
+        if label is not last:
+            stated[label.name] = said.strip()
     # What is outside the block is chatter, unless it holds findings.
     before, *later = [_trimmed(stray) if parse_findings(stray) else "" for stray in strays]
     rationale = "\n\n".join(filter(None, [before, _trimmed(text[review.end : ends[0]]), *later]))

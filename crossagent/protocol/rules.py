@@ -1,27 +1,33 @@
 """What verdicts mean for a topic, and what the driver is told to do next."""
 
+import time
 from collections.abc import Sequence
 
+from crossagent.protocol.notes import Note
 from crossagent.protocol.prompts import decision_line
-from crossagent.protocol.records import NOT_STATED, Escalation, Finding, Positions, Review, Status, Verdict
-from crossagent.protocol.state import Request, Round, Topic
+from crossagent.protocol.records import Escalation, Finding, Positions, Status, Verdict
+from crossagent.protocol.requests import Request
+from crossagent.protocol.state import Round, Topic
 from crossagent.protocol.text import shortened
 
+NOT_STATED = "not stated"
 IDLE_TOPIC_SECONDS = 3600
 POSITION_LENGTH = 300
 GRAVITY: tuple[Verdict, ...] = ("ESCALATE", "OBJECT", "ADJUST", "UNPARSED", "AGREE")
-WHEN_STUCK = (
-    "Waiting will not help: tell your user the reason. Then call wait_reply once they have acted, or cancel."
-)
 
 
-def has_lapsed(topic: Topic, branch: str | None, now: float) -> bool:
-    return topic.branch != branch or now - topic.active_at > IDLE_TOPIC_SECONDS
+def has_lapsed(topic: Topic, branch: str | None) -> bool:
+    return topic.branch != branch or time.time() - topic.active_at > IDLE_TOPIC_SECONDS
+
+
+def is_stuck(requests: Sequence[Request]) -> bool:
+    """Whether all that are unfinished wait for something that will not pass by itself."""
+    return {each.why.is_stuck for each in requests if each.unfinished and each.why} == {True}
 
 
 def joint_verdict(requests: Sequence[Request]) -> Verdict | None:
     """The gravest verdict, but no AGREE while a peer has not answered."""
-    given = [request.verdict if request.state == "answered" else None for request in requests]
+    given = [request.answer.verdict for request in requests]
     gravest = next((verdict for verdict in GRAVITY if verdict in given), None)
     return None if gravest == "AGREE" and None in given else gravest
 
@@ -52,53 +58,34 @@ def is_at_the_same_lines(old: Finding, new: Finding) -> bool:
 def positions_after(topic: Topic, round_: Round, requests: Sequence[Request]) -> Positions:
     """What the human is shown. A side that stated no position is given its last words."""
     verdict = joint_verdict(requests)
-    gravest = [request for request in requests if request.verdict == verdict]
+    gravest = [each.answer for each in requests if each.answer.verdict == verdict]
     stated = gravest[0].positions or Positions()
-    dissent = [request for request in requests if uses_round(request.verdict) and request.verdict != "AGREE"]
+    dissent = [each for each in requests if each.answer.verdict in ("ADJUST", "OBJECT", "ESCALATE")]
     words = " ".join(
-        (f"{request.seat}: " if len(requests) > 1 else "")
-        + shortened(request.rationale, POSITION_LENGTH // len(dissent))
-        for request in dissent
+        (f"{each.peer}: " if len(requests) > 1 else "")
+        + shortened(each.answer.rationale, POSITION_LENGTH // len(dissent))
+        for each in dissent
     )
     if verdict == "ESCALATE":
-        asked = [each.positions.question if each.positions else "" for each in gravest]
+        asked = [each.positions.question for each in gravest if each.positions]
         question = "\n".join(filter(None, asked)) or shortened(gravest[0].rationale, POSITION_LENGTH)
     else:
         question = f'No agreement after {round_.number} rounds on "{topic.subject}". Which way do we go?'
-    return Positions(
-        question=question or NOT_STATED,
-        driver=stated.driver or shortened(round_.message, POSITION_LENGTH),
-        driver_cost=stated.driver_cost or NOT_STATED,
-        peer=stated.peer or words or NOT_STATED,
-        peer_cost=stated.peer_cost or NOT_STATED,
-    )
+    driver = stated.driver or shortened(round_.message, POSITION_LENGTH)
+    return stated.model_copy(update={"question": question, "driver": driver, "peer": stated.peer or words})
 
 
-def after_escalation(escalation: Escalation) -> str:
-    if escalation.status == "decided":
-        return f"{decision_line(escalation)} - go on that way, and do not reopen it."
-    return (
-        "Stop and pick no side: show your user the question, both positions and both costs; then call "
-        "relay_decision with decision (accept: yours, reject: the peer's, answer: something else) and note "
-        "(their words) once they answer in chat, or wait_decision while they decide in Neovim."
-    )
+def after_escalation(escalation: Escalation) -> Note:
+    return Note("decided", decision_line(escalation)) if escalation.decision else Note("needs_human")
 
 
-def after_review(review: Review, cap: int | None) -> str:
-    if review.escalation:
-        return after_escalation(review.escalation)
-    if review.status == "pending":
-        return "No answer yet: call wait_reply, or repeat the same discuss; it is sent only once."
-    if review.status == "failed":
-        return "No round was used: tell your user the reason, then call discuss again or go on alone."
-    if review.status == "cancelled":
-        return "No round was used: call discuss when you want a review."
-    last = "; the next round is the last" if cap and review.round == cap - 1 else ""
-    return {
-        "AGREE": "Go on: this topic is closed.",
-        "ADJUST": f"Fix each point or rebut it with facts, then call discuss with only what changed{last}.",
-        "OBJECT": f"Do not go on as it stands: fix it or argue with facts, then call discuss again{last}.",
-        "UNPARSED": "The peer gave no verdict and no round was used: read its text, then call discuss again.",
-    }.get(
-        review.verdict or "", "Not every peer answered: call discuss for the missing one, or tell your user."
-    )
+def after_round(round_: Round, requests: Sequence[Request]) -> Note:
+    """What to do after a round that raised no escalation."""
+    status, verdict = joint_status(requests), joint_verdict(requests)
+    if status == "pending":
+        return Note("stuck" if is_stuck(requests) else "pending")
+    if status != "answered":
+        return Note("failed" if status == "failed" else "after_cancel")
+    if verdict is None or verdict == "ESCALATE":
+        return Note("panel_incomplete")
+    return Note(verdict, cause=Note("last_round") if round_.number + 1 == round_.cap else None)

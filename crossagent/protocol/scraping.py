@@ -1,10 +1,12 @@
 """Takes a reply from a screen. It is the last resort: a screen wraps, restyles and forgets."""
 
-import hashlib
 import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from crossagent.protocol.notes import Note
+from crossagent.protocol.text import digest
 
 _VERDICT_LINE = re.compile(r"verdict\W*(agree|adjust|object|escalate)\b(?!\s*\|)", re.IGNORECASE)
 _REVIEW_LINE = re.compile(r"^\W*review\W*:", re.IGNORECASE | re.MULTILINE)
@@ -25,20 +27,20 @@ class Scraped:
     cut: bool = False  # its beginning has scrolled out of reach
 
     @property
-    def failure(self) -> str | None:
-        """Completes "The peer ...". After a stop, a review on the screen answers someone else's prompt."""
+    def failure(self) -> Note | None:
+        """After a stop, a review on the screen answers someone else's prompt."""
         review = _REVIEW_LINE.search(self.text)
         if _STOPPED.search(self.text[: review.start()] if review else self.text):
-            return "was interrupted"
+            return Note("interrupted")
         error = not review and _ERROR.search("\n".join(self.text.split("\n")[-_ERROR_ROWS:]))
-        return f"showed an error: {error[0].strip()}" if error else None
+        return Note("screen_error", error[0].strip()) if error else None
 
 
 def verdict_digest(screen: str) -> str:
     """Identifies the last verdict on a screen by the words before it, so that an old one is known again."""
     verdicts = list(_VERDICT_LINE.finditer(screen))
     words = re.sub(r"\W", "", screen[: verdicts[-1].end()])[-80:] if verdicts else ""
-    return hashlib.sha256(words.encode()).hexdigest()[:16] if words else ""
+    return digest(words) if words else ""
 
 
 def scrape(screen: str, nonce: str, old_digest: str, input_rows: Sequence[str] = ()) -> Scraped | None:

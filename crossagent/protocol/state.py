@@ -1,20 +1,36 @@
-"""What is stored. A new field needs a default; any other change needs a migration in the store."""
+"""What is stored, requests aside. A new field needs a default; any other change needs a migration."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import ConfigDict, Field
+from pydantic import AliasChoices, ConfigDict, Field
 
 from crossagent.protocol.attachments import Excerpt
-from crossagent.protocol.records import Escalation, Finding, Kind, Positions, Record, Verdict
+from crossagent.protocol.notes import Note
+from crossagent.protocol.records import Escalation, Finding, Kind, Record
 
-UNFINISHED = ("queued", "sending", "delivered")
+STORED_AS_SEAT = Field(validation_alias=AliasChoices("seat", "peer", "address"), serialization_alias="seat")
 
 
-class Seat(Record):
-    """An agent's process in a pane. tmux reuses pane ids when it restarts, so the server is part of it."""
+class Caller(NamedTuple):
+    """Who is calling, and from where."""
+
+    cwd: Path
+    key: str  # the same for each of its calls
+    human: bool
+    harness: str | None = None
+    patience: float | None = None  # seconds before its client gives up on a call; a person has Ctrl-C
+
+
+class PeerAddress(Record):
+    """The core knows a peer by `pane` and `harness`; the rest is for its transport.
+
+    tmux reuses pane ids when it restarts, so the server is part of it.
+    """
 
     model_config = ConfigDict(frozen=True)
 
+    transport: str = "pane"
     socket: str
     server: str
     pane: str
@@ -33,7 +49,7 @@ class Driver(Record):
     key: str
     label: str
     human: bool = False
-    seat: Seat | None = None
+    address: Annotated[PeerAddress | None, STORED_AS_SEAT] = None
 
 
 class Row(Record):
@@ -65,59 +81,11 @@ class Round(Row):
     diff: bool | str = False
     digest: str  # of the arguments, to recognise a repeated call
     ref: str | None = None
-    warnings: list[str] = []
+    notes: list[Note] = []
     created_at: float
     finished: bool = False
     read: bool = False
     escalation: str | None = None
-
-
-class Watched(Record):
-    """What the peer's screen has shown since the paste. It is stored so that short waits add up."""
-
-    worked: bool = False
-    left_input: bool = False
-    screen: str = ""  # a digest; empty unless the peer is at rest
-    screen_since: float = 0
-    words: str = ""  # the same without digits, which a clock changes
-    words_since: float = 0
-
-
-class Request(Row):
-    """One message to one pane."""
-
-    purpose: Literal["review", "brief", "reset", "notice"]
-    round: str | None = None
-    seat: Seat
-    sender: Seat | None = None
-    worktree: str
-    state: Literal["queued", "sending", "delivered", "answered", "failed", "cancelled"] = "queued"
-    nonce: str
-    queued_at: float
-    reason: str | None = None  # what it waits for, or why it failed
-    stuck: bool = False  # it waits for something that will not pass by itself
-    notice: str = ""
-    mark: dict[str, int] = {}  # where the transcript stood before the send
-    old_reply: str = ""  # digest of a verdict that was on the screen before the send
-    watched: Watched = Field(default_factory=Watched)
-    files: list[str] = []  # attached files, removed when it ends
-    assumes: str | None = None  # the conversation that a shortened request builds on
-    briefs: bool = False
-    decisions: list[str] = []  # the escalations whose decisions it carries
-    whole: bool = False  # that assumption failed once, so nothing is left out now
-    inline: bool = False  # the agent left out an attached file once, so all is pasted now
-    retry: bool = False  # asks again for a proper block
-    conversation: str | None = None
-    source: Literal["transcript", "screen"] | None = None
-    verdict: Verdict | None = None
-    rationale: str = ""
-    findings: list[Finding] = []  # as they were raised
-    positions: Positions | None = None
-    warnings: list[str] = []
-
-    @property
-    def unfinished(self) -> bool:
-        return self.state in UNFINISHED
 
 
 class TrackedFinding(Row):
@@ -136,7 +104,8 @@ class TrackedEscalation(Row):
     driver: Driver
     branch: str | None
     files: list[str]
-    peers: list[str]  # seats that have yet to hear the decision
+    peers: list[str]  # the keys of those that have yet to hear the decision
+    peers_words: list[str] = []  # the parts that the peer stated, which the driver cannot reword
     heard: bool = False  # by the driver
     notice: str | None = None  # the request that takes the decision to the driver's pane
 
@@ -144,11 +113,11 @@ class TrackedEscalation(Row):
 class Choice(Row):
     """A driver's peer. The id is the driver's key."""
 
-    seat: Seat
+    peer: Annotated[PeerAddress, STORED_AS_SEAT]
 
 
 class Briefing(Row):
-    """The conversation in which a peer was briefed. The id is its seat's key."""
+    """The conversation in which a peer was briefed. The id is its address's key."""
 
     conversation: str | None
     at: float

@@ -1,5 +1,6 @@
 """Keeps other people's text from acting on a terminal."""
 
+import hashlib
 import re
 
 _BIDI = "\u202a-\u202e\u2066-\u2069"
@@ -25,6 +26,10 @@ def shortened(text: str, limit: int) -> str:
     """One line of at most `limit` characters."""
     line = " ".join(printable(text[: limit * 8]).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def encodable(text: str) -> str:

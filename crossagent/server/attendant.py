@@ -5,9 +5,9 @@ import logging
 import threading
 import time
 
-from crossagent import pairing
+from crossagent import calling, pairing
 from crossagent.errors import CrossagentError
-from crossagent.pairing import Caller
+from crossagent.pairing.call import Call
 
 _ATTEND_SECONDS, _RETRY_SECONDS = 0.2, 10
 
@@ -15,21 +15,21 @@ _ATTEND_SECONDS, _RETRY_SECONDS = 0.2, 10
 class Attendant:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._caller: Caller | None = None
+        self._call: Call | None = None
 
-    def wake(self, caller: Caller) -> None:
+    def wake(self, call: Call) -> None:
         with self._lock:
-            if self._caller is None:
+            if self._call is None:
                 threading.Thread(target=self._attend, daemon=True).start()
-            self._caller = caller
+            self._call = call
 
     def _attend(self) -> None:
         while True:
             time.sleep(_ATTEND_SECONDS)
-            caller = self._caller
-            assert caller
+            call = self._call
+            assert call
             try:
-                has_work = pairing.attend(caller)
+                has_work = pairing.requests.attend(call)
             except Exception as error:  # a locked store or a hung tmux may pass
                 logging.getLogger(__name__).warning(
                     "%s", error, exc_info=not isinstance(error, CrossagentError)
@@ -37,8 +37,8 @@ class Attendant:
                 time.sleep(_RETRY_SECONDS)
                 continue
             with self._lock:
-                if not has_work and self._caller is caller:
-                    self._caller = None
+                if not has_work and self._call is call:
+                    self._call = None
                     return
 
 
@@ -48,4 +48,4 @@ attendant = Attendant()
 def resume() -> None:
     """Take over what an earlier server left, such as a decision that its driver has yet to get."""
     with contextlib.suppress(CrossagentError):
-        attendant.wake(pairing.as_human(pairing.current_folder()))
+        attendant.wake(calling.as_human(calling.current_folder()))

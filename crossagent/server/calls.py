@@ -11,13 +11,14 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent
 
-from crossagent import context, pairing
+from crossagent import calling, context
 from crossagent.errors import CrossagentError
-from crossagent.pairing import Caller, Wait
+from crossagent.pairing.call import Call
 from crossagent.protocol.paging import fitted
 from crossagent.protocol.records import Record
 from crossagent.protocol.text import shortened
 from crossagent.server.attendant import attendant
+from crossagent.waiting import Wait
 
 _PROGRESS_SECONDS = 2
 _WRITE_SECONDS = 0.25
@@ -25,7 +26,7 @@ _postponed: set[Callable[[], None]] = set()
 
 
 async def answer(
-    ctx: Context, work: Callable[[Caller, Wait], Record], timeout_ms: int | None = None
+    ctx: Context, work: Callable[[Call, Wait], Record], timeout_ms: int | None = None
 ) -> CallToolResult:
     client, meta = ctx.session.client_params, ctx.request_context.meta or {}
     thread = meta.get("threadId")
@@ -35,16 +36,16 @@ async def answer(
         for action in list(_postponed):  # a new call shows that the last result arrived
             _run_postponed(action)
         try:
-            caller = pairing.as_client(
-                pairing.current_folder(),
+            call = calling.as_client(
+                calling.current_folder(),
                 client.client_info.name if client else None,
                 str(thread) if thread else None,
             )
             try:
-                seconds = caller.patience(timeout_ms)
-                return work(caller, Wait(seconds, stop, lambda text: doing.__setitem__(0, text), _postpone))
+                seconds = call.patience(timeout_ms)
+                return work(call, Wait(seconds, stop, lambda text: doing.__setitem__(0, text), _postpone))
             finally:
-                attendant.wake(caller)
+                attendant.wake(call)
                 _warm_up()
         except CrossagentError as error:
             return error

@@ -8,7 +8,9 @@ from mcp.types import CallToolResult, Tool, ToolAnnotations
 from pydantic import Field
 
 from crossagent import __version__, pairing
-from crossagent.heap import use_one_heap
+from crossagent.pairing.discuss import Ask
+from crossagent.pairing.findings import Answer
+from crossagent.protocol import records
 from crossagent.protocol.records import Decision, Kind, Positions, Scope
 from crossagent.server.attendant import resume
 from crossagent.server.calls import answer
@@ -54,7 +56,6 @@ app = Server("crossagent", instructions=INSTRUCTIONS, version=__version__, log_l
 
 
 def serve() -> None:
-    use_one_heap()
     resume()
     app.run()
 
@@ -67,21 +68,23 @@ def pair() -> str:
 
 
 @app.tool(annotations=READS)
-async def ping(ctx: Context, pane: Pane = None) -> CallToolResult:
+async def ping(ctx: Context, pane: Pane = None) -> Annotated[CallToolResult, records.Ping]:
     """Call first: says which pane and repository you are in. Pass your own pane only if it asks."""
-    return await answer(ctx, lambda caller, _: pairing.ping(caller, pane))
+    return await answer(ctx, lambda call, _: pairing.peers.ping(call, pane))
 
 
 @app.tool(annotations=READS)
-async def list_peers(ctx: Context, scope: Scope = "repo") -> CallToolResult:
+async def list_peers(ctx: Context, scope: Scope = "repo") -> Annotated[CallToolResult, records.PeerList]:
     """List the other agents in tmux. With several, the user picks."""
-    return await answer(ctx, lambda caller, _: pairing.list_peers(caller, scope))
+    return await answer(ctx, lambda call, _: pairing.peers.list_peers(call, scope))
 
 
 @app.tool()
-async def brief(ctx: Context, pane: Pane = None, force: bool = False) -> CallToolResult:
+async def brief(
+    ctx: Context, pane: Pane = None, force: bool = False
+) -> Annotated[CallToolResult, records.Briefed]:
     """Tell a peer its role; discuss does it by itself. force first wipes the peer's conversation."""
-    return await answer(ctx, lambda caller, wait: pairing.brief(caller, pane, force, wait))
+    return await answer(ctx, lambda call, wait: pairing.brief.brief(call, pane, force, wait))
 
 
 @app.tool(annotations=SENDS)
@@ -102,30 +105,32 @@ async def discuss(
     refs: Annotated[list[str] | None, Field(description='Code to attach: "path" or "path:12-30"')] = None,
     panel: Annotated[list[str] | None, Field(description="Several panes to ask at once")] = None,
     answers: Annotated[
-        list[pairing.Answer] | None, Field(description="What you did about the last round's findings")
+        list[Answer] | None, Field(description="What you did about the last round's findings")
     ] = None,
     timeout_ms: Timeout = None,
-) -> CallToolResult:
+) -> Annotated[CallToolResult, records.Review]:
     """Get a peer's review and verdict: on a plan before any code, on an implementation once tests pass and
     before a commit, on a question only at a real two-way fork. Attach code with diff or refs; later rounds
     send only what changed. Three rounds a topic, then the user decides. Do what `next` says."""
     scope = {"true": True, "false": False}.get(diff, diff) if isinstance(diff, str) else diff
-    ask = pairing.Ask(
+    ask = Ask(
         message, kind, pane, topic, scope or False, refs or (), panel=panel or (), answers=answers or ()
     )
-    return await answer(ctx, lambda caller, wait: pairing.discuss(caller, ask, wait), timeout_ms)
+    return await answer(ctx, lambda call, wait: pairing.discuss.discuss(call, ask, wait), timeout_ms)
 
 
 @app.tool(annotations=SENDS)
-async def wait_reply(ctx: Context, id: Id = None, timeout_ms: Timeout = None) -> CallToolResult:
+async def wait_reply(
+    ctx: Context, id: Id = None, timeout_ms: Timeout = None
+) -> Annotated[CallToolResult, records.Review]:
     """Go on waiting for a review that was pending."""
-    return await answer(ctx, lambda caller, wait: pairing.wait_reply(caller, id, wait), timeout_ms)
+    return await answer(ctx, lambda call, wait: pairing.discuss.wait_reply(call, id, wait), timeout_ms)
 
 
 @app.tool(annotations=SENDS)
-async def cancel(ctx: Context, id: Id = None) -> CallToolResult:
+async def cancel(ctx: Context, id: Id = None) -> Annotated[CallToolResult, records.Review]:
     """Give up a pending review, which frees the peer for other requests."""
-    return await answer(ctx, lambda caller, _: pairing.cancel(caller, id))
+    return await answer(ctx, lambda call, _: pairing.discuss.cancel(call, id))
 
 
 @app.tool(annotations=SENDS)
@@ -138,19 +143,21 @@ async def escalate(
     peer_cost: str = "",
     ref: Annotated[str | None, Field(description="path:line where the user should see it")] = None,
     topic: str | None = None,
-) -> CallToolResult:
+) -> Annotated[CallToolResult, records.Escalation]:
     """Put a decision to the user, with both positions and the cost of each: product or scope, what can't be
     undone, a conflict with their instruction, data only they have. Fills in your open escalation, if any."""
     positions = Positions(
         question=question, driver=driver, driver_cost=driver_cost, peer=peer, peer_cost=peer_cost
     )
-    return await answer(ctx, lambda caller, _: pairing.escalate(caller, positions, ref, topic))
+    return await answer(ctx, lambda call, _: pairing.escalations.escalate(call, positions, ref, topic))
 
 
 @app.tool(annotations=READS)
-async def wait_decision(ctx: Context, id: Id = None, timeout_ms: Timeout = None) -> CallToolResult:
+async def wait_decision(
+    ctx: Context, id: Id = None, timeout_ms: Timeout = None
+) -> Annotated[CallToolResult, records.Escalation]:
     """Wait for the user to decide an escalation in Neovim or a shell."""
-    return await answer(ctx, lambda caller, wait: pairing.wait_decision(caller, id, wait), timeout_ms)
+    return await answer(ctx, lambda call, wait: pairing.escalations.wait_decision(call, id, wait), timeout_ms)
 
 
 @app.tool(annotations=SENDS)
@@ -161,20 +168,22 @@ async def relay_decision(
     ],
     note: Annotated[str, Field(description="The user's words")] = "",
     id: Id = None,
-) -> CallToolResult:
+) -> Annotated[CallToolResult, records.Escalation]:
     """Record what the user decided in chat. Never decide for them."""
-    return await answer(ctx, lambda caller, _: pairing.decide(caller, id, decision, note, "relayed"))
+    return await answer(ctx, lambda call, _: pairing.escalations.decide(call, id, decision, note, "relayed"))
 
 
 @app.tool(annotations=READS)
 async def history(
     ctx: Context, topic: str | None = None, id: str | None = None, offset: int = 0
-) -> CallToolResult:
+) -> Annotated[CallToolResult, records.History]:
     """Past topics and decisions; with topic, its rounds; with a review's id, its text from offset on."""
-    return await answer(ctx, lambda caller, _: pairing.history(caller, topic, id, offset))
+    return await answer(ctx, lambda call, _: pairing.history.history(call, topic, id, offset))
 
 
 @app.tool(annotations=READS)
-async def read(ctx: Context, pane: str, lines: int | None = None) -> CallToolResult:
+async def read(
+    ctx: Context, pane: str, lines: int | None = None
+) -> Annotated[CallToolResult, records.PaneText]:
     """See an agent's screen, to learn why it is stuck. Not a way to get a review."""
-    return await answer(ctx, lambda caller, _: pairing.read(caller, pane, lines))
+    return await answer(ctx, lambda call, _: pairing.peers.read(call, pane, lines))

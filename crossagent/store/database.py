@@ -10,15 +10,11 @@ from typing import Any
 
 from crossagent.errors import CrossagentError
 from crossagent.protocol.text import encodable
-from crossagent.store.schema import MIGRATIONS
 
+# `PRAGMA user_version` counts those that are applied. A released one never changes.
+MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"), key=lambda path: int(path.stem))
 BUSY_SECONDS = 5
-_SETTINGS = (
-    "synchronous = NORMAL",
-    "foreign_keys = ON",
-    "secure_delete = ON",
-    "cache_size = 48",  # pages: enough for a request, where the default would keep 2 MB of past ones
-)
+_SETTINGS = ("synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON")
 _REMEDIES = {
     "SQLITE_BUSY": "Another program keeps it locked: close that program and try again.",
     "SQLITE_FULL": "Free some disk space and try again.",
@@ -57,6 +53,12 @@ class Database:
                 self._version(connection)  # a newer release may have migrated it since we opened it
                 yield
                 self._before_commit()
+
+    def check_format(self) -> None:
+        """Raises if a newer release has migrated the store since it was opened."""
+        with self._lock:
+            if self._connection:
+                self._version(self._connection)
 
     def revision(self) -> tuple[object, ...]:
         """Changes with every commit. `data_version` alone is blind to this connection's own."""
@@ -100,7 +102,7 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             with connection:
                 for migration in MIGRATIONS[self._version(connection) :]:
-                    for statement in migration.split(";"):
+                    for statement in migration.read_text().split(";"):
                         connection.execute(statement)
                 connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
         for setting in _SETTINGS:

@@ -51,7 +51,7 @@ function Anchors:set(spots)
       table.insert(self.spots[key], spot)
     end
   end
-  require("crossagent.pace").run("anchors" .. self.namespace, function()
+  require("crossagent.in_steps").run("anchors" .. self.namespace, function()
     for _, buf in ipairs(api.nvim_list_bufs()) do
       if api.nvim_buf_is_loaded(buf) then
         self:refresh(buf)

@@ -1,5 +1,5 @@
 --- A corner window that names the escalations whose card is not on screen. It never takes the focus.
-local sheet = require("crossagent.sheet")
+local scratch_buffer = require("crossagent.scratch_buffer")
 local text = require("crossagent.text")
 
 local api = vim.api
@@ -46,10 +46,10 @@ function M.show(escalations)
     api.nvim_win_set_config(win, config)
   else
     local quiet = { style = "minimal", focusable = false, noautocmd = true, zindex = 40 }
-    win = api.nvim_open_win(sheet.create(), false, vim.tbl_extend("error", config, quiet))
+    win = api.nvim_open_win(scratch_buffer.create(), false, vim.tbl_extend("error", config, quiet))
     vim.wo[win][0].winhighlight = "FloatBorder:CrossagentBorder,NormalFloat:Normal"
   end
-  sheet.draw(api.nvim_win_get_buf(win), lines)
+  scratch_buffer.draw(api.nvim_win_get_buf(win), lines)
 end
 
 return M

@@ -1,7 +1,7 @@
 --- A buffer to write a request in, beside what will be sent.
 local host = require("crossagent.host")
 local markdown = require("crossagent.markdown")
-local sheet = require("crossagent.sheet")
+local scratch_buffer = require("crossagent.scratch_buffer")
 
 local api = vim.api
 
@@ -17,7 +17,7 @@ local close = function() end
 ---@param ask crossagent.Ask
 local function show_preview(preview, ask)
   local function show(pages)
-    sheet.write(preview, pages)
+    scratch_buffer.write(preview, pages)
   end
   host.call("preview", ask, show, function(fault)
     show({ "Nothing can be sent: " .. fault.message })
@@ -29,8 +29,8 @@ function M.open(ask)
   close()
   ask.cwd = vim.fn.getcwd()
   local origin = api.nvim_get_current_win()
-  local message, preview = api.nvim_create_buf(false, true), sheet.create("preview")
-  sheet.name(message, "message")
+  local message, preview = api.nvim_create_buf(false, true), scratch_buffer.create("preview")
+  scratch_buffer.name(message, "message")
   api.nvim_buf_set_lines(message, 0, -1, true, vim.split(ask.message ~= "" and ask.message or draft, "\n"))
   vim.bo[message].buftype, vim.bo[message].bufhidden, vim.bo[message].modified = "acwrite", "wipe", false
 

@@ -1,4 +1,4 @@
---- Sends a request. Its review comes back as news.
+--- Sends a request. Its review comes back as an event.
 local notice = require("crossagent.notice")
 
 local M = {}
@@ -39,9 +39,9 @@ end
 ---@param sent? fun()
 function M.send(ask, sent)
   local unsaved = not ask.selection and vim.bo.modified and " · unsaved edits are not included" or ""
-  require("crossagent.peers").call("discuss", ask, function(news)
-    if news.notice then
-      notice.tell(news.notice .. unsaved, (news.grave or unsaved ~= "") and vim.log.levels.WARN or nil)
+  require("crossagent.peers").call("discuss", ask, function(event)
+    if event.notice then
+      notice.tell(event.notice .. unsaved, (event.grave or unsaved ~= "") and vim.log.levels.WARN or nil)
     end
     if sent then
       sent()

@@ -73,7 +73,7 @@ end)
 
 --- A sign column that opens for a diagnostic narrows the text with no event of its own.
 local function redraw()
-  require("crossagent.pace").run("escalations", function()
+  require("crossagent.in_steps").run("escalations", function()
     vim.cmd.redraw()
     vim.tbl_map(draw_cards, anchors:buffers())
     draw_banner()

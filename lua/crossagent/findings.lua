@@ -67,7 +67,7 @@ end
 
 ---@param buf integer
 local function draw(buf)
-  require("crossagent.pace").run("findings" .. buf, function()
+  require("crossagent.in_steps").run("findings" .. buf, function()
     local findings = api.nvim_buf_is_loaded(buf) and M.anchors:within(buf) or {}
     for index = 1, math.max(#namespaces, math.ceil(#findings / PER_NAMESPACE)) do
       if not api.nvim_buf_is_loaded(buf) then

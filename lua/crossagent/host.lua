@@ -195,7 +195,7 @@ end
 ---@param kind string
 ---@param value any
 function M.receive(kind, value)
-  notice.guard(handlers[kind] or require("crossagent.news")[kind], value)
+  notice.guard(handlers[kind] or require("crossagent.events")[kind], value)
 end
 
 return M

@@ -1,6 +1,6 @@
 --- :PairLog
 local host = require("crossagent.host")
-local sheet = require("crossagent.sheet")
+local scratch_buffer = require("crossagent.scratch_buffer")
 
 local api = vim.api
 
@@ -50,7 +50,7 @@ function M.update(log)
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     views[win] = api.nvim_win_call(win, vim.fn.winsaveview)
   end
-  sheet.write(buf, log.pages, function()
+  scratch_buffer.write(buf, log.pages, function()
     for win, view in pairs(views) do
       if api.nvim_win_is_valid(win) and api.nvim_win_get_buf(win) == buf then
         api.nvim_win_call(win, function()
@@ -67,7 +67,7 @@ end
 
 ---@return integer
 local function create()
-  local created = sheet.create("log")
+  local created = scratch_buffer.create("log")
   vim.keymap.set("n", "<CR>", jump, { buffer = created, desc = "Go to this file:line" })
   vim.keymap.set("n", "q", "<Cmd>quit<CR>", { buffer = created, nowait = true, desc = "Close the log" })
   api.nvim_create_autocmd("BufWipeout", {

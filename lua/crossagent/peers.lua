@@ -126,7 +126,7 @@ local function preview(popup)
     if popup:is_open() and (popup:item() or {}).pane == (peer or {}).pane then
       local height = api.nvim_win_get_height(popup.preview.win)
       local lines = vim.split(content:gsub("%s+$", ""):gsub("\n%s*\n", "\n\n"), "\n")
-      require("crossagent.sheet").write(
+      require("crossagent.scratch_buffer").write(
         popup.preview.buf,
         { table.concat(lines, "\n", math.max(1, #lines - height + 1)) }
       )

@@ -1,5 +1,5 @@
 --- A floating list with its keys in the border, and optionally a preview under it.
-local sheet = require("crossagent.sheet")
+local scratch_buffer = require("crossagent.scratch_buffer")
 
 local api = vim.api
 
@@ -48,10 +48,10 @@ end
 ---@return crossagent.Popup
 function Popup.open(options)
   local self = setmetatable({ options = options, parent = api.nvim_get_current_win(), items = {} }, Popup)
-  self.buf = sheet.create()
+  self.buf = scratch_buffer.create()
   self.win = float(self.buf, true)
   if options.preview then
-    local buf = sheet.create()
+    local buf = scratch_buffer.create()
     self.preview = { buf = buf, win = float(buf, false) }
   end
   local function close()
@@ -115,7 +115,7 @@ function Popup:draw()
     math.max(4, vim.o.lines - 6)
   local lines, items = self.options.render(width - 2)
   self.items = items or {}
-  sheet.draw(
+  scratch_buffer.draw(
     self.buf,
     vim.tbl_map(function(line)
       return { { " " }, unpack(line) }

@@ -40,7 +40,7 @@ function M.refresh()
   if #findings.all > 0 and vim.fn.getqflist({ nr = "$" }).nr == 0 then
     create()
   end
-  require("crossagent.pace").run("quickfix", function()
+  require("crossagent.in_steps").run("quickfix", function()
     if position() == 0 then
       return
     end

@@ -5,10 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from crossagent import pairing
+from crossagent import calling, pairing
 from crossagent.agents.configured import Configured
 from crossagent.config import Harness
 from crossagent.panes.screen import Screen
+from crossagent.waiting import Wait
 from tests.rig import Fail, Held, Rig, Say, review, until
 
 PI = """\
@@ -204,6 +205,6 @@ def test_a_forced_brief_clears_pi(pi, monkeypatch):
     until(lambda: pi.model.asks and "walrus" in pi.model.asks[-1].prompt)
     for name in ("HOME", "TMUX_TMPDIR"):
         monkeypatch.setenv(name, pi.rig.env[name])
-    assert pairing.brief(pairing.as_human(pi.rig.repo), pi.pane, True, pairing.Wait()).briefed
+    assert pairing.brief.brief(calling.as_human(pi.rig.repo), pi.pane, True, Wait()).briefed
     assert "Your role" in pi.model.asks[-1].prompt
     assert "walrus" not in json.dumps(pi.model.asks[-1].body)

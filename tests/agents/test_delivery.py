@@ -7,7 +7,8 @@ import pytest
 from crossagent import pairing
 from crossagent.agents import AGENTS, base
 from crossagent.errors import CrossagentError
-from crossagent.pairing import courier, sending
+from crossagent.transports.terminal import pasting
+from crossagent.waiting import Wait
 from tests.rig import Call, Held, Say, review, until
 from tests.rig.core import Actor
 from tests.rig.human import Human
@@ -104,7 +105,7 @@ def test_a_draft_is_neither_sent_nor_lost(human, peer):
 def test_a_screen_that_is_not_understood_gets_nothing_and_the_request_expires(human, peer, monkeypatch):
     monkeypatch.setattr(AGENTS[peer.name], "read_screen", lambda *_: base.unknown("no input box"))
     assert "not one that crossagent understands" in human.discuss(seconds=0.2).reason
-    monkeypatch.setattr(courier, "UNSENT_SECONDS", 0)
+    monkeypatch.setattr(pairing.requests, "UNSENT_SECONDS", 0)
     failed = human.wait()
     assert (failed.status, "understands" in failed.reason, peer.model.asks) == ("failed", True, [])
 
@@ -146,27 +147,31 @@ def test_a_message_is_only_text(human, peer, message):
 @pytest.mark.parametrize("size", [1_000, pytest.param(500_000, marks=pytest.mark.tmux)])
 def test_code_reaches_the_model_unchanged(human, peer, size):
     (human.rig.repo / "decorators.py").write_text("")
-    shapes = ("\tvalue_{} =\t'漢字 é'  ", "@decorator  # {} $pair @app.py", "    step({})\r")
+    shapes = ("\tvalue_{} =\t'漢字 é'  ", "@decorator  # {} $pair @app.py", "    step({})")
     lines = [shapes[n % 3].format(n) for n in range(size // 26)]
-    (human.rig.repo / "new file.py").write_bytes("".join(f"{line}\n" for line in lines).encode())
+    (human.rig.repo / "new file.py").write_bytes("".join(f"{line}\r\n" for line in lines).encode())
     assert human.discuss(diff=True, seconds=200).warnings == []
     [ask] = peer.model.asks
     got = re.findall(r"^(?:\d+\t)?\+((?:\tvalue|@decorator|    step).*)$", ask.text, re.MULTILINE)
-    assert got == lines
+    assert (got, ask.text.count("the file uses CRLF")) == (lines, 1)
     assert not list(human.rig.home.rglob("crossagent-????????????*"))
-    assert pairing.brief(human.caller, peer.pane, True, pairing.Wait()).briefed  # later tests stay quick
+    assert pairing.brief.brief(human.caller, peer.pane, True, Wait()).briefed  # later tests stay quick
 
 
 def test_an_answer_given_without_the_attached_file_is_dropped_for_one_to_a_paste(human, peer, monkeypatch):
-    def lose_the_files(process, parcel):
-        sending.remove_files(map(str, parcel.files))
-        return True
+    def pack_and_lose_the_files(*arguments):
+        paste = pack(*arguments)
+        pasting.remove_files(map(str, paste.files))
+        return paste
 
-    monkeypatch.setattr(AGENTS[peer.name], "takes", lose_the_files)
+    if peer.name == "codex":
+        pytest.skip("It is given no files.")
+    pack = pasting.pack
+    monkeypatch.setattr(pasting, "pack", pack_and_lose_the_files)
     peer.model.will(review("AGREE", "Saw nothing."), review("OBJECT"))
-    answer = human.discuss("One\r\nand @app.py")
-    assert (answer.verdict, answer.warnings) == ("OBJECT", [base.NOT_ATTACHED])
-    assert "One␍" in peer.model.asks[1].text and "return a + b" not in peer.model.asks[1].text
+    answer = human.discuss("One and @app.py. " + " ".join(map(str, range(1000))))
+    assert (answer.verdict, "left out an attached file" in answer.warnings[0]) == ("OBJECT", True)
+    assert "998 999" in peer.model.asks[1].text and "return a + b" not in peer.model.asks[1].text
 
 
 def test_a_small_pane_takes_a_request_that_overflows_its_input(human, peer):
@@ -180,9 +185,9 @@ def test_a_small_pane_takes_a_request_that_overflows_its_input(human, peer):
 
 def test_force_clears_the_conversation_and_briefs_again(human, peer):
     human.discuss("Remember the walrus.")
-    assert pairing.brief(human.caller, peer.pane, False, pairing.Wait()).briefed
+    assert pairing.brief.brief(human.caller, peer.pane, False, Wait()).briefed
     assert len(peer.model.asks) == 1
-    assert pairing.brief(human.caller, peer.pane, True, pairing.Wait()).briefed
+    assert pairing.brief.brief(human.caller, peer.pane, True, Wait()).briefed
     assert "## Your role" in peer.model.asks[1].text
     assert "walrus" not in str(peer.model.asks[1].body)
     human.discuss()

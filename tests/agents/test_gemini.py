@@ -8,13 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossagent.agents import AGENTS, base
+from crossagent.agents import AGENTS
 from crossagent.agents.gemini import read_only, settings
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
-from crossagent.panes.tmux import CLAIM, Tmux
-from crossagent.protocol.prompts import Letter
+from crossagent.protocol.prompts import Prompt
+from crossagent.transports.terminal.tmux import CLAIM, Tmux
+from crossagent.wording import say
 from tests.rig import Say, review
 from tests.rig.gemini import set_up
 from tests.rig.human import Human
@@ -52,10 +53,10 @@ def followed(*records, cuts=()):
     old, data = lines([says("An old answer.")]), lines(records)
     with tempfile.TemporaryDirectory() as folder:
         chat = Path(folder, "session-1.jsonl")
-        follower = GEMINI.follow(own_process(), "0a1b", {str(chat): len(old)})
+        reader = GEMINI.follow(own_process(), "0a1b", {str(chat): len(old)})
         for cut in [*sorted(cuts), len(data)]:
             chat.write_bytes(old + data[:cut])
-            turn = follower.poll()
+            turn = reader.poll()
     return turn
 
 
@@ -121,7 +122,7 @@ def test_the_menu_that_leaves_plan_mode_ends_a_turn_that_has_a_verdict(said, pla
 @pytest.mark.parametrize(
     ("records", "failure"),
     [
-        ([{"type": "info", "content": "Request cancelled."}, says("Later.")], base.INTERRUPTED),
+        ([{"type": "info", "content": "Request cancelled."}, says("Later.")], "was interrupted"),
         ([{"type": "error", "content": "[API Error: quota]"}], "quota"),
         ([{"$rewindTo": "ours"}, {"type": "error", "content": "Empty answer."}], "Empty answer."),
         ([{"$patch": {"removeIds": ["ours"]}}, {"type": "error", "content": "Empty."}], "Empty."),
@@ -129,7 +130,7 @@ def test_the_menu_that_leaves_plan_mode_ends_a_turn_that_has_a_verdict(said, pla
 )
 def test_a_failure_has_its_reason(records, failure):
     turn = followed(PROMPT, *records)
-    assert (turn.ended, failure in turn.failure, turn.text) == (True, True, "")
+    assert (turn.ended, failure in say(turn.failure), turn.text) == (True, True, "")
 
 
 def test_only_calls_that_succeeded_wrote():
@@ -144,7 +145,7 @@ def test_only_calls_that_succeeded_wrote():
 
 def test_a_file_that_was_not_attached_is_warned_of():
     prompt = PROMPT | {"content": [{"text": "[crossagent 0a1b] @/tmp/crossagent-0a1b-1.md"}]}
-    assert followed(prompt, says("What file?")).warnings == [base.NOT_ATTACHED]
+    assert followed(prompt, says("What file?")).incomplete
 
 
 @pytest.mark.parametrize(
@@ -189,8 +190,8 @@ def test_without_a_folder_to_attach_from_no_word_of_the_paste_is_a_mention(tmp_p
     monkeypatch.chdir("/")
     (tmp_path / ".gemini").mkdir()
     (tmp_path / ".gemini/projects.json").write_text(json.dumps(projects))
-    parcel = GEMINI.pack(own_process(), Letter("0a1b", "Look.", "@app.py"))
-    assert ("\n\\@app.py" in parcel.text, parcel.files) == (True, {})
+    paste = GEMINI.pack(own_process(), Prompt("0a1b", "Look.", "@app.py"))
+    assert ("\n\\@app.py" in paste.text, paste.files) == (True, {})
 
 
 @pytest.fixture
@@ -353,7 +354,7 @@ def test_an_enter_that_made_a_new_line_is_pressed_again(human, peer, monkeypatch
 
     def new_line_once(tmux, seen, claim, keys):
         monkeypatch.setattr(Tmux, "press", submit)
-        tmux.set_option(peer.pane, CLAIM, claim)
+        tmux.run("set-option", "-pt", peer.pane, CLAIM, claim)
         peer.keys("C-j")
         return True
 
@@ -373,10 +374,12 @@ def test_the_real_one_in_a_narrow_pane_a_subfolder_and_an_awkward_home(rig):
     human = Human(rig, peer)
 
     # Each is at or just past a limit of an attached file: 2,000 UTF-16 units a line, and 2,000 lines.
-    for code in ("é " * 999 + "\r\n", "😀" * 1000 + "\t@app\r\n", "".join(f"{n}\n" for n in range(21_000))):
+    for code in ("é " * 999 + "\n", "😀" * 1000 + "\t@app\n", "".join(f"{n}\n" for n in range(21_000))):
         (rig.repo / "app.py").write_bytes(code.encode())
         assert human.discuss(diff=True).warnings == []
         got = peer.model.asks[-1].text
+        assert ("lines are folded" in got) == ("😀" in code)
+        got = got.replace("↩\n", "")
         added = [line[1:] for line in got.split("\n") if line.startswith("+") and line[1] != "+"]
         assert added == code.split("\n")[:-1]
 

@@ -90,7 +90,7 @@ def test_a_wrapped_peer_in_a_subfolder_of_a_linked_worktree_with_its_own_config_
     wrapper.write_text(f"#!/bin/sh\n{variable} {agent}\necho bye\n")
     wrapper.chmod(0o755)
     human = Human(rig, rig.adopt(agent, rig.shell(str(wrapper), cwd=linked / "sub")))
-    [listed] = pairing.list_peers(human.caller).peers
+    [listed] = pairing.peers.list_peers(human.caller).peers
     assert (listed.harness, listed.worktree, listed.cwd) == (agent, str(linked), str(linked / "sub"))
     (rig.repo / "app.py").write_text("only_in_the_drivers_tree = 1\n")
     assert human.discuss(refs=["app.py:1"]).source == "transcript"

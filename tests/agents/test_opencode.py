@@ -12,10 +12,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossagent.agents import AGENTS, base
+from crossagent.agents import AGENTS
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
+from crossagent.wording import say
 from tests.rig import Call, Held, review, until
 from tests.rig.human import Human
 
@@ -37,7 +38,7 @@ class Database:
         self.path = Path(folder, "odd ?#% name.db")
         self.connection = sqlite3.connect(self.path, isolation_level=None)
         self.connection.executescript(SCHEMA)
-        self.follower = OPENCODE.follow(own_process(), "0a1b", {str(self.path): SENT})
+        self.reader = OPENCODE.follow(own_process(), "0a1b", {str(self.path): SENT})
         self._clock = count(SENT)
 
     def add(self, message, *parts, session="ours", at=None):
@@ -75,7 +76,7 @@ def tool(name, status="completed", **state):
 
 
 NOISE = [
-    lambda db: db.follower.poll(),
+    lambda db: db.reader.poll(),
     lambda db: db.step("VERDICT: OBJECT", session="other"),
     lambda db: db.prompt(TAG, session="child"),
     lambda db: db.step(TAG, tool("read"), finish="tool-calls"),
@@ -94,11 +95,11 @@ def test_the_reply_is_exact_among_other_rows_whenever_it_is_read(text, noise):
     with database() as db:
         for act in [*noise, lambda db: db.prompt(TAG), *noise]:
             act(db)
-        assert not db.follower.poll().ended
+        assert not db.reader.poll().ended
         db.step({"type": "reasoning", "text": "Hm."}, text)
         db.prompt("The next turn.")
         db.step("Another answer.")
-        turn = db.follower.poll()
+        turn = db.reader.poll()
     *on_the_way, last = turn.messages.values()
     assert set(on_the_way) <= {TAG, "Some providers say stop after a call."}
     assert (turn.conversation, turn.ended, last, turn.typed_into) == ("ours", True, text, False)
@@ -107,11 +108,11 @@ def test_the_reply_is_exact_among_other_rows_whenever_it_is_read(text, noise):
 def test_a_message_counts_once_it_is_complete(db):
     db.prompt(TAG)
     streaming = db.step("Whole.", time={})
-    assert not db.follower.poll().ended
+    assert not db.reader.poll().ended
     complete = "UPDATE message SET data = json_set(data, '$.time.completed', 1) WHERE id = ?"
     db.connection.execute(complete, (streaming,))
-    assert db.follower.poll().text == "Whole."
-    assert OPENCODE.follow(own_process(), "0a1b", db.follower.poll().mark).poll().text == "Whole."
+    assert db.reader.poll().text == "Whole."
+    assert OPENCODE.follow(own_process(), "0a1b", db.reader.poll().mark).poll().text == "Whole."
 
 
 def task_ends(db):
@@ -135,13 +136,13 @@ def test_what_follows_a_background_task_is_ours_only_in_a_turn_of_its_own(db, fi
     db.step(tool("read") if joins else "Done that.")
     task_ends(db)
     db.step("After it.")
-    turn = db.follower.poll()
+    turn = db.reader.poll()
     assert (turn.ended, turn.text, turn.typed_into, turn.followed) == (True, text, False, True)
 
 
 def test_a_prompt_that_lost_its_body_is_warned_of(db):
     db.prompt("[crossagent 0a1b] Please review. /some/path.svg")
-    assert db.follower.poll().warnings == [base.NOT_ATTACHED]
+    assert db.reader.poll().incomplete
 
 
 def test_a_compacted_session_does_not_continue(db, monkeypatch):
@@ -154,25 +155,25 @@ def test_a_compacted_session_does_not_continue(db, monkeypatch):
 
 def test_rows_from_before_the_mark_are_not_searched(db):
     db.prompt(TAG, at=SENT - 60_000)
-    assert db.follower.poll() is None
+    assert db.reader.poll() is None
 
 
 @pytest.mark.parametrize(
     ("parts", "fields", "failure"),
     [
-        (["Half"], {"error": {"name": "MessageAbortedError"}}, base.INTERRUPTED),
+        (["Half"], {"error": {"name": "MessageAbortedError"}}, "was interrupted"),
         ([], {"error": {"name": "APIError", "data": {"message": "quota"}}}, "had an API error: quota"),
         (
             [tool("read", "error", error="The user rejected permission to use this specific tool call.")],
             {"finish": "tool-calls"},
-            base.INTERRUPTED,
+            "was interrupted",
         ),
     ],
 )
 def test_a_failure_has_its_reason(db, parts, fields, failure):
     db.prompt(TAG)
     db.step(*parts, **fields)
-    assert (db.follower.poll().ended, db.follower.poll().failure) == (True, failure)
+    assert (db.reader.poll().ended, say(db.reader.poll().failure)) == (True, failure)
 
 
 def test_completed_calls_wrote_also_those_of_a_subagent(db):
@@ -185,8 +186,8 @@ def test_completed_calls_wrote_also_those_of_a_subagent(db):
         tool("apply_patch", input={"patchText": "*** Begin Patch\n*** Delete File: gone\n*** End Patch"}),
         tool("task", input={}, metadata={"sessionId": "child"}),
     )
-    db.follower.poll()
-    assert db.follower.poll().written == ["edited", "sub/b", "gone", "by-child"]
+    db.reader.poll()
+    assert db.reader.poll().written == ["edited", "sub/b", "gone", "by-child"]
 
 
 def test_a_database_that_is_missing_or_changed_shows_nothing_and_is_left_alone(db):
@@ -194,11 +195,11 @@ def test_a_database_that_is_missing_or_changed_shows_nothing_and_is_left_alone(d
     db.connection.execute("ALTER TABLE part RENAME TO piece")
     db.connection.close()
     before, handles = db.path.read_bytes(), psutil.Process().num_fds()
-    assert [db.follower.poll() for _ in range(5)] == [None] * 5
+    assert [db.reader.poll() for _ in range(5)] == [None] * 5
     assert db.path.read_bytes() == before
     assert psutil.Process().num_fds() <= handles
     db.path.unlink()
-    assert (db.follower.poll(), db.path.exists()) == (None, False)
+    assert (db.reader.poll(), db.path.exists()) == (None, False)
 
 
 @pytest.mark.parametrize(
@@ -222,18 +223,18 @@ def test_the_title_and_newer_sessions_tell_whether_it_continues(db, monkeypatch,
 def test_a_plan_ends_the_turn_once_its_text_is_stored(db):
     db.prompt(TAG)
     db.step({"type": "text", "text": "", "time": {"start": 1}}, tool("plan_exit", "running"), time={})
-    assert not db.follower.poll().ended
+    assert not db.reader.poll().ended
     db.connection.execute(
         "UPDATE part SET data = json_set(data, '$.text', 'Plan.', '$.time.end', 2) WHERE data LIKE '%start%'"
     )
-    assert (db.follower.poll().ended, db.follower.poll().text) == (True, "Plan.")
+    assert (db.reader.poll().ended, db.reader.poll().text) == (True, "Plan.")
 
 
 def test_texts_on_the_two_sides_of_a_call_stay_apart(db):
     db.prompt(TAG)
     db.step(review("OBJECT").text, tool("read"), "Read it.", finish="tool-calls")
     db.step("Done.")
-    assert db.follower.poll().text == review("OBJECT").text
+    assert db.reader.poll().text == review("OBJECT").text
 
 
 @pytest.mark.parametrize(
@@ -254,7 +255,7 @@ def test_texts_on_the_two_sides_of_a_call_stay_apart(db):
 def test_its_names(argv, source, is_opencode):
     process = Process(0)
     vars(process).update(argv=argv.split(), source=source)
-    assert OPENCODE.recognises(process) == is_opencode
+    assert (OPENCODE.recognises(process) and OPENCODE.takes_input(process)) == is_opencode
 
 
 USER = ".config/opencode/"

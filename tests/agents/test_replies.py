@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from crossagent.agents import AGENTS
-from crossagent.agents.base import Follower
+from crossagent.agents.base import TranscriptReader
 from tests.rig import Call, Fail, Held, Say, review, until
 from tests.rig.wire import reading
 
@@ -161,12 +161,12 @@ def test_clearing_the_peer_between_rounds_brings_a_recap_and_the_whole_change(hu
 def test_a_transcript_that_is_not_understood_falls_back_to_the_screen(human, peer, monkeypatch, understood):
     follow = AGENTS[peer.name].follow
 
-    class Outdated(Follower):
+    class Outdated(TranscriptReader):
         def __init__(self, *arguments):
-            self._follower = follow(*arguments)
+            self._reader = follow(*arguments)
 
         def poll(self):
-            turn = self._follower.poll()
+            turn = self._reader.poll()
             return replace(turn, messages={}) if turn and understood != "nothing" else None
 
     monkeypatch.setattr(AGENTS[peer.name], "follow", Outdated)

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossagent.agents.claude import ClaudeFollower
-from crossagent.agents.codex import CodexFollower
+from crossagent.agents.claude.transcript import ClaudeReader
+from crossagent.agents.codex.transcript import CodexReader
 from crossagent.agents.parts import cut
 from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process
@@ -46,8 +46,8 @@ def codex_turn(prompt, text, turn):
 
 
 READERS = {
-    "claude": (claude_turn, lambda path: ClaudeFollower(Process(0), NONCE, {str(path): 0})),
-    "codex": (codex_turn, lambda path: CodexFollower(path.parent, NONCE, {str(path): 0})),
+    "claude": (claude_turn, lambda path: ClaudeReader(Process(0), NONCE, {str(path): 0})),
+    "codex": (codex_turn, lambda path: CodexReader(path.parent, NONCE, {str(path): 0})),
 }
 
 
@@ -67,11 +67,11 @@ def test_the_reply_is_exact_however_the_file_grows(reader, text, data):
     )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "transcript.jsonl")
-        follower = follow(path)
-        assert follower.poll() is None
+        reader = follow(path)
+        assert reader.poll() is None
         for end in [*sorted(data.draw(st.lists(st.integers(0, len(content)), max_size=8))), len(content)]:
             path.write_bytes(content[:end])
-            turn = follower.poll()
+            turn = reader.poll()
             assert not (turn and turn.ended) or turn.text == text
     assert (turn.ended, turn.text, turn.typed_into, turn.failure) == (True, text, False, None)
     assert turn.followed

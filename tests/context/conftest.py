@@ -4,6 +4,7 @@ import pytest
 
 from crossagent.config import Config, Redact
 from crossagent.context import Redactor, gather, locate
+from crossagent.wording import say
 
 
 class Repo:
@@ -53,6 +54,10 @@ def repo(tmp_path):
 @pytest.fixture
 def redactor():
     return Redactor(Redact())
+
+
+def said(result):
+    return [*map(say, result.warnings)]
 
 
 def numbered(count):

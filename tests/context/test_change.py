@@ -3,9 +3,10 @@ import shutil
 
 import pytest
 
-from crossagent.context import EmptyDiff, git
+from crossagent.context import git
+from crossagent.context.change import EmptyDiff
 from crossagent.errors import CrossagentError
-from tests.context.conftest import Repo, numbered
+from tests.context.conftest import Repo, numbered, said
 
 
 def test_one_edited_and_one_untracked_file_are_all_of_the_work(repo):
@@ -159,7 +160,7 @@ def test_submodules_and_nested_repositories_are_named(repo, tmp_path):
     repo.write("lib/a", "2\n")
     repo.write("untracked", "1\n")
     Repo.create(repo.path / "nested")
-    assert repo.gather(diff=True).warnings == [
+    assert said(repo.gather(diff=True)) == [
         "lib: a submodule whose own uncommitted work is not included.",
         "nested: not included: nested repository.",
     ]

@@ -2,7 +2,7 @@ import pytest
 
 from crossagent.errors import CrossagentError
 from tests.context import samples
-from tests.context.conftest import numbered
+from tests.context.conftest import numbered, said
 
 SETTINGS = "HOST=db.internal\nPLAIN=not-detectable\nOTHER=nor-is-this\n"
 
@@ -20,7 +20,7 @@ def test_other_encodings_are_never_changed_silently(repo):
         gathered = repo.gather(**request)
         assert gathered.attachments[0].text.endswith("caf\\xe9\n")
         assert "not UTF-8" in gathered.attachments[0].title
-        assert gathered.warnings[0].startswith("a.txt: not UTF-8")
+        assert said(gathered)[0].startswith("a.txt: not UTF-8")
 
 
 def test_binary_lock_and_generated_files_are_only_named(repo):
@@ -31,7 +31,7 @@ def test_binary_lock_and_generated_files_are_only_named(repo):
         repo.write(name, content)
     gathered = repo.gather(diff=True)
     assert {each.path: each.text for each in gathered.attachments} == dict.fromkeys(files, "")
-    assert sorted(gathered.warnings) == [
+    assert sorted(said(gathered)) == [
         "a.min.js, api/client.py, z.go: not included: generated.",
         "a.png, big.bin: not included: binary.",
         "uv.lock: not included: lock file.",
@@ -43,7 +43,7 @@ def test_an_untracked_env_or_key_file_is_withheld_and_named(repo):
     repo.write("tls/server.key", SETTINGS)
     gathered = repo.gather(diff=True)
     assert all(not each.text and "withheld" in each.title for each in gathered.attachments)
-    assert gathered.warnings == [".env, tls/server.key: withheld because it may hold secrets."]
+    assert said(gathered) == [".env, tls/server.key: withheld because it may hold secrets."]
 
 
 @pytest.mark.parametrize("how", ["plain", "staged", "grown", "name used again", "over another file"])
@@ -57,7 +57,7 @@ def test_renaming_a_withheld_file_does_not_leak_it(repo, how):
         repo.write(".env", "NEW=1\n")
     gathered = repo.gather(diff=True, refs=["notes"])
     assert "not-detectable" not in str(gathered)
-    assert "notes" in gathered.warnings[0]
+    assert "notes" in said(gathered)[0]
 
 
 def test_a_hunk_header_does_not_leak(repo):
@@ -82,14 +82,14 @@ def test_warnings_give_true_lines_and_no_value(repo):
     repo.write("a.py", "new\n" + numbered(40) + "ann@" + "corp.org\n")
     gathered = repo.gather(diff=True)
     assert gathered.attachments[0].text.endswith("-[REDACTED:github-token]\n+[REDACTED:email]\n")
-    assert gathered.warnings == ["Masked github-token in a.py:41 (removed); email in a.py:42."]
+    assert said(gathered) == ["Masked github-token in a.py:41 (removed); email in a.py:42."]
 
 
 def test_warnings_stay_short(repo):
     for number in range(200):
         repo.write(f"{number}.py", samples.token(number))
         repo.write(f"{number}.pem", "x")
-    assert len(str(repo.gather(diff=True).warnings)) < 1500
+    assert len(str(said(repo.gather(diff=True)))) < 1500
 
 
 @pytest.mark.parametrize("lines", [300, 600_000])

@@ -5,7 +5,7 @@ import pytest
 from crossagent.errors import CrossagentError
 from crossagent.protocol.attachments import Selection
 from tests.context import samples
-from tests.context.conftest import Repo, numbered
+from tests.context.conftest import Repo, numbered, said
 
 
 def select(repo, path, line, end_line, text, **more):
@@ -73,7 +73,7 @@ def test_the_middle_of_a_key_is_masked(repo):
     repo.write("a.py", samples.pem(key))
     gathered = repo.gather(refs=["a.py:15"])
     assert gathered.attachments[0].text.count("| [REDACTED:private-key]\n") == 7
-    assert gathered.warnings == ["Masked private-key in a.py:12."]
+    assert said(gathered) == ["Masked private-key in a.py:12."]
     assert select(repo, "a.py", 15, 15, key[13]).text == "15| [REDACTED:private-key]\n"
     assert select(repo, "a.py", 15, 15, key[13][5:25], whole_lines=False).text == "[REDACTED:private-key]"
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from crossagent.config import Redact
 from crossagent.context import Redactor, kingfisher
 from tests.context import samples
+from tests.context.conftest import said
 
 ORDINARY = [
     "The password check is wrong: token = next(tokens) skips one, and the secret: it never expires.",
@@ -41,7 +42,7 @@ ORDINARY = [
 @pytest.mark.parametrize("text", ORDINARY, ids=range(len(ORDINARY)))
 def test_ordinary_prose_and_code_come_back_exact(redactor, text):
     redacted = redactor.redact(text, "the reply")
-    assert (redacted.text, redacted.warnings) == (text, [])
+    assert (redacted.text, said(redacted)) == (text, [])
 
 
 @pytest.mark.parametrize("name", samples.targeted(0))
@@ -50,11 +51,11 @@ def test_a_secret_is_masked_and_its_surroundings_are_kept(redactor, name, ending
     template, value = samples.targeted(0)[name]
     text = f"première 行\n{template.replace('§', value)}\n(after)\n".replace("\n", ending)
     redacted = redactor.redact(text, "the message")
-    assert samples.is_hidden(value, redacted.text + str(redacted.warnings))
+    assert samples.is_hidden(value, redacted.text + str(said(redacted)))
     assert redacted.text.startswith(f"première 行{ending}")
     assert redacted.text.endswith(f"{ending}(after){ending}")
     assert redacted.text.count(ending) == text.count(ending)
-    assert "in the message, line " in redacted.warnings[0]
+    assert "in the message, line " in said(redacted)[0]
 
 
 def test_kingfisher_finds_each_occurrence_whatever_a_comment_says(redactor):
@@ -69,7 +70,7 @@ def test_without_kingfisher_our_patterns_run_and_say_so(redactor, monkeypatch):
     for template, value in samples.targeted(1).values():
         redacted = redactor.redact(template.replace("§", value), "x")
         assert samples.is_hidden(value, redacted.text), template
-        assert "Kingfisher could not be loaded" in redacted.warnings[-1]
+        assert "Kingfisher could not be loaded" in said(redacted)[-1]
 
 
 def test_the_config_adds_patterns_and_exceptions():
@@ -80,7 +81,7 @@ def test_the_config_adds_patterns_and_exceptions():
 
 
 def test_warnings_stay_short(redactor):
-    (warning,) = redactor.redact("\n".join(map(samples.token, range(500))), "the message").warnings
+    (warning,) = said(redactor.redact("\n".join(map(samples.token, range(500))), "the message"))
     assert len(warning) < 700
     assert warning.endswith("more.")
 
@@ -95,7 +96,7 @@ def test_lines_are_kept_and_a_second_pass_changes_nothing(text, has_greedy_patte
     once = redactor.redact(text, "x").text
     again = redactor.redact(once, "x")
     assert once.count("\n") == text.count("\n")
-    assert (again.text, again.warnings) == (once, [])
+    assert (again.text, said(again)) == (once, [])
 
 
 @pytest.mark.parametrize(

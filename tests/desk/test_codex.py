@@ -87,7 +87,7 @@ def test_window_style_ultra_effort_another_folder_and_the_projects_submit_key(en
         (rig.repo / ".codex/config.toml").write_text('tui.keymap.composer.submit = "ctrl-q"\n')
         peer = start(rig, "-C", str(rig.repo), "-m", "gpt-6.3-astra", cwd="/")
         peer.shows("»")
-        [listed] = pairing.list_peers(Human(rig).caller).peers
+        [listed] = pairing.peers.list_peers(Human(rig).caller).peers
         assert (listed.pane, listed.cwd) == (peer.pane, str(rig.repo))
         assert outcome(Human(rig).discuss(seconds=30)) == ("AGREE", "transcript", [])
 

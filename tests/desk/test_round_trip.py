@@ -52,17 +52,8 @@ def test_a_review_that_a_tool_call_follows_is_the_reply(human, peer):
 
 
 def test_as_the_driver(human, peer):
-    pane = pairing.start(human.caller, "practice")
+    pane = pairing.peers.start(human.caller, "practice")
     until(peer.has_tools, 60, peer.screen)
+    assert "decided_via" not in str(peer.model.asks[-1].body), "Its model pays for our output schemas."
     [answer] = peer.drive(Call("discuss", {"message": "I will add a test.", "kind": "plan", "pane": pane}))
     assert (answer["verdict"], answer["source"]) == ("AGREE", "transcript")
-
-
-def test_started_read_only(rig, agent):
-    model = rig.prepare(agent)
-    started = rig.crossagent("start", agent)
-    assert started.returncode == 0, started.stderr
-    model.will(Call("shell", {"command": "echo x > written.txt", "description": "write"}), review("ADJUST"))
-    answer = Human(rig).discuss()
-    assert (answer.verdict, answer.source) == ("ADJUST", "transcript")
-    assert not (rig.repo / "written.txt").exists()

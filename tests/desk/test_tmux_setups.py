@@ -19,7 +19,7 @@ PRACTICE = f"{sys.executable} -m crossagent.practice"
 
 
 def listed(rig):
-    return {peer.pane: peer.state for peer in pairing.list_peers(Human(rig).caller).peers}
+    return {peer.pane: peer.state for peer in pairing.peers.list_peers(Human(rig).caller).peers}
 
 
 def tmux_check(rig):

@@ -11,7 +11,8 @@ from tests.rig.client import served
 
 pytestmark = pytest.mark.slow
 SECRET = "".join(["gh", "p_", "R7kq2Lp9zXmT4vB8nW3c", "Y6dF1hJ5sA0eG2uK"])
-SHOWN = f"A new kind of screen\ntoken {SECRET[:30]}\n{SECRET[30:]}\nin HOME/notes\n"
+SHOWN = f"A new kind of screen\ntoken {SECRET[:30]}\n{SECRET[30:]}\n"
+SHOWN += "password =\n  Tr0ub4dor.horse\nin HOME/notes\n"
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def test_a_call_with_no_time_limit_comes_back_with_the_reason_and_the_remedy(rig
     assert (done.returncode, done.stdout.split()[0]) == (1, "pending")
     assert "idle_regex" in done.stdout and f"doctor --probe {pane}" in done.stdout
     Path(rig.tmux("display-message", "-pt", pane, "#{pane_tty}").strip()).write_text("ready> ")
-    until(lambda: rig.crossagent("wait", "--timeout-ms", "0") and "[crossagent" in rig.screen(pane))
+    until(lambda: rig.crossagent("wait", "--timeout-ms", "0") and "[end of crossagent" in rig.screen(pane))
 
 
 def test_a_driver_is_told_to_tell_its_user(rig, pane):
@@ -54,11 +55,11 @@ def test_a_probe_shows_what_was_seen_with_no_secret_in_it(rig, pane, only):
         "failed test: idle_regex",
         "0|A new kind of screen",
         "in ~/notes",
-        "4>",
+        "6>",
         "programs: bash, cat",
     ):
         assert part in done.stdout
-    assert not [piece for piece in (SECRET[4:20], SECRET[30:]) if piece in done.stdout]
+    assert not [piece for piece in (SECRET[4:20], SECRET[30:], "Tr0ub4dor") if piece in done.stdout]
     assert "crossagent " not in rig.screen(pane)
     rig.tmux("send-keys", "-t", "%0", "echo private", "Enter")
     seen = "\n".join(

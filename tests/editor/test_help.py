@@ -25,7 +25,7 @@ def test_the_help_has_every_public_name_and_no_other(rig):
     names = set(
         rig.run(executable("0.12"), "--clean", "-l", "-", str(CHECKOUT), stdin=DEFINED).stdout.split()
     )
-    names |= set(re.findall(r'fire\("(\w+)"', (CHECKOUT / "lua/crossagent/news.lua").read_text()))
+    names |= set(re.findall(r'fire\("(\w+)"', (CHECKOUT / "lua/crossagent/events.lua").read_text()))
     manual = (CHECKOUT / "doc/crossagent.txt").read_text()
     tags = set(re.findall(r"\*(\S+)\*", manual))
     settings = set(re.findall(r"^ {12}(\w+=)\S", manual, re.MULTILINE))

@@ -3,17 +3,19 @@ import weakref
 
 import pytest
 
-from crossagent import pairing
+from crossagent import calling, pairing
 from crossagent.editor import asking
 from crossagent.editor.watch import Watch
+from crossagent.pairing.discuss import Ask
+from crossagent.waiting import Wait
 from tests.rig import Rig, until
 
 
 @pytest.mark.slow
 def test_a_selection_is_kept_only_while_it_has_an_open_finding(enter):
     with Rig() as rig:
-        caller, news = pairing.as_human(enter(rig).repo), queue.Queue()
-        pane, watch = pairing.start(caller, "practice"), Watch(lambda *said: news.put(said))
+        caller, news = calling.as_human(enter(rig).repo), queue.Queue()
+        pane, watch = pairing.peers.start(caller, "practice"), Watch(lambda *said: news.put(said))
 
         def findings():
             while (said := news.get(timeout=30))[0] != "findings":
@@ -25,9 +27,9 @@ def test_a_selection_is_kept_only_while_it_has_an_open_finding(enter):
         lines = {"line": 1, "end_line": 1, "text": "print(1)", "whole_lines": True, "unsaved": True}
         where = {"buffer": 7, "diagnostics": [], "around": {"first_line": 1, "text": "print(1)"}}
         origin = asking.origin(caller, {"selection": lines | where})
-        until(lambda: pairing.list_peers(pairing.as_human(rig.repo)).peers)
-        ask = pairing.Ask("Look.", pane=pane, selection=origin.selection)
-        sent = pairing.discuss(pairing.as_human(rig.repo), ask, pairing.Wait(0))
+        until(lambda: pairing.peers.list_peers(calling.as_human(rig.repo)).peers)
+        ask = Ask("Look.", pane=pane, selection=origin.selection)
+        sent = pairing.discuss.discuss(calling.as_human(rig.repo), ask, Wait(0))
         watch.expect(rig.repo, sent.id, origin)
         kept = weakref.ref(origin)
         del origin
@@ -37,6 +39,6 @@ def test_a_selection_is_kept_only_while_it_has_an_open_finding(enter):
             rig.run("git", "checkout", "-qB", branch)
             watch.follow(rig.repo, log=False, topic=None)
             assert [each["buffer"] for each in findings()] == [7] * count
-        pairing.resolve_finding(caller, finding["id"], "dismissed")
+        pairing.findings.resolve_finding(caller, finding["id"], "dismissed")
         until(lambda: kept() is None)
         watch._aim = None  # ends its thread, which in the host runs until Neovim quits

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from crossagent import pairing
+from crossagent import calling, pairing
 from crossagent.agents import AGENTS
 from tests.rig import until
 from tests.rig.human import Human
@@ -36,7 +36,7 @@ def test_all_is_well_after_setup_with_the_tested_agents(rig):
     checks = doctor(rig)
     assert {name: check for name, check in checks.items() if check[0] != "ok"} == {}
     for name, agent in AGENTS.items():
-        assert checks[f"{name} version"][1] == f"{agent.tested_version} (tested: {agent.tested_version})"
+        assert checks[f"{name} version"][1].startswith(f"{agent.tested_version} (tested: ")
 
 
 def test_each_fault_names_its_remedy(rig, only):
@@ -53,7 +53,7 @@ def test_each_fault_names_its_remedy(rig, only):
     assert says(checks["git"], "failed", "Install git")
     assert says(checks["config"], "failed", "Correct the file")
     assert says(checks["store"], "failed", "Move its folder aside")
-    assert says(checks["claude version"], "warning", f"9.0.1 (tested: {AGENTS['claude'].tested_version})")
+    assert says(checks["claude version"], "warning", f"to {AGENTS['claude'].tested_version})")
     assert says(checks["claude registration"], "failed", "crossagent setup")
     assert says(checks["claude skill"], "warning", "crossagent setup")
     assert says(checks["plugin"], "warning", "crossagent setup")
@@ -68,7 +68,7 @@ def test_a_hung_tmux_is_reported(rig, only):
 
 def test_a_probe_is_a_real_round_trip(rig, only):
     only("tmux", "git")
-    pane = pairing.start(pairing.as_human(rig.repo), "practice")
+    pane = pairing.peers.start(calling.as_human(rig.repo), "practice")
     done = rig.crossagent("doctor", "--probe", pane)
     assert done.returncode == 0
     assert f"probe: practice {pane} answered AGREE" in done.stdout
@@ -79,11 +79,11 @@ def test_a_probe_is_a_real_round_trip(rig, only):
 def test_a_probe_leaves_the_humans_own_review_alone(rig, only):
     only("tmux", "git")
     human = Human(rig)
-    pane = pairing.start(human.caller, "practice")
-    until(lambda: [peer.state for peer in pairing.list_peers(human.caller).peers] == ["idle"])
+    pane = pairing.peers.start(human.caller, "practice")
+    until(lambda: [peer.state for peer in pairing.peers.list_peers(human.caller).peers] == ["idle"])
     own = human.discuss("Delete my own work.", seconds=0, pane=pane)
     assert says(doctor(rig, "--probe", pane)["probe"], "ok", "answered AGREE")
-    assert [each.id for each in pairing.outstanding(human.caller)] == [own.id]
+    assert [each.id for each in pairing.reviews.outstanding(human.caller)] == [own.id]
     assert human.wait(0).verdict == "ESCALATE"
 
 

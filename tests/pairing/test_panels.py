@@ -1,73 +1,54 @@
-import json
+"""Several peers at once, on the transport in memory."""
 
 import pytest
 
-from crossagent import pairing
-from tests.rig import Fail, Held, Rig, review
-from tests.rig.client import served
-from tests.rig.human import Human
+from crossagent.pairing.peers import SeveralPeers
+from tests.rig import Fail, Say, review
+from tests.rig.memory import Room
 
-pytestmark = pytest.mark.agents
-
-
-@pytest.fixture(scope="module")
-def peers():
-    with Rig() as rig:
-        yield rig.start("claude"), rig.start("codex")
+BOTH = ["%1", "%2"]
 
 
 @pytest.fixture
-def human(peers, enter):
-    human = Human(enter(peers[0].rig))
-    pairing.forget(human.caller)
-    for peer in peers:
-        human.sees("idle", peer)
-        peer.model.reset()
-    return human
+def room(repo):
+    return Room(repo.path, peers=2)
 
 
-def test_all_are_asked_at_once_and_each_keeps_its_verdict_and_findings(human, peers):
-    held = [Held(review("AGREE", "- [note] app.py:1 Nice.")), Held(review("OBJECT", "- app.py:2 Wrong."))]
-    for peer, step in zip(peers, held, strict=True):
-        peer.model.will(step)
-    panes = [peer.pane for peer in peers]
-    human.discuss(panel=panes, seconds=0)
-    human.wait_until(lambda _: all(step.reached.is_set() for step in held))
-    held[0].release()
-    partial = human.wait_until(lambda pending: pending.reviews[0].verdict)
-    assert (partial.status, partial.verdict) == ("pending", None)
-    held[1].release()
-    answer = human.wait()
-    assert (answer.verdict, [each.verdict for each in answer.reviews]) == ("OBJECT", ["AGREE", "OBJECT"])
-    assert [(each.author, each.message) for each in answer.findings] == [
-        (panes[0], "Nice."),
-        (panes[1], "Wrong."),
-    ]
-    again = json.loads(human.rig.crossagent("discuss", "Fixed.", "--json").stdout)
-    assert (again["verdict"], again["round"], [each["pane"] for each in again["reviews"]]) == (
-        "AGREE",
-        2,
-        panes,
-    )
+@pytest.mark.parametrize(
+    ("steps", "joint"),
+    [
+        ([review("AGREE")], "AGREE"),
+        ([review("OBJECT")], "OBJECT"),
+        ([review("ESCALATE")], "ESCALATE"),
+        ([Say("Hm."), Say("Hm.")], "UNPARSED"),
+        ([Fail()], None),
+    ],
+)
+def test_the_gravest_verdict_counts_and_agreement_takes_all(room, steps, joint):
+    room.peers["%2"].will(*steps)
+    assert room.discuss(panel=BOTH).verdict == joint
 
 
-def test_one_peer_failing_keeps_the_others_review_but_is_no_agreement(human, peers):
-    peers[0].model.will(review("AGREE", "Kept."))
-    peers[1].model.will(Fail(400))
-    with served(human.rig) as server:
-        answer = server.call("discuss", message="Look.", panel=[peer.pane for peer in peers])
-        assert "Kept." in server.call("history", id=answer["id"])["rationale"]
-    assert (answer["status"], answer["verdict"]) == ("answered", None)
-    assert [(each["status"], each["rationale"]) for each in answer["reviews"]] == [
-        ("answered", "Kept."),
-        ("failed", ""),
-    ]
-    assert "Not every peer" in answer["next"]
+def test_each_peer_settles_only_its_own_findings(room):
+    one, two = room.peers.values()
+    one.will(review("ADJUST", "- app.py:1 One."), review())
+    two.will(review("ADJUST", "- app.py:2 Two."))
+    room.discuss(panel=BOTH)
+    two.thinks = True
+    assert room.discuss("Fixed.").reason == "scripted %2: working;"
+    assert [each.finding.state for each in room.store.findings.all()] == ["settled", "open"]
 
 
-def test_with_several_peers_the_user_picks_once(human, peers):
-    refused = human.rig.crossagent("discuss", "Look.")
-    assert refused.returncode == 2
-    assert all(part in refused.stderr for part in ("must pick", peers[0].pane, peers[1].pane))
-    human.discuss(pane=peers[1].pane)
-    assert human.discuss("Again.").pane == peers[1].pane
+def test_the_next_round_goes_to_those_that_are_still_there(room):
+    room.peers["%1"].will(review("ADJUST"))
+    room.discuss(panel=BOTH)
+    room.peers["%2"].is_gone = True
+    again = room.discuss("Fixed.")
+    assert (again.round, again.pane) == (2, "%1")
+
+
+def test_with_several_peers_the_user_picks_once(room):
+    with pytest.raises(SeveralPeers):
+        room.discuss()
+    room.discuss(pane="%2")
+    assert room.discuss("Again.").pane == "%2"

@@ -1,133 +1,121 @@
-"""A request's life on a real peer: waiting, rejoining, queueing, and ends that are not replies."""
+"""A seeded walk of several processes through one store: they step, cancel and are killed, in any order.
 
+Wherever a transport call lets another process in, one may: it runs to its end, or is killed, before the first
+goes on with what it saw.
+"""
+
+import random
 import re
+from collections import Counter
 
 import pytest
 
 from crossagent import pairing
-from crossagent.errors import CrossagentError
-from crossagent.pairing import sending
-from crossagent.protocol import rules
-from tests.rig import Call, Held, Say, review, until
-
-pytestmark = pytest.mark.agents
-
-
-def test_a_different_message_sends_nothing_and_returns_the_earlier_request(human, peer):
-    held = Held(review())
-    peer.model.will(held)
-    first = human.discuss("One.", seconds=0)
-    other = human.discuss("Two.", kind="plan")
-    assert (other.id, other.status, other.sent) == (first.id, "pending", False)
-    held.release()
-    until(lambda: not pairing.attend(human.caller))
-    unread = human.rig.crossagent("discuss", "Two.")
-    assert (unread.returncode, "AGREE" in unread.stdout, "not sent" in unread.stderr) == (1, True, True)
-    assert (human.discuss("Two.").sent, len(peer.model.asks)) == (True, 2)
+from crossagent.pairing.discuss import Ask
+from crossagent.protocol.requests import Answered, Cancelled, Queued, Request
+from crossagent.waiting import Wait
+from tests.rig import Fail, Say, review
+from tests.rig.memory import Room
 
 
-def test_one_request_at_a_time_across_repositories_even_when_the_first_driver_is_gone(human, peer):
-    other = human.rig.root / "other"
-    human.rig.run("git", "init", "-q", str(other))
-    held = Held(Say("No block, so it is asked again."))
-    peer.model.will(held, review("OBJECT", "For the other."), review("ADJUST", "For us."))
-    human.rig.crossagent("discuss", "Theirs.", "--pane", peer.pane, "--timeout-ms", "0", cwd=other)
-    assert "another request" in human.discuss("Ours.", seconds=0.3).reason
-    held.release()
-    assert human.wait().rationale == "For us."
-    assert "For the other." in human.rig.crossagent("wait", cwd=other).stdout
+class Killed(BaseException):
+    pass
 
 
-def test_the_same_call_never_passes_off_an_old_agreement_for_changed_code(human, peer):
-    (human.rig.repo / "app.py").write_text("safe = 1\n")
-    human.discuss("Check.", diff=True, seconds=0)
-    (human.rig.repo / "app.py").write_text("unsafe = 1\n")
-    stale = human.rig.crossagent("discuss", "Check.", "--diff")
-    assert (stale.returncode, "new code was not sent" in stale.stderr) == (1, True)
-    assert (human.discuss("Check.", diff=True).sent, "+unsafe" in peer.model.asks[1].text) == (True, True)
+class Walk:
+    def __init__(self, repo, seed):
+        self.room, self.dice, self.seen = Room(repo, peers=2), random.Random(seed), Counter()
+        self.idle_stores = [self.room.open_store() for _ in range(3)]
+        self.said = {}  # by nonce
+        self.cancelled = set()
+        for peer in self.room.peers.values():
+            peer.thinks = True
+
+    def act(self):
+        if self.dice.random() < 0.25:
+            return self.answer(self.dice.choice([*self.room.peers.values()]))
+        store = self.idle_stores.pop(self.dice.randrange(len(self.idle_stores)))
+        action = self.dice.choices((self.ask, self.step, self.cancel), (1, 14, 0.4))[0]
+        try:
+            action(lambda name=None: self.room.call(name, store=store, meanwhile=self.meanwhile))
+        except Killed:
+            self.seen["kills"] += 1
+            store.close()
+        self.idle_stores.append(store)
+
+    def meanwhile(self):
+        # Now and then it stalls for long enough that its request is answered and sent again.
+        for _ in range(self.dice.choices((0, 1, 2, 15), (12, 3, 2, 1))[0] if self.idle_stores else 0):
+            self.seen["races"] += 1
+            self.act()
+        if self.dice.random() < 0.15:
+            raise Killed
+
+    def ask(self, call):
+        self.seen["asked"] += 1
+        name = f"job-{self.seen['asked']}"
+        panel = self.dice.choice((["%1"], ["%2"], ["%1", "%2"]))
+        pairing.discuss.discuss(call(name), Ask(name, panel=panel), Wait(0))
+
+    def step(self, call):
+        if unfinished := self.room.store.requests.unfinished():
+            pairing.requests.advance(call(), self.dice.choice(unfinished).id)
+
+    def cancel(self, call):
+        if unfinished := self.room.store.requests.unfinished():
+            self.cancelled.add(round_ := self.dice.choice(unfinished).round)
+            pairing.discuss.cancel(call(), round_)
+
+    def answer(self, peer):
+        """A peer that is asked for a proper block answers about the last job that it was given."""
+        if peer.is_busy:
+            job = next(found[0] for ask in reversed(peer.asks) if (found := re.search(r"job-\d+", ask.text)))
+            about = f"{job} by {peer.pane}"
+            step = self.dice.choices((review("AGREE", about), Say(about), Fail()), (4, 4, 1))[0]
+            self.said[peer.claim[1]] = step
+            peer.answer(step)
+
+    def finish(self):
+        for _ in range(500):
+            for peer in self.room.peers.values():
+                self.answer(peer)
+            if not pairing.requests.attend(self.room.call()):
+                return
+        raise AssertionError("a request that nothing ends")
 
 
-def test_the_same_call_gets_the_reply_of_a_peer_that_has_since_left(human, peer):
-    peer.model.will(review("OBJECT", "Parting words."))
-    human.discuss(seconds=0)
-    until(lambda: not pairing.attend(human.caller))
-    peer.kill()
-    assert human.discuss().rationale == "Parting words."
+def test_nothing_is_lost_sent_twice_or_given_to_the_wrong_request(repo):
+    seen = Counter()
+    for seed in range(25):
+        walk = Walk(repo.path, seed)
+        for _ in range(50):
+            walk.act()
+        walk.finish()
+        store = walk.room.store
+        for peer in walk.room.peers.values():
+            jobs = [job for ask in peer.asks for job in re.findall(r"job-\d+", ask.text)]
+            assert len({ask.nonce for ask in peer.asks}) == len(peer.asks) and len(set(jobs)) == len(jobs), (
+                seed
+            )
+        for request in store.requests.all():
+            round_, said = store.rounds.get(request.round), walk.said.get(request.nonce)
+            seen[request.state] += 1
+            assert round_.finished, seed
+            if request.state == "cancelled":
+                assert round_.id in walk.cancelled, seed
+            elif request.state == "failed":
+                assert isinstance(said, Fail), seed
+            else:
+                assert request.answer.rationale == f"{round_.message} by {request.peer.pane}", seed
+                assert (request.answer.verdict == "AGREE") == ("AGREE" in said.text), seed
+        seen += walk.seen
+        pairing.history.forget(walk.room.call())
+    assert min(seen[each] for each in ("kills", "races", "answered", "failed", "cancelled")) > 10, seen
 
 
-def test_cancel_frees_the_pane_and_uses_no_round(human, peer):
-    held = Held(review("OBJECT", "Too late."))
-    peer.model.will(held, review("ADJUST"))
-    human.discuss("One.", seconds=0)
-    human.wait_until(lambda _: held.reached.is_set())
-    assert pairing.cancel(human.caller).status == "cancelled"
-    held.release()
-    answer = human.discuss("Two.")
-    assert (answer.verdict, answer.round) == ("ADJUST", 1)
-
-
-def test_another_process_presses_enter_for_a_sender_that_died_after_its_paste(human, peer, monkeypatch):
-    def die(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(sending, "press_enter", die)
-    with pytest.raises(KeyboardInterrupt):
-        human.discuss()
-    assert (human.listed().state, peer.model.asks) == ("draft", [])
-    assert (human.rig.crossagent("wait").returncode, len(peer.model.asks)) == (0, 1)
-
-
-def test_a_peer_that_exits_during_a_send_leaves_advice_about_its_shell(human, peer, monkeypatch):
-    monkeypatch.setattr(sending, "press_enter", lambda *_: peer.kill() or True)
-    failed = human.discuss()
-    assert (failed.status, "exited" in failed.reason, "Ctrl-C" in failed.reason) == ("failed", True, True)
-
-
-def test_a_background_task_that_the_peer_has_stopped_is_not_waited_for(human, peer):
-    def stop(ask):
-        return Call("TaskStop", {"task_id": re.search(r"ID: (\w+)", ask.results[-1])[1]})
-
-    task = Call("shell", {"command": "tail -f app.py", "run_in_background": True})
-    peer.model.will(task, stop, Say("Stopped it."), review("ADJUST"))
-    human.discuss(seconds=0)
-    assert human.wait_until(lambda review: review.verdict or human.approve()).verdict == "ADJUST"
-
-
-@pytest.mark.parametrize(("said", "status"), [(review(), "answered"), (Say("Sure, done."), "failed")])
-def test_a_person_types_into_the_turn(human, peer, said, status):
-    held = Held(Call("Read", {"file_path": str(human.rig.repo / "app.py")}))
-    peer.model.will(held, said)
-    human.discuss(seconds=0)
-    human.wait_until(lambda _: held.reached.is_set())
-    peer.enter("also do this")
-    peer.shows("queued")
-    held.release()
-    answer = human.wait()
-    assert (answer.status, len(peer.model.asks)) == (status, 2)
-    assert "person typed" in " ".join([*answer.warnings, answer.reason or ""])
-
-
-def test_a_suspended_agent_gets_nothing_until_it_is_resumed(human, peer):
-    peer.keys("C-z")
-    human.sees("blocked")
-    assert "suspended" in human.discuss(seconds=0.2).reason
-    peer.keys("fg", "Enter")
-    assert human.wait().verdict == "AGREE"
-
-
-def test_a_topic_lapses_on_another_branch_or_after_an_idle_hour(human, peer, monkeypatch):
-    peer.model.script = lambda ask: review("ADJUST")
-    rounds = [human.discuss(f"Try {n}.").round for n in range(4)]  # a human has no cap
-    human.rig.run("git", "checkout", "-qB", "other")
-    rounds += [human.discuss(f"Try {n}.").round for n in range(2)]
-    monkeypatch.setattr(rules, "IDLE_TOPIC_SECONDS", 0)
-    assert [*rounds, human.discuss().round] == [1, 2, 3, 4, 1, 2, 1]
-
-
-def test_forget_leaves_no_text_behind(human, peer):
-    human.discuss("About the walrus.")
-    assert human.rig.crossagent("forget").returncode == 2
-    assert human.rig.crossagent("forget", "--yes").stdout == "Deleted 1 topic.\n"
-    assert not any(b"walrus" in path.read_bytes() for path in human.caller.store.folder.iterdir())
-    with pytest.raises(CrossagentError, match="no request yet"):
-        human.wait()
+def test_a_stage_cannot_be_skipped_nor_an_end_undone(room):
+    queued = Request(purpose="review", peer=room.peers["%1"].address, worktree="")
+    with pytest.raises(AssertionError):
+        queued.moved(Answered())
+    with pytest.raises(AssertionError):
+        queued.moved(Cancelled()).moved(Queued())

@@ -1,59 +1,56 @@
-"""Rounds, deltas, findings and decisions, as a real peer's model receives them."""
+"""Rounds, the cap, deltas and findings, on the transport in memory."""
+
+import subprocess
 
 import pytest
 
 from crossagent import pairing
 from crossagent.errors import CrossagentError
-from tests.rig import Say, review, until
-
-pytestmark = pytest.mark.agents
-
-ESCALATION = Say(
-    "REVIEW:\n- [error] app.py:2 Can't be undone.\nQUESTION: Drop the column?\nDRIVER: Drop it.\n"
-    "DRIVER COST: Old data.\nPEER: Keep it.\nPEER COST: Clutter.\nVERDICT: ESCALATE"
-)
+from crossagent.pairing.findings import Answer
+from crossagent.protocol import rules
+from tests.rig import Fail, Say, review
+from tests.rig.core import COMMAND
+from tests.rig.memory import Steps
 
 
-def write_change(rig, fixed=()):
+@pytest.fixture
+def peer(room):
+    return room.peers["%1"]
+
+
+def write_change(repo, fixed=()):
     lines = [f"value_{n} = {'fixed' if n in fixed else 'compute'}({n}, 'text')\n" for n in range(2000)]
-    (rig.repo / "big.py").write_text("".join(lines))
+    repo.write("big.py", "".join(lines))
 
 
-def states(human):
-    return {each.finding.message: each.finding.state for each in human.caller.store.findings.where("TRUE")}
-
-
-@pytest.fixture(scope="module", params=["claude", "codex"])
-def agent(request):
-    return request.param
-
-
-def test_round_two_sends_only_the_delta_with_the_answer_to_each_finding(human, peer):
-    write_change(human.rig)
+def test_round_two_sends_only_the_delta_with_the_answer_to_each_finding(room, repo, peer):
+    write_change(repo)
     raised = "\n".join(f"- big.py:{n} Point {n}." for n in (1, 2, 3, 4))
-    peer.model.will(review("ADJUST", raised), review("ADJUST", "- big.py:4-5 Still point 4."), review())
-    one, two, _, four = human.discuss("First.", diff=True).findings
-    write_change(human.rig, fixed=range(1000, 1005))
-    objects = human.rig.run("git", "count-objects").stdout
-    answers = [
-        pairing.Answer(id=one.id, state="applied"),
-        pairing.Answer(id=two.id, state="dismissed", reason="By design."),
-    ]
-    again = human.discuss("Fixed.", diff=True, answers=answers)
-    first, second = (ask.text for ask in peer.model.asks)
+    peer.will(review("ADJUST", raised), review("ADJUST", "- big.py:4-5 Still point 4."), review())
+    one, two, _, four = room.discuss("First.", diff=True).findings
+    write_change(repo, fixed=range(1000, 1005))
+    objects = repo.git("count-objects")
+    answers = [Answer(id=one.id, state="applied"), Answer(id=two.id, state="dismissed", reason="By design.")]
+    again = room.discuss("Fixed.", diff=True, answers=answers)
+    first, second = (ask.text for ask in peer.asks)
     assert len(second) < 0.05 * len(first)
     assert "+value_1004 = fixed(" in second and "value_900" not in second
     for said in ("1. (applied by the driver)", "2. (dismissed by the driver: By design.)", "3. (still open)"):
         assert said in second
-    assert list(states(human).values()) == ["applied", "dismissed", "settled", "open"]
+    assert [each.finding.state for each in room.store.findings.all()] == [
+        "applied",
+        "dismissed",
+        "settled",
+        "open",
+    ]
     assert [(each.id, each.line) for each in again.findings] == [(four.id, 4)]
-    assert human.discuss("No change.", diff=True).round == 3
-    assert "has not changed" in peer.model.asks[2].text and "By design" not in peer.model.asks[2].text
-    assert human.rig.run("git", "count-objects").stdout == objects
-    record = human.rig.crossagent("log", again.topic, "--markdown").stdout
+    assert room.discuss("No change.", diff=True).round == 3
+    assert "has not changed" in peer.asks[2].text and "By design" not in peer.asks[2].text
+    assert repo.git("count-objects") == objects
+    record = subprocess.check_output([COMMAND, "log", again.topic, "--markdown"], cwd=repo.path, text=True)
     for part in (
-        "### Round 1: ADJUST",
-        "### Round 3: AGREE",
+        "Round 1: ADJUST",
+        "Round 3: AGREE",
         "**dismissed**: By design.",
         "**applied**",
         "**settled**",
@@ -61,79 +58,127 @@ def test_round_two_sends_only_the_delta_with_the_answer_to_each_finding(human, p
         assert part in record
 
 
-def test_a_restarted_peer_gets_a_recap_and_the_whole_change(human, peer):
-    write_change(human.rig)
-    peer.model.will(review("OBJECT", "Too big."))
-    human.discuss("First.", diff=True)
-    peer.kill()
-    human.peer = human.rig.start(peer.name)
-    assert human.discuss("It has to be.").round == 2
-    for part in ("## Your role", "said OBJECT: Too big.", "value_1999"):
-        assert part in peer.model.asks[1].text
-
-
-def test_a_compacted_peer_gets_the_brief_and_all_that_was_said_and_quoted(human, peer):
-    plan = "\n".join(f"Step {n} of the plan." for n in range(150))
-    peer.model.will(review("ADJUST"))
-    human.discuss(plan, refs=["app.py"])
-    assert human.listed().briefed
-    human.sees("idle")
-    peer.enter("/compact")
-    until(lambda: not human.listed().briefed, explain=peer.screen)
-    human.discuss("Step 3 is gone.")
-    for part in ("## Your role", "Step 149 of the plan.", "return a + b"):
-        assert part in peer.model.asks[-1].text
-
-
-def test_a_delta_that_reached_another_conversation_is_sent_again_whole(human, peer, monkeypatch):
-    write_change(human.rig)
-    peer.model.will(review("ADJUST"), review("AGREE", "Saw too little."), review("OBJECT"))
-    human.discuss("First.", diff=True)
-    monkeypatch.setattr(type(human.caller.agents[peer.name]), "continues", lambda *_: True)
-    human.sees("idle")
-    peer.enter("/clear")
-    until(lambda: "VERDICT" not in peer.screen())
-    answer = human.discuss("Second.", diff=True)
-    assert (answer.verdict, answer.round, "value_1999" in peer.model.asks[2].text) == ("OBJECT", 2, True)
-
-
-def test_a_decision_is_carried_on_its_files_or_branch_until_withdrawn(human, peer):
-    def carried(**ask):
-        human.discuss("Next.", **ask)
-        return 'On "Drop the column?"' in peer.model.asks[-1].text
-
-    peer.model.will(ESCALATION)
-    raised = human.discuss(refs=["app.py"]).escalation
-    assert (raised.question, raised.ref, raised.peer_cost) == ("Drop the column?", "app.py:2", "Clutter.")
-    assert (human.discuss("Anyway.", kind="plan").sent, len(peer.model.asks)) == (False, 1)
-    pairing.decide(human.caller, raised.id, "reject", "We need it.", "cli")
-    human.rig.run("git", "checkout", "-qB", "other")
-    assert carried()  # the peer that raised it hears it once, whatever the request is about
-    assert "the peer's position goes ahead: Keep it. In their words: We need it." in peer.model.asks[-1].text
-    assert (carried(), carried(refs=["app.py"])) == (False, True)
-    human.rig.run("git", "checkout", "-q", "main")
-    assert carried()
-    assert "Drop the column?" in human.rig.crossagent("decisions").stdout
-    assert human.rig.crossagent("withdraw", raised.id).returncode == 0
-    assert (carried(refs=["app.py"]), pairing.decisions(human.caller)) == (False, [])
-
-
-def test_no_secret_reaches_the_peer_or_the_store(human, peer):
-    secret = "".join(["AKIA", "Q7ZX", "3MPL", "K2VN", "5RTB"])
-    (human.rig.repo / "app.py").write_text(f"key = '{secret}'\n")
-    (human.rig.repo / ".env").write_text("ANYTHING=hunter2hunter2\n")
-    peer.model.will(review("OBJECT", f"I opened it and saw {secret}"))
-    answer = human.discuss(f"Is {secret} right?", diff=True)
-    stored = b"".join(path.read_bytes() for path in human.caller.store.folder.iterdir()).decode(
-        errors="replace"
+def test_an_agent_gets_three_rounds_and_then_the_human_is_called(room, peer):
+    peer.script, agent = lambda ask: review("OBJECT", "Use a queue."), room.call("a")
+    _, second, third, fourth = (room.discuss(f"A list will do ({n}).", by=agent) for n in range(4))
+    assert "the next round is the last" in second.next
+    assert (third.status, third.escalation.raised_by, third.escalation.peer) == (
+        "needs_human",
+        "cap",
+        "Use a queue.",
     )
-    stored += str(human.caller.store.attachments(answer.id))
-    for place in (str(peer.model.asks[0].body), stored, answer.model_dump_json()):
+    assert (fourth.sent, len(peer.asks), room.announced) == (False, 3, [third.escalation.question])
+
+
+def test_neither_a_failure_nor_a_reply_with_no_verdict_uses_a_round(room, peer):
+    peer.will(Fail(), Say("Hm."), Say("Still no block."), Say("Looks fine."), review("ADJUST"))
+    answers = [room.discuss(f"Try {n}.", by=room.call("a")) for n in range(4)]
+    outcomes = [(each.verdict or each.status, each.round) for each in answers]
+    assert outcomes == [("failed", 1), ("UNPARSED", 1), ("ADJUST", 1), ("AGREE", 2)]
+    assert answers[0].reason == "The peer (scripted %1) had an API error: scripted."
+
+
+def test_an_agreement_that_is_followed_by_doubts_quotes_them(room, peer):
+    peer.thinks = True
+    room.discuss()
+    peer.answer()
+    peer.turns[peer.claim[1]].messages["later"] = "But now the tests have failed."
+    assert room.wait().warnings == ["After its verdict the peer also said: But now the tests have failed."]
+
+
+def test_a_topic_lapses_on_another_branch_or_after_an_idle_hour(room, repo, peer, monkeypatch):
+    peer.script = lambda ask: review("ADJUST")
+    rounds = [room.discuss(f"Try {n}.").round for n in range(4)]  # a human has no cap
+    repo.git("checkout", "-qB", "other")
+    rounds += [room.discuss(f"Try {n}.").round for n in range(2)]
+    monkeypatch.setattr(rules, "IDLE_TOPIC_SECONDS", 0)
+    assert [*rounds, room.discuss().round] == [1, 2, 3, 4, 1, 2, 1]
+
+
+def test_a_peer_that_was_cleared_gets_the_brief_and_a_recap(room, repo, peer):
+    write_change(repo)
+    peer.will(review("OBJECT", "Too big."))
+    room.discuss("First.", diff=True)
+    assert pairing.brief.brief(room.call(), None, True, Steps()).briefed
+    peer.clear()
+    room.discuss("It has to be.")
+    assert [part in peer.asks[-1].text for part in ("## Your role", "OBJECT: Too big.", "value_1999")] == [
+        True
+    ] * 3
+
+
+def test_a_request_that_cannot_go_expires(room, peer, monkeypatch):
+    peer.thinks = True
+    pairing.discuss.cancel(room.call(), room.discuss("One.").id)
+    assert room.discuss("Two.").reason == "scripted %1: not sent yet: it is in the middle of a turn"
+    monkeypatch.setattr(pairing.requests, "UNSENT_SECONDS", 0)
+    assert "could not be reached in ten minutes: it is in the middle" in room.wait().reason
+    assert (len(peer.asks), room.let_go) == (1, ["q1", "q2"])
+
+
+def test_no_secret_reaches_the_peer_or_the_store(room, repo, peer):
+    secret = "".join(["AKIA", "Q7ZX", "3MPL", "K2VN", "5RTB"])
+    repo.write("app.py", f"key = '{secret}'\n")
+    repo.write(".env", "ANYTHING=hunter2hunter2\n")
+    peer.will(review("OBJECT", f"I opened it and saw {secret}"))
+    answer = room.discuss(f"Is {secret} right?", diff=True)
+    stored = b"".join(path.read_bytes() for path in room.store.folder.iterdir()).decode(errors="replace")
+    for place in (
+        peer.asks[0].text,
+        stored + str(room.store.attachments(answer.id)),
+        answer.model_dump_json(),
+    ):
         assert secret not in place and "hunter2" not in place
     assert all(where in " ".join(answer.warnings) for where in ("the message", "app.py", ".env", "the reply"))
 
 
-def test_an_empty_diff_sends_nothing(human, peer):
+def test_an_empty_diff_sends_nothing(room, peer):
     with pytest.raises(CrossagentError, match=r"(?i)empty|no .*change"):
-        human.discuss(diff=True)
-    assert (peer.model.asks, pairing.topics(human.caller)) == ([], [])
+        room.discuss(diff=True)
+    assert (peer.asks, pairing.history.topics(room.call())) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "sent", "says_crlf"),
+    [
+        ("a\r\nb\r\n", "a\r\nc\r\n", " a\n-b\n+c\n", True),
+        ("a\r\n", "a\r\nlast", " a\n+last\n", True),
+        ("a\r\n", "a\r\n-- b\r\n++ c\r\n", " a\n+-- b\n+++ c\n", True),
+        ("a\r\n", "a\r\nb\n", " a␍\n+b\n", False),
+        ("a\n", "a\r\n", "-a\n+a␍\n", False),
+        ("a\r\n", "a\n", "-a␍\n+a\n", False),
+        ("-- c\n", "-- c\r\n", "--- c\n+-- c␍\n", False),
+        ("a\n", "a\rb\n", "+a␍b\n", False),
+    ],
+    ids=[
+        "all CRLF",
+        "no final ending",
+        "like a header",
+        "mixed",
+        "to CRLF",
+        "to LF",
+        "to CRLF, like a header",
+        "a lone CR",
+    ],
+)
+def test_line_endings_show_only_where_they_matter(room, repo, peer, before, after, sent, says_crlf):
+    repo.commit({"a.txt": before})
+    repo.write("a.txt", after)
+    room.discuss("One.\r\nTwo.", diff=True)
+    [text] = (ask.text for ask in peer.asks)
+    assert sent in text and "One.\nTwo." in text and "\r" not in text
+    assert (text.count("uses CRLF"), "␍ stands for" in text) == (says_crlf, not says_crlf)
+
+
+@pytest.mark.parametrize(
+    ("content", "sent"),
+    [
+        ("a\r\nb\r\n", "as LF\n```\n1| a\n2| b\n"),
+        ("a\r\nb", "as LF\n```\n1| a\n2| b\n"),
+        ("a\nb\r\nc\n", "2| b␍\n"),
+    ],
+)
+def test_line_endings_of_a_quoted_file(room, repo, peer, content, sent):
+    repo.write("a.txt", content)
+    room.discuss(refs=["a.txt"])
+    assert sent in peer.asks[0].text

@@ -6,7 +6,7 @@ from crossagent.config import Config
 from crossagent.context.gathering import gather
 from crossagent.context.workspace import locate
 from crossagent.practice.rules import answer
-from crossagent.protocol.prompts import Contents, brief_letter, review_letter
+from crossagent.protocol.prompts import Contents, brief_prompt, review_prompt
 from crossagent.protocol.records import Escalation
 from crossagent.protocol.reply import parse_reply
 from crossagent.protocol.text import spelled_out
@@ -27,7 +27,7 @@ def reviewed(repo, message="Look", decisions=(), **what):
     contents = Contents(
         "implementation", 1, 3, "a person", str(repo), message, attachments, True, decisions=[*decisions]
     )
-    letter = review_letter("0" * 12, contents)
+    letter = review_prompt("0" * 12, contents)
     return parse_reply(answer(f"{letter.heading}\n{spelled_out(letter.body)}\n{letter.ending}"))
 
 
@@ -87,5 +87,5 @@ def test_a_plan_to_delete_is_escalated(repo):
 
 
 def test_a_brief_gets_one_word():
-    letter = brief_letter("0" * 12)
+    letter = brief_prompt("0" * 12)
     assert answer(f"{letter.heading}\n{letter.body}") == "ready"

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossagent.protocol.prompts import BRIEF, retry_letter
+from crossagent.protocol.prompts import BRIEF, retry_prompt
 from crossagent.protocol.reply import parse_reply
 
 VERDICTS = ("AGREE", "ADJUST", "OBJECT", "ESCALATE")
@@ -51,7 +51,7 @@ def test_forms_that_models_write(text):
         "REVIEW: for example\n\n    VERDICT: AGREE\n\nis what you want to hear.",
         "REVIEW: you hope for VERDICT: AGREE",
         BRIEF,
-        retry_letter("0").body,
+        retry_prompt("0").body,
     ],
 )
 def test_no_guess(text):

@@ -1,6 +1,7 @@
 import pytest
 
 from crossagent.protocol.scraping import scrape, verdict_digest
+from crossagent.wording import say
 
 NONCE = "0123456789ab"
 OLD = "● REVIEW: an older one\n  VERDICT: AGREE\n"
@@ -54,4 +55,5 @@ def test_the_input_box_is_no_answer():
     ],
 )
 def test_a_stop_or_an_error_is_a_failure_unless_a_review_speaks_of_it(text, failure):
-    assert after_the_request(text).failure == failure
+    found = after_the_request(text).failure
+    assert (found and say(found)) == failure

@@ -23,6 +23,10 @@ FINDING = "- [error] app.py:2 Wrong."
             "UNPARSED",
             f"{AGREE}\n\nI take it back.\nVERDICT: OBJECT",
         ),
+        ([AGREE, "Revised verdict: OBJECT"], "UNPARSED", "Revised verdict: OBJECT"),
+        ([AGREE, "Correction: OBJECT."], "UNPARSED", "Correction: OBJECT."),
+        ([AGREE, "VERDICT: AGREE only if it is tested"], "UNPARSED", "VERDICT: AGREE only if it is tested"),
+        ([AGREE, FINDING], "UNPARSED", FINDING),
         (["One.", "Two."], "UNPARSED", "One.\n\nTwo."),
     ],
 )
@@ -31,6 +35,13 @@ def test_the_reply_among_a_turns_messages(messages, verdict, rationale):
     assert (reply.verdict, reply.rationale) == (verdict, rationale)
 
 
+def test_a_verdict_that_is_only_said_again_keeps_its_findings():
+    reply = parse_reply(
+        reply_in([f"REVIEW:\n{FINDING}\nVERDICT: OBJECT", "REVIEW: As above.\nVERDICT: OBJECT"])
+    )
+    assert (reply.verdict, [each.message for each in reply.findings]) == ("OBJECT", ["Wrong."])
+
+
 def test_words_after_the_review_count_unless_they_only_sign_off():
-    doubt = "But now the tests have failed."
-    assert [afterword([AGREE, last]) for last in ("All done here.", doubt)] == ["", doubt]
+    doubts = ["Wait, the tests fail.", "但是测试失败了"]
+    assert [afterword([AGREE, last]) for last in ("All done here.", *doubts)] == ["", *doubts]

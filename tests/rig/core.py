@@ -16,8 +16,8 @@ import libtmux
 import psutil
 
 from crossagent.agents import AGENTS
-from crossagent.pairing.seats import occupants
-from crossagent.panes.tmux import Tmux
+from crossagent.transports.terminal.discovery import occupants
+from crossagent.transports.terminal.tmux import Tmux
 from tests.rig.model import Model, Task
 from tests.rig.terminal import DARK, Terminal
 
@@ -85,7 +85,7 @@ class Actor:
     def await_rest(self):
         tmux = Tmux(str(self.rig.socket))
         (there,) = occupants(tmux, [pane for pane in tmux.panes() if pane.id == self.pane], AGENTS)
-        until(lambda: there.read(tmux.look(self.pane)).state == "idle", 30, self.screen)
+        until(lambda: there.read(tmux.look(self.pane)).reading.state == "idle", 30, self.screen)
 
     def has_tools(self):
         """An agent may take a prompt before its MCP server is up."""

@@ -1,6 +1,8 @@
 """Calls the core in this process, as the human in a rig's repository."""
 
-from crossagent import pairing
+from crossagent import calling, pairing
+from crossagent.pairing.discuss import Ask
+from crossagent.waiting import Wait
 from tests.rig.core import until
 
 
@@ -10,15 +12,15 @@ class Human:
 
     @property
     def caller(self):
-        return pairing.as_human(self.rig.repo)
+        return calling.as_human(self.rig.repo)
 
     def discuss(self, message="Please look.", seconds=90, **arguments):
         if self.peer and "panel" not in arguments:
             arguments.setdefault("pane", self.peer.pane)
-        return pairing.discuss(self.caller, pairing.Ask(message, **arguments), pairing.Wait(seconds))
+        return pairing.discuss.discuss(self.caller, Ask(message, **arguments), Wait(seconds))
 
     def wait(self, seconds=90):
-        return pairing.wait_reply(self.caller, None, pairing.Wait(seconds))
+        return pairing.discuss.wait_reply(self.caller, None, Wait(seconds))
 
     def wait_until(self, holds):
         """Keep the latest request moving until `holds(review)`, and return that review."""
@@ -27,7 +29,7 @@ class Human:
     def listed(self, actor=None):
         pane = (actor or self.peer).pane
         return next(
-            (each for each in pairing.list_peers(self.caller, "all").peers if each.pane == pane), None
+            (each for each in pairing.peers.list_peers(self.caller, "all").peers if each.pane == pane), None
         )
 
     def sees(self, state, actor=None):

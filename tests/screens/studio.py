@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crossagent.agents import AGENTS
-from crossagent.pairing.seats import occupants
-from crossagent.panes.tmux import Tmux
+from crossagent.transports.terminal.discovery import occupants
+from crossagent.transports.terminal.tmux import Tmux
 from tests.rig import Rig, until
 from tests.rig.core import Actor
 from tests.rig.terminal import DARK

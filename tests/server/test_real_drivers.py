@@ -6,6 +6,7 @@ import pytest
 
 from crossagent import pairing
 from crossagent.errors import CrossagentError
+from crossagent.waiting import Wait
 from tests.rig import SERVE, Call, Held, Rig, Say, review, until
 from tests.rig.core import COMMAND
 from tests.rig.human import Human
@@ -27,7 +28,7 @@ def agents():
 @pytest.fixture(params=[("claude", "codex"), ("codex", "claude")], ids="-drives-".join)
 def pair(request, agents, enter):
     human = Human(enter(agents["claude"].rig))
-    pairing.forget(human.caller)
+    pairing.history.forget(human.caller)
     for each in agents.values():
         human.sees("idle", each)
         each.model.reset()
@@ -59,7 +60,7 @@ def test_a_deadlock_goes_to_the_human_and_no_fourth_round_is_sent(pair):
     assert (fourth["status"], fourth["sent"], len(peer.model.asks)) == ("needs_human", False, 3)
     assert human.listed(driver).role == "driver"
     with pytest.raises(CrossagentError, match="is driving"):
-        pairing.brief(human.caller, driver.pane, True, pairing.Wait())
+        pairing.brief.brief(human.caller, driver.pane, True, Wait())
 
 
 def test_an_escalation_rejected_from_a_terminal_reaches_the_idle_driver(pair):
@@ -72,7 +73,7 @@ def test_an_escalation_rejected_from_a_terminal_reaches_the_idle_driver(pair):
     human.rig.shell(f"{COMMAND} reject {id_} 'We need it.'")
     [notice] = until(lambda: driver.model.asks, explain=driver.screen)
     assert "reject, so the peer's position goes ahead: Keep it. In their words: We need it." in notice.text
-    assert pairing.decisions(human.caller)[0].decided_via == "cli"
+    assert pairing.escalations.decisions(human.caller)[0].decided_via == "cli"
 
 
 def test_a_decision_waits_for_a_busy_driver_and_is_not_repeated_to_one_that_heard_it(pair):
@@ -81,10 +82,16 @@ def test_a_decision_waits_for_a_busy_driver_and_is_not_repeated_to_one_that_hear
         held = Held(ending)
         task = driver.begin(Call("escalate", {"question": "Which?"}), held)
         until(held.reached.is_set, 60, driver.screen)
-        pairing.decide(human.caller, pairing.escalations(human.caller)[0].id, "answer", "Neither.", "neovim")
+        pairing.escalations.decide(
+            human.caller,
+            pairing.escalations.open_escalations(human.caller)[0].id,
+            "answer",
+            "Neither.",
+            "neovim",
+        )
         held.release()
         driver.finish(task)
-        until(lambda: not human.caller.store.requests.where("unfinished"), explain=driver.screen)
+        until(lambda: not human.caller.store.requests.unfinished(), explain=driver.screen)
         human.sees("idle", driver)
         assert len(driver.model.asks) == notices
     assert "Neither." in driver.model.asks[0].text

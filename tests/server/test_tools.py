@@ -28,9 +28,11 @@ def test_both_protocol_generations_get_a_short_tool_list_and_the_skill(rig, mode
         assert server.client.protocol_version == {"legacy": "2025-11-25", "auto": "2026-07-28"}[mode]
         assert server.call("ping", wait_for_previous=True)["repo"] == str(rig.repo)
     assert [tool.name for tool in tools] == TOOLS.split()
-    listed = json.dumps(
-        [tool.model_dump(exclude_none=True, by_alias=True) for tool in tools], separators=(",", ":")
-    )
+    assert all("next" in tool.output_schema["properties"] for tool in tools)
+    for_the_model = [
+        tool.model_dump(exclude_none=True, by_alias=True, exclude={"output_schema"}) for tool in tools
+    ]
+    listed = json.dumps(for_the_model, separators=(",", ":"))
     assert len(re.findall(r"\w{1,8}|[^\w\s]{1,2}", listed)) < 2500  # counts more pieces than a tokenizer does
     assert prompt.startswith("# Pairing with crossagent")
 
@@ -144,4 +146,6 @@ class TestWithAPeer:
             )
         assert sorted(run.returncode for run in runs) == [0, 1]
         assert {json.loads(run.stdout)["decision"] for run in runs} == {waiting.result()["decision"]}
-        assert pairing.decisions(human.caller)[0].decided_via == "relayed"  # those commands had no terminal
+        assert (
+            pairing.escalations.decisions(human.caller)[0].decided_via == "relayed"
+        )  # those commands had no terminal

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-SLACK_MB = 1  # one of the blocks in which Python takes memory from the system
+SLACK = 0.05  # of a process's size: caches and the allocator's pools fill for a while
 
 
 @dataclass(frozen=True)
@@ -12,12 +12,12 @@ class Footprint:
     files: int  # but for one descriptor on each file of a store
 
 
-def grown(footprints, slack=SLACK_MB):
-    """The processes that end with more than they had once warm, which is at their first footprint."""
+def grown(footprints, slack=SLACK):
+    """The processes that have not levelled off: they still grow between the last two footprints."""
     return [
         name
-        for name, (warm, *_, end) in footprints.items()
-        if end.files > warm.files or end.megabytes > warm.megabytes + slack
+        for name, (*_, before, end) in footprints.items()
+        if end.files > before.files or end.megabytes > before.megabytes * (1 + slack)
     ]
 
 

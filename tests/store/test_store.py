@@ -2,15 +2,13 @@ import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from crossagent.errors import CrossagentError
-from crossagent.pairing.reviews import review_of
 from crossagent.protocol.state import Briefing
 from crossagent.store import Store, database
-from crossagent.store.schema import MIGRATIONS
+from crossagent.store.database import MIGRATIONS
 
 
 def briefing(id_):
@@ -47,26 +45,11 @@ def test_many_connections_make_the_store_at_once_and_never_share_an_id(tmp_path)
 
 def test_a_migration_keeps_the_rows_and_a_failed_one_changes_nothing(tmp_path, monkeypatch):
     Store(tmp_path).briefings.put(briefing("a"))
-    monkeypatch.setattr(database, "MIGRATIONS", [*MIGRATIONS, "DELETE FROM briefings; NOT SQL"])
+    later = tmp_path / "later.sql"
+    monkeypatch.setattr(database, "MIGRATIONS", [*MIGRATIONS, later])
+    later.write_text("DELETE FROM briefings; NOT SQL")
     with pytest.raises(CrossagentError):
         Store(tmp_path).briefings.get("a")
-    monkeypatch.setattr(database, "MIGRATIONS", [*MIGRATIONS, "ALTER TABLE choices ADD COLUMN later"])
+    later.write_text("ALTER TABLE choices ADD COLUMN later")
     assert Store(tmp_path).briefings.get("a") == briefing("a")
     assert version(Store(tmp_path)) == len(MIGRATIONS) + 1
-
-
-def test_a_store_of_format_1_opens_whole(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "store.sqlite3")) as connection:
-        connection.executescript(Path(__file__).with_name("format-1.sql").read_text())
-    store = Store(tmp_path)
-    [topic], [choice], [briefed] = (
-        table.where("TRUE") for table in (store.topics, store.choices, store.briefings)
-    )
-    first, second = (review_of(store, each) for each in store.rounds.where("TRUE ORDER BY rowid"))
-    [finding], decided = first.findings, second.escalation
-    assert (topic.id, topic.status, topic.rounds, choice.seat.key) == ("sums", "decided", 2, briefed.id)
-    assert (first.verdict, finding.suggestion, finding.reason) == ("ADJUST", "\treturn a + b", "On purpose.")
-    assert (second.rationale, decided.peer_cost) == ("Callers rely on it.", "An odd name.")
-    assert (decided.decision, decided.note, decided.decided_via) == ("reject", "Keep the sum.", "cli")
-    assert "+\treturn a - b  # 漢字\r\n" in store.attachments(first.id)[0].text
-    assert store.rounds.new_id() == "r3"

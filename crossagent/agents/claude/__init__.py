@@ -4,21 +4,19 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossagent.agents.base import Agent, Follower, Mark, Parcel, Reading
+from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader
 from crossagent.agents.claude import keymap, read_only
 from crossagent.agents.claude.obstacles import obstacles_in
 from crossagent.agents.claude.screen import read
 from crossagent.agents.claude.settings import home, session, state_file
-from crossagent.agents.claude.transcript import ClaudeFollower, transcripts
+from crossagent.agents.claude.transcript import ClaudeReader, transcripts
 from crossagent.agents.jsonl import sizes
 from crossagent.agents.parts import attached, cut
 from crossagent.agents.setting import Launch, Setting
 from crossagent.panes.keys import ENTER
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
-from crossagent.protocol.prompts import Letter
-
-__all__ = ["Claude", "ClaudeFollower"]
+from crossagent.protocol.prompts import Prompt
 
 _PART_BYTES, _PART_LINES = 30_000, 1500  # a file over about 25,000 tokens is named, not attached
 # Where the native installer, npm, Homebrew and Nix put the program that a link leads to.
@@ -36,6 +34,7 @@ class Claude(Agent):
     wait_seconds = 110  # at 120 s a call moves to the background
     expands_at_signs = True
     compaction_sign = b'"subtype":"compact_boundary"'
+    without_input = ("-p", "--print", "mcp")
     session_variables = (
         "AI_AGENT",
         "CLAUDECODE",
@@ -69,23 +68,21 @@ class Claude(Agent):
     def read_screen(self, process: Process, screen: Screen) -> Reading:
         return read(process, screen)
 
-    def pack(self, process: Process, letter: Letter) -> Parcel:
+    def pack(self, process: Process, prompt: Prompt) -> Paste:
         """A paste turns tabs into spaces; an attached file does not."""
-        # Attaching drops up to two CRs before a newline, so two more keep CRLF as it was.
-        text = letter.body.replace("\r\n", "\r\r\r\n")
         state = session(process)
         known = next(iter(transcripts(process)), None)
         cwd = re.sub(r"[^A-Za-z0-9]", "-", state.get("cwd") or str(process.cwd))
         project = known.parent if known else home(process) / "projects" / cwd
         # The one folder outside the project that a --restricted session may attach from.
         folder = project / state.get("sessionId", "crossagent") / "tool-results"
-        return attached(letter, cut(text, _PART_BYTES, _PART_LINES), folder, '@"{}"'.format)
+        return attached(prompt, cut(prompt.body, _PART_BYTES, _PART_LINES), folder, '@"{}"'.format)
 
     def mark(self, process: Process) -> Mark:
         return sizes(transcripts(process))
 
-    def follow(self, process: Process, nonce: str, mark: Mark) -> Follower:
-        return ClaudeFollower(process, nonce, mark)
+    def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader:
+        return ClaudeReader(process, nonce, mark)
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         state = session(process)

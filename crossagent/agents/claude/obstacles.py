@@ -8,6 +8,7 @@ from typing import Any
 
 from crossagent.agents.claude import settings
 from crossagent.agents.jsonl import Json
+from crossagent.agents.user_files import value_at
 from crossagent.panes.processes import own_process
 
 _SERVER, _RULE = "crossagent", "mcp__crossagent"
@@ -17,8 +18,8 @@ def obstacles_in(folder: Path) -> list[str]:
     files = {path: settings.read_json(path) for path in settings.settings_files(own_process(), folder)}
     state_path = settings.state_file(own_process())
     state = settings.read_json(state_path)
-    server = _at(state, "mcpServers", _SERVER)
-    command = [_at(server, "command"), *_list(server, "args")]
+    server = value_at(state, "mcpServers", _SERVER)
+    command = [value_at(server, "command"), *_list(server, "args")]
     found = [*_permissions(files), *_server_lists(files, folder, command), *_lockdowns(files)]
     if _SERVER in _list(state, "projects", str(folder), "disabledMcpServers"):
         found.append(f"{state_path} has crossagent in disabledMcpServers for {folder}. Enable it with /mcp.")
@@ -29,7 +30,7 @@ def _permissions(files: dict[Path, Json]) -> Iterator[str]:
     for path, values in files.items():
         for rule in filter(_covers_a_tool, _list(values, "permissions", "deny")):
             yield f'{path} has "{rule}" in permissions.deny. Remove or narrow that rule.'
-    modes = [(path, mode) for path in files if (mode := _at(files[path], "permissions", "defaultMode"))]
+    modes = [(path, mode) for path in files if (mode := value_at(files[path], "permissions", "defaultMode"))]
     allowed = [rule for values in files.values() for rule in _list(values, "permissions", "allow")]
     if modes and modes[-1][1] == "dontAsk" and not any(map(_covers_a_tool, allowed)):
         yield (
@@ -58,14 +59,14 @@ def _server_lists(files: dict[Path, Json], folder: Path, command: list[Any]) -> 
     }
     entries = [entry for each in lists.values() for entry in each]
     # Once any entry names a command, a local server's name no longer admits it.
-    needed = by_command if any(_at(entry, "serverCommand") for entry in entries) else by_name
+    needed = by_command if any(value_at(entry, "serverCommand") for entry in entries) else by_name
     if lists and needed not in entries:
         yield f"{[*lists][-1]} has allowedMcpServers without crossagent. Add {json.dumps(needed)} to it."
 
 
 def _lockdowns(files: dict[Path, Json]) -> Iterator[str]:
     exclusive = settings.MANAGED / "managed-mcp.json"
-    if exclusive.exists() and not _at(settings.read_json(exclusive), "mcpServers", _SERVER):
+    if exclusive.exists() and not value_at(settings.read_json(exclusive), "mcpServers", _SERVER):
         yield f"{exclusive} admits only the servers in its mcpServers. Have crossagent added there."
     key = "strictPluginOnlyCustomization"
     for path in settings.managed_files():
@@ -73,12 +74,6 @@ def _lockdowns(files: dict[Path, Json]) -> Iterator[str]:
             yield f"{path} sets {key}, which admits only the servers of plugins. Have mcp taken out of it."
 
 
-def _at(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def _list(value: Any, *keys: str) -> list[Any]:
-    found = _at(value, *keys)
+    found = value_at(value, *keys)
     return found if isinstance(found, list) else []

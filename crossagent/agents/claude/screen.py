@@ -14,13 +14,14 @@ _PROMPTS = ("❯\xa0", ">\xa0")
 _MARGIN = 2
 _SCROLLED = re.compile(r"─+ ↑ \d+ more")  # a long draft has pushed its prompt out
 _WAITING = {"permission prompt": "a permission dialog is open", "input needed": "it asks a question"}
-_ASKS = re.compile(r"^ *❯ |Enter to confirm|[Ee]sc to cancel", re.MULTILINE)
+# A past prompt has its arrow in the margin, and no number.
+_ASKS = re.compile(r"^ +❯ |^❯ \d+\. |Enter to confirm|[Ee]sc to cancel|task for a new session", re.MULTILINE)
 _OTHER_VIEW = re.compile(
     r"^ *(search prompts:|no matching prompt:|Showing detailed transcript)", re.MULTILINE
 )
 _ONLY_WHEN_EMPTY = re.compile(r"\? for shortcuts|← for agents")
 _COLOUR = re.compile(r"\x1b\[(3|9)\d[;m]")
-_IN_OTHER_VIEW = Reading("blocked", "a search or its transcript is open, which a person must close")
+_IN_OTHER_VIEW = base.blocked("a search or its transcript is open, which a person must close")
 
 
 def read(process: Process, screen: Screen) -> Reading:
@@ -28,7 +29,7 @@ def read(process: Process, screen: Screen) -> Reading:
     status = state.get("status")
     if status == "waiting":
         what = _WAITING.get(state.get("waitingFor", ""))
-        return Reading("blocked", f"{what}, which a person must answer") if what else base.DIALOG
+        return base.blocked(f"{what}, which a person must answer") if what else base.DIALOG
     if status == "busy":
         return base.BUSY
     box = _input_box(screen)
@@ -39,7 +40,7 @@ def read(process: Process, screen: Screen) -> Reading:
     if screen.rows[box.start].startswith("!"):
         return base.SHELL_MODE
     if screen.rows[box.start].startswith("Message @", _MARGIN):
-        return Reading("blocked", "its input goes to a subagent, whose view a person must leave")
+        return base.blocked("its input goes to a subagent, whose view a person must leave")
     # A start-up offer can still appear over the input box until the session says that it is idle.
     if not status and (state or process.age() < base.START_SECONDS):
         return base.starting_or_unknown(process, "no status in its session file")

@@ -1,11 +1,11 @@
 """Where Claude Code keeps its settings and its state."""
 
-import contextlib
 import json
 import sys
 from pathlib import Path
 
 from crossagent.agents.jsonl import Json
+from crossagent.debug import passed_over
 from crossagent.panes.processes import Process
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
@@ -13,7 +13,7 @@ MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "dar
 
 def read_json(path: Path) -> Json:
     """As Claude Code reads it: a byte order mark may lead, and a file with a comment sets nothing."""
-    with contextlib.suppress(OSError, ValueError):
+    with passed_over(OSError, ValueError):
         value = json.loads(path.read_bytes())
         return value if isinstance(value, dict) else {}
     return {}

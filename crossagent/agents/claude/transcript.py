@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from crossagent.agents import base
-from crossagent.agents.base import Mark, Turn
+from crossagent.agents.base import Mark
 from crossagent.agents.claude.settings import background_sessions, home, session
-from crossagent.agents.jsonl import Json, JsonlFollower, texts
+from crossagent.agents.jsonl import Json, JsonlReader, texts
 from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process
+from crossagent.protocol.notes import Note
 from crossagent.protocol.reply import has_verdict
+from crossagent.protocol.turns import Turn
 
 # In plan mode and with --brief, the answer is this argument of a tool.
 _SPEAKING_TOOLS = {"ExitPlanMode": "plan", "SendUserMessage": "message"}
@@ -25,7 +27,7 @@ def transcripts(process: Process) -> list[Path]:
     ]
 
 
-class ClaudeFollower(JsonlFollower):
+class ClaudeReader(JsonlReader):
     def __init__(self, process: Process, nonce: str, mark: Mark) -> None:
         super().__init__(nonce, mark)
         self._process = process
@@ -95,11 +97,11 @@ class ClaudeFollower(JsonlFollower):
     def _take_step(self, record: Json, turn: Turn) -> None:
         message = record["message"]
         if self._unattached:
-            turn.warnings.append(base.NOT_ATTACHED)
+            turn.incomplete = True
             self._unattached = set()
         if record.get("isApiErrorMessage"):
             turn.ended, self._over = True, True
-            turn.failure = f"had an API error: {texts(message['content'])}"
+            turn.failure = Note("api_error", texts(message["content"]))
             return
         # Each content block is a record of its own.
         id_ = message.get("id", "")

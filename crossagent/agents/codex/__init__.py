@@ -4,19 +4,16 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossagent.agents.base import Agent, Follower, Mark, Parcel, Reading
+from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader
 from crossagent.agents.codex import read_only, settings, transcript
 from crossagent.agents.codex.screen import SPINNER, read_screen
-from crossagent.agents.codex.transcript import CodexFollower
-from crossagent.agents.codex_daemon import loads_skill
+from crossagent.agents.codex.transcript import CodexReader
 from crossagent.agents.jsonl import sizes
 from crossagent.agents.setting import Launch, Setting
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
-from crossagent.protocol.prompts import Letter
-
-__all__ = ["Codex", "CodexFollower"]
+from crossagent.protocol.prompts import Prompt
 
 _MAX_PASTE = 1_048_000  # characters; above 2**20 Codex keeps the text and refuses to send it
 
@@ -31,6 +28,7 @@ class Codex(Agent):
     wait_seconds = 280  # a call times out at 300 s, with or without progress
     compaction_sign = b'"type":"compacted"'
     thread_variable = "CODEX_THREAD_ID"
+    without_input = ("app-server", "e", "exec", "mcp-server", "review")
     session_variables = (
         "CODEX_THREAD_ID",
         "CODEX_SESSION_ID",
@@ -54,34 +52,19 @@ class Codex(Agent):
     def read_screen(self, process: Process, screen: Screen) -> Reading:
         return read_screen(process, screen)
 
-    def pack(self, process: Process, letter: Letter) -> Parcel:
-        """A paste turns CR into LF. A skill that a prompt names joins it exactly, so one carries CRLF."""
-        if "\r\n" not in letter.body:
-            return self.inline(letter)
-        name = f"crossagent-{letter.nonce}"
-        front = f"---\nname: {name}\ndescription: One crossagent request. Never use it unless named.\n---\n"
-        skill = settings.home(process) / "skills" / name / "SKILL.md"
-        return Parcel(f"Do as ${name} says. {letter.ending}", {skill: front + letter.body})
-
-    def takes(self, process: Process, parcel: Parcel) -> bool:
-        return all(
-            loads_skill(settings.home(process), process.cwd or Path(), each.parent.name)
-            for each in parcel.files
-        )
-
-    def inline(self, letter: Letter) -> Parcel:
-        parcel = super().inline(letter)
-        if len(parcel.text) > _MAX_PASTE:
+    def inline(self, prompt: Prompt) -> Paste:
+        paste = super().inline(prompt)
+        if len(paste.text) > _MAX_PASTE:
             raise CrossagentError(
                 "Codex takes at most a million characters. Send a smaller part of the change."
             )
-        return parcel
+        return paste
 
     def mark(self, process: Process) -> Mark:
         return sizes(transcript.live_rollouts(settings.home(process)))
 
-    def follow(self, process: Process, nonce: str, mark: Mark) -> Follower:
-        return CodexFollower(settings.home(process), nonce, mark)
+    def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader:
+        return CodexReader(settings.home(process), nonce, mark)
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         home = settings.home(process)

@@ -12,8 +12,8 @@ SPINNER = re.compile("[\u2801-\u28ff]")
 _PROMPTS = ("›", "»")  # the second at ultra effort
 _SHELL_PROMPT = "!"
 _INDENT = 2
-_APPROVAL = Reading("blocked", "an approval dialog is open, which a person must answer")
-_ELSEWHERE = Reading("blocked", "a search, an editor or a sidebar has its keys, which a person must close")
+_APPROVAL = base.blocked("an approval dialog is open, which a person must answer")
+_ELSEWHERE = base.blocked("a search, an editor or a sidebar has its keys, which a person must close")
 _MENU = re.compile(r"^ *› \d+\. ", re.MULTILINE)
 _KEY_HINT = re.compile(r"\b(?:esc|enter|q) (?:to )?(?:back|c[a-z]+|dismiss|select|quit)\b", re.IGNORECASE)
 # Inline, an editor with a window of its own leaves the cursor on the placeholder.

@@ -1,13 +1,13 @@
 """The user's settings for Codex, from its files and its command line."""
 
 import argparse
-import contextlib
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from crossagent.agents.user_files import read_settings
+from crossagent.agents.user_files import read_settings, value_at
+from crossagent.debug import passed_over
 from crossagent.errors import CrossagentError
 from crossagent.panes import keys
 from crossagent.panes.processes import Process, own_process
@@ -77,12 +77,12 @@ def obstacles(folder: Path) -> list[str]:
 def _permits(requirements: dict[str, Any], command: str | None) -> bool:
     if "mcp_servers" not in requirements:
         return True
-    required = _at(requirements, *_SERVER, "identity", "command")
-    return required is not None and command == (_at(required, "executable") or required)
+    required = value_at(requirements, *_SERVER, "identity", "command")
+    return required is not None and command == (value_at(required, "executable") or required)
 
 
 def _options(arguments: Sequence[str]) -> argparse.Namespace:
-    with contextlib.suppress(argparse.ArgumentError):
+    with passed_over(argparse.ArgumentError):
         return _PARSER.parse_known_args(arguments)[0]
     return _PARSER.parse_args([])
 
@@ -132,21 +132,15 @@ def _project_files(folder: Path, layers: list[Layer]) -> list[Path]:
 
 def _main_worktree(root: Path) -> Path:
     """A linked worktree's `.git` is a file that names `MAIN/.git/worktrees/NAME`."""
-    with contextlib.suppress(OSError, ValueError, IndexError):
+    with passed_over(OSError, ValueError, IndexError):
         return (root / (root / ".git").read_text().removeprefix("gitdir:").strip()).resolve().parents[2]
     return root
 
 
 def _lookup(layers: list[Layer], *path: str) -> tuple[str, Any]:
     """The value that holds, after where it is set."""
-    values = ((source, _at(table, *path)) for source, table in reversed(layers))
+    values = ((source, value_at(table, *path)) for source, table in reversed(layers))
     return next((each for each in values if each[1] is not None), ("", None))
-
-
-def _at(value: Any, *path: str) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _listed(value: Any) -> list[str]:

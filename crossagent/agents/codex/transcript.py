@@ -1,6 +1,5 @@
 """Codex's transcripts, which it calls rollouts: one file a thread."""
 
-import contextlib
 import json
 import re
 import time
@@ -9,23 +8,24 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from crossagent.agents import base
-from crossagent.agents.base import Mark, Turn
-from crossagent.agents.jsonl import Json, JsonlFollower, texts
+from crossagent.agents.base import Mark
+from crossagent.agents.jsonl import Json, JsonlReader, texts
 from crossagent.agents.shell import written_by
+from crossagent.debug import passed_over
+from crossagent.protocol.notes import Note
+from crossagent.protocol.turns import Turn
 
 _TERMINAL = re.compile(r"session(?: ID |_id\W+)(\d+)")  # in a tool's result, and in a script's
 _ID_LENGTH = 36
 _TAIL_BYTES = 400_000
 
 
-class CodexFollower(JsonlFollower):
+class CodexReader(JsonlReader):
     def __init__(self, home: Path, nonce: str, mark: Mark) -> None:
         super().__init__(nonce, mark)
         self._home = home
         self._marked = [*map(Path, mark)]
         self._turn_id = ""
-        self._skill = f"crossagent-{nonce}"
-        self._lacks_skill = False
         self._terminals: set[str] = set()
 
     def candidates(self) -> Iterable[Path]:
@@ -35,13 +35,10 @@ class CodexFollower(JsonlFollower):
         if self.tag not in _prompt(record):
             return None
         self._turn_id = record["payload"]["turn_id"]
-        self._lacks_skill = f"Do as ${self._skill}" in _prompt(record)
         return path.stem[-_ID_LENGTH:]
 
     def take(self, record: Json, turn: Turn) -> None:
         event = record["payload"]
-        if self._lacks_skill and event.get("role") == "user":
-            self._lacks_skill = f"<name>{self._skill}</name>" not in texts(event["content"])
         self._track_terminals(record, turn)
         turn.followed |= turn.ended and bool(_prompt(record))
         if turn.ended or record["type"] != "event_msg" or event["turn_id"] != self._turn_id:
@@ -52,9 +49,8 @@ class CodexFollower(JsonlFollower):
             turn.ended = True
             if (last := event["last_agent_message"]) and not turn.messages:
                 turn.messages["last"] = last
-            turn.warnings += [base.NOT_ATTACHED] * self._lacks_skill
             if event.get("error"):
-                turn.failure = f"had an API error: {event['error']['message']}"
+                turn.failure = Note("api_error", event["error"]["message"])
         elif _prompt(record):
             turn.typed_into = True
         elif event["type"] == "item_completed" and event["item"]["type"] in ("AgentMessage", "Plan"):
@@ -86,7 +82,7 @@ def _prompt(record: Json) -> str:
 
 def loaded_threads(home: Path) -> Iterator[tuple[str, float]]:
     for lock in home.glob("thread-writer-locks/[0-9a-f]*.lock"):
-        with contextlib.suppress(OSError):
+        with passed_over(OSError):
             yield lock.stem, lock.stat().st_mtime
 
 
@@ -98,7 +94,7 @@ def _rollouts_near(home: Path, moment: float, pattern: str) -> Iterator[Path]:
 
 
 def _rollout(home: Path, thread: str) -> Path | None:
-    with contextlib.suppress(ValueError, OverflowError, OSError):
+    with passed_over(ValueError, OverflowError, OSError):
         began = int(thread[:8] + thread[9:13], 16) / 1000  # a version 7 UUID starts with its time
         return next(_rollouts_near(home, began, thread), None)
     return None
@@ -114,16 +110,16 @@ def live_rollouts(home: Path) -> set[Path]:
 
 def _last_records(path: Path | None, holding: str) -> Iterator[Json]:
     """Newest first, from the end of the file."""
-    with contextlib.suppress(OSError), (path or Path()).open("rb") as file:
+    with passed_over(OSError), (path or Path()).open("rb") as file:
         file.seek(max(file.seek(0, 2) - _TAIL_BYTES, 0))
         for line in reversed(file.read().split(b"\n")):
             if holding.encode() in line:
-                with contextlib.suppress(ValueError):
+                with passed_over(ValueError):
                     yield json.loads(line)
 
 
 def last_prompt(home: Path, thread: str) -> str:
-    with contextlib.suppress(LookupError, TypeError, AttributeError):
+    with passed_over(LookupError, TypeError, AttributeError):
         return next(filter(None, map(_prompt, _last_records(_rollout(home, thread), '"UserMessage"'))), "")
     return ""
 

@@ -5,19 +5,17 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from crossagent.agents.base import Agent, Follower, Mark, Parcel, Reading
+from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader
 from crossagent.agents.gemini import keymap, obstacles, read_only
 from crossagent.agents.gemini.screen import read_screen
-from crossagent.agents.gemini.settings import home, project_folder, user_folder
-from crossagent.agents.gemini.transcript import GeminiFollower, live_chats, start_time
+from crossagent.agents.gemini.settings import Settings, home, project_folder, user_folder
+from crossagent.agents.gemini.transcript import GeminiReader, live_chats, start_time
 from crossagent.agents.jsonl import sizes
-from crossagent.agents.parts import attached, cut
+from crossagent.agents.parts import attached, cut, folded
 from crossagent.agents.setting import Launch, Setting
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
-from crossagent.protocol.prompts import Letter
-
-__all__ = ["Gemini", "GeminiFollower"]
+from crossagent.protocol.prompts import Prompt
 
 _SCRIPT = re.compile(r"/gemini-cli/(dist/index|bundle/gemini)\.js$")
 _GLOB = re.compile(r'[][{}*?"\\]|[+@!]\(')  # a mentioned path is taken as a pattern, with no way to escape
@@ -36,6 +34,7 @@ class Gemini(Agent):
     exact_end = False
     expands_at_signs = True
     compaction_sign = b'{"$set":{"sessionId"'
+    without_input = ("-p", "--prompt", "--acp")
     session_variables = ("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_WORKTREE_HANDLED")
 
     def recognises(self, process: Process) -> bool:
@@ -48,23 +47,20 @@ class Gemini(Agent):
     def read_screen(self, process: Process, screen: Screen) -> Reading:
         return read_screen(process, screen)
 
-    def pack(self, process: Process, letter: Letter) -> Parcel:
+    def pack(self, process: Process, prompt: Prompt) -> Paste:
         """In a paste, any `@word` that resembles a file's name is rewritten; in an attached file, none."""
         folder = project_folder(process)  # the one place outside the project that raises no dialog
-        if not folder or _GLOB.search(str(folder)):
-            return self.inline(letter)
-        longest = max(len(line.encode("utf-16-le")) // 2 for line in letter.body.split("\n"))
-        if longest > _LINE_UNITS or "\0" in letter.body:
-            # Only a file with this suffix is attached as text with no line shortened.
-            return attached(letter, cut(letter.body, _PART_BYTES, _PART_BYTES), folder, _mention, ".svg")
-        text = letter.body.replace("\r\n", "\r\r\n")  # attaching drops one CR before a newline
-        return attached(letter, cut(text, _PART_BYTES, _PART_LINES), folder, _mention)
+        attaches_nothing = Settings(process.cwd or Path()).value("ui.escapePastedAtSymbols")
+        if not folder or _GLOB.search(str(folder)) or attaches_nothing:
+            return self.inline(prompt)
+        parts = cut(folded(prompt.body, _LINE_UNITS), _PART_BYTES, _PART_LINES)
+        return attached(prompt, parts, folder, _mention)
 
     def mark(self, process: Process) -> Mark:
         return sizes(live_chats(process))
 
-    def follow(self, process: Process, nonce: str, mark: Mark) -> Follower:
-        return GeminiFollower(process, nonce, mark)
+    def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader:
+        return GeminiReader(process, nonce, mark)
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         # /clear begins a new file. Nothing says which pane a file belongs to, so any new one raises doubt.

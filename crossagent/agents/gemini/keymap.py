@@ -1,11 +1,11 @@
 """The user's submit key, from `keybindings.json`."""
 
-import contextlib
 import re
 from pathlib import Path
 from typing import Any
 
 from crossagent import jsonc
+from crossagent.debug import passed_over
 from crossagent.errors import CrossagentError
 from crossagent.panes.keys import ENTER, sequence
 
@@ -54,7 +54,7 @@ def _sent(key: str) -> str | None:
 
 def _bindings(path: Path) -> list[tuple[str, str]]:
     """Gemini CLI ignores the whole file if one entry is malformed."""
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+    with passed_over(OSError, ValueError, LookupError, TypeError, AttributeError):
         entries: Any = jsonc.loads(path.read_text(encoding="utf-8-sig"))
         bindings = [
             (entry["command"], key)

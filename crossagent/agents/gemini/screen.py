@@ -4,7 +4,6 @@ Its cursor is in the input only while the pane has the focus, and past prompts a
 the input is known by its place: it is the last prompt on the screen, and only the footer follows it.
 """
 
-import contextlib
 import re
 import time
 from dataclasses import replace
@@ -14,6 +13,7 @@ from pathlib import Path
 from crossagent.agents import base
 from crossagent.agents.base import Reading
 from crossagent.agents.gemini.settings import project_folder
+from crossagent.debug import passed_over
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
 from crossagent.panes.terminals import by_pane
@@ -32,9 +32,9 @@ _SPEECH = re.compile(r"^(✦| >|User:) ", re.MULTILINE)
 _AT_WORK = re.compile(r"Tip: |[⠁-⣿] |\(esc to cancel|Executing Hook|Shell awaiting input")
 _EDITED = "gemini-edit-"  # begins the name of the temporary folder in which an editor gets the input
 _FOCUS_IN = "\x1b[I"
-_IN_EDITOR = Reading("blocked", "it waits for an external editor, which a person must close")
-_SEARCHING = Reading("blocked", "its history search is open, which a person must leave")
-_NOT_IN_INPUT = Reading("blocked", "its input does not have the keys, which a person must give back")
+_IN_EDITOR = base.blocked("it waits for an external editor, which a person must close")
+_SEARCHING = base.blocked("its history search is open, which a person must leave")
+_NOT_IN_INPUT = base.blocked("its input does not have the keys, which a person must give back")
 
 
 def read_screen(process: Process, screen: Screen) -> Reading:
@@ -56,7 +56,8 @@ def read_screen(process: Process, screen: Screen) -> Reading:
     # The cursor is one row too low in the alternate buffer without `ui.incrementalRendering`.
     has_cursor = box.start <= screen.cursor_y <= box.stop and screen.cursor_x >= _MARGIN
     above = screen.rows[: max(box.start - 1, 0)]
-    if not has_cursor and _KEYS_GO_ELSEWHERE.search(screen.text):
+    recent = "\n".join([_since_last_speech(above), *screen.rows[len(above) :]])
+    if not has_cursor and _KEYS_GO_ELSEWHERE.search(recent):
         return _NOT_IN_INPUT
     if not has_cursor and _DIALOG.search(_since_last_speech(above)):
         return base.DIALOG  # with `ui.collapseDrawerDuringApproval` off, the input stays below it
@@ -155,7 +156,7 @@ def _takes_pastes(process: Process, screen: Screen) -> bool:
     if process.age() > base.START_SECONDS or re.search(r"Gemini\s+CLI\s+v|Tips for getting", screen.text):
         return True
     folder = project_folder(process)
-    with contextlib.suppress(OSError):
+    with passed_over(OSError):
         prompts = folder and (folder / "logs.json").stat()
         return bool(
             prompts and prompts.st_size > len("[]") and prompts.st_mtime > time.time() - process.age()

@@ -1,6 +1,5 @@
 """Where Gemini CLI keeps its files, and what the user has set in them."""
 
-import contextlib
 import json
 import os
 import re
@@ -9,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from crossagent.agents.user_files import read_settings
+from crossagent.agents.user_files import read_settings, value_at
+from crossagent.debug import passed_over
 from crossagent.panes.processes import Process, own_process
 
 SYSTEM = Path("/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli")
@@ -25,7 +25,7 @@ def user_folder() -> Path:
 
 def project_folder(process: Process) -> Path | None:
     folder, cwd = home(process) / ".gemini", str(process.cwd)
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+    with passed_over(OSError, ValueError, LookupError, TypeError, AttributeError):
         projects = json.loads((folder / "projects.json").read_bytes())["projects"]
         return folder / "tmp" / str(projects.get(cwd) or projects[cwd.lower()])  # lower case on macOS
     return None
@@ -50,10 +50,7 @@ class Settings:
     def each(self, key: str) -> Iterator[tuple[Path, Any]]:
         """The files that set a dotted key, with their values. The one that prevails comes last."""
         for path, settings in self._files:
-            value: Any = settings
-            for name in key.split("."):
-                value = value.get(name) if isinstance(value, dict) else None
-            if value is not None:
+            if (value := value_at(settings, *key.split("."))) is not None:
                 yield path, value
 
     def value(self, key: str) -> Any:

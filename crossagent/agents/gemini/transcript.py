@@ -1,6 +1,5 @@
 """Gemini CLI's transcripts: `tmp/PROJECT/chats/session-*.jsonl` in its folder."""
 
-import contextlib
 import json
 import re
 import time
@@ -9,19 +8,22 @@ from datetime import datetime
 from pathlib import Path
 
 from crossagent.agents import base
-from crossagent.agents.base import Mark, Turn
+from crossagent.agents.base import Mark
 from crossagent.agents.gemini.settings import project_folder
-from crossagent.agents.jsonl import Json, JsonlFollower, texts
+from crossagent.agents.jsonl import Json, JsonlReader, texts
 from crossagent.agents.shell import written_by
+from crossagent.debug import passed_over
 from crossagent.panes.processes import Process, ancestors
+from crossagent.protocol.notes import Note
 from crossagent.protocol.reply import has_verdict
+from crossagent.protocol.turns import Turn
 
 _IN_BACKGROUND = re.compile(r"Command moved to background \(PID: (\d+)")
 _OWN_PROMPT = re.compile(r"System: |Please continue\.$")
 _CLOCK_SLACK = 2  # seconds by which a process's start time may be off
 
 
-class GeminiFollower(JsonlFollower):
+class GeminiReader(JsonlReader):
     def __init__(self, process: Process, nonce: str, mark: Mark) -> None:
         super().__init__(nonce, mark)
         self._process = process
@@ -69,7 +71,7 @@ class GeminiFollower(JsonlFollower):
         elif record["type"] == "info" and re.match(r"Request cancelled|User cancelled", record["content"]):
             turn.ended, turn.failure, self._over = True, base.INTERRUPTED, True
         elif record["type"] == "error" and (self._taken_back or "API Error" in record["content"]):
-            turn.ended, turn.failure, self._over = True, f"had an API error: {record['content']}", True
+            turn.ended, turn.failure, self._over = True, Note("api_error", record["content"]), True
 
     def _take_prompt(self, record: Json, turn: Turn) -> None:
         is_result = any("functionResponse" in part for part in record["content"])
@@ -83,7 +85,7 @@ class GeminiFollower(JsonlFollower):
     def _take_step(self, record: Json, turn: Turn) -> None:
         """A step that calls a tool is first written like an answer, then again at each change of the call."""
         if not self._all_attached:
-            turn.warnings.append(base.NOT_ATTACHED)
+            turn.incomplete = True
             self._all_attached = True
         calls = record.get("toolCalls") or []
         turn.messages[record["id"]] = record["content"]
@@ -119,12 +121,12 @@ def live_chats(process: Process) -> list[Path]:
     folder, began = project_folder(process), time.time() - process.age() - _CLOCK_SLACK
     chats = []
     for chat in folder.glob("chats/session-*.jsonl") if folder else []:
-        with contextlib.suppress(OSError):
+        with passed_over(OSError):
             chats += [chat] * (chat.stat().st_mtime >= began)
     return chats
 
 
 def start_time(chat: Path) -> float:
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError), chat.open("rb") as file:
+    with passed_over(OSError, ValueError, LookupError, TypeError), chat.open("rb") as file:
         return datetime.fromisoformat(json.loads(file.readline())["startTime"]).timestamp()
     return time.time()

@@ -1,6 +1,5 @@
 """OpenCode; see doc/agents/opencode.md."""
 
-import contextlib
 import re
 import time
 from collections.abc import Sequence
@@ -9,23 +8,20 @@ from pathlib import Path
 import psutil
 
 from crossagent.agents import base
-from crossagent.agents.base import Agent, Follower, Mark, Parcel, Reading
+from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader
 from crossagent.agents.opencode.read_only import read_only_variables
 from crossagent.agents.opencode.screen import read_input
 from crossagent.agents.opencode.settings import find_obstacles, find_submit_key, user_folder
-from crossagent.agents.opencode.transcript import OpenCodeFollower, database_of, shows_session
+from crossagent.agents.opencode.transcript import OpenCodeReader, database_of, shows_session
 from crossagent.agents.setting import Launch, Setting
+from crossagent.debug import passed_over
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
-from crossagent.protocol.prompts import Letter
-from crossagent.protocol.text import spelled_out
-
-__all__ = ["OpenCode", "OpenCodeFollower"]
+from crossagent.protocol.prompts import Prompt
 
 _NAME = re.compile(r"\.?opencode(-cli|-(linux|darwin)-[\w-]+|-[\d.]+|-wrapped|\.exe)?")
 _SHELLS = ("sh", "bash", "zsh", "fish")
-_WITHOUT_INPUT = ("acp", "agent", "debug", "mcp", "run", "serve", "web")
-_ONE_READ = 3800  # bytes of a letter that, with its heading, fit a terminal's input queue
+_ONE_READ = 3800  # bytes of a prompt that, with its heading, fit a terminal's input queue
 
 
 class OpenCode(Agent):
@@ -36,13 +32,13 @@ class OpenCode(Agent):
     reset_command = "/new"
     client_name = "opencode"
     wait_seconds = 50  # a call times out after 60 s without progress
+    without_input = ("acp", "agent", "debug", "mcp", "run", "serve", "web")
     session_variables = ("AGENT", "OPENCODE", "OPENCODE_PID")
 
     def recognises(self, process: Process) -> bool:
         if process.program.lstrip("-") in _SHELLS:
             return False
-        is_named = _NAME.fullmatch(process.program) or _NAME.fullmatch(process.source.rpartition("/")[2])
-        return bool(is_named) and not any(word in _WITHOUT_INPUT for word in process.command[1:2])
+        return any(map(_NAME.fullmatch, (process.program, process.source.rpartition("/")[2])))
 
     def folder(self, process: Process) -> Path | None:
         return _binary(process).cwd  # `opencode PATH` changes to that folder
@@ -55,21 +51,20 @@ class OpenCode(Agent):
             return base.unknown("the --mini interface is not supported: start OpenCode without that flag")
         return read_input(process, screen)
 
-    def pack(self, process: Process, letter: Letter) -> Parcel:
-        """A paste turns CR into LF. A pasted path with this suffix is replaced by its file's exact text."""
+    def pack(self, process: Process, prompt: Prompt) -> Paste:
+        """A pasted path with this suffix is replaced by its file's exact text."""
         # If OpenCode died within a long paste, its shell would get the rest as typed lines.
-        if "\r" not in letter.body and len(letter.body.encode()) < _ONE_READ:
-            return self.inline(letter)
-        path = database_of(_binary(process)).with_name(f"crossagent-{letter.nonce}.svg")
-        body = "\r".join(map(spelled_out, letter.body.split("\r")))
-        return Parcel(str(path), {path: f"\n{body}\n{letter.ending}"})
+        if len(prompt.body.encode()) < _ONE_READ:
+            return self.inline(prompt)
+        path = database_of(_binary(process)).with_name(f"crossagent-{prompt.nonce}.svg")
+        return Paste(str(path), {path: self.inline(prompt).text})
 
     def mark(self, process: Process) -> Mark:
         return {str(database_of(_binary(process))): int(time.time() * 1000)}
 
-    def follow(self, process: Process, nonce: str, mark: Mark) -> Follower:
+    def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader:
         path, since = next(iter((mark or self.mark(process)).items()))
-        return OpenCodeFollower(Path(path), nonce, since)
+        return OpenCodeReader(Path(path), nonce, since)
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         return shows_session(database_of(_binary(process)), screen, conversation, since)
@@ -90,7 +85,7 @@ class OpenCode(Agent):
 def _binary(process: Process) -> Process:
     """Older npm packages start it from a script, which has neither its folder nor its files."""
     if process.command != process.argv:
-        with contextlib.suppress(psutil.Error, SystemError):
+        with passed_over(psutil.Error, SystemError):
             children = (Process(child.pid) for child in psutil.Process(process.pid).children())
             return next((child for child in children if _NAME.fullmatch(child.program)), process)
     return process

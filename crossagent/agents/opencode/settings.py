@@ -1,6 +1,5 @@
 """OpenCode's settings files, in the order in which it merges them, and what crossagent needs from them."""
 
-import contextlib
 import re
 import sys
 from collections.abc import Iterator
@@ -10,7 +9,8 @@ from typing import Any
 
 from crossagent import jsonc
 from crossagent.agents.jsonl import Json
-from crossagent.agents.user_files import read_settings
+from crossagent.agents.user_files import read_settings, value_at
+from crossagent.debug import passed_over
 from crossagent.errors import CrossagentError
 from crossagent.panes import keys
 from crossagent.panes.processes import Process
@@ -140,7 +140,7 @@ def _both(folder: Path, stem: str) -> list[Path]:
 
 
 def _inline(process: Process, variable: str) -> Json:
-    with contextlib.suppress(ValueError):
+    with passed_over(ValueError):
         settings = jsonc.loads(process.variable(variable) or "{}")
         return settings if isinstance(settings, dict) else {}
     return {}
@@ -148,7 +148,7 @@ def _inline(process: Process, variable: str) -> Json:
 
 def _front_matter(path: Path) -> Json:
     """The tables of plain values at the head of an agent's file. Other YAML is passed over."""
-    with contextlib.suppress(OSError, ValueError, IndexError):
+    with passed_over(OSError, ValueError, IndexError):
         head = path.read_text(encoding="utf-8-sig").split("---\n")[1]
         return {
             name: dict(re.findall(rf"""^{indent}["']?([^\s"':]+)["']?: +["']?(\w+)""", indent + body, re.M))
@@ -163,8 +163,7 @@ def _merged(layers: list[tuple[str, Json]], *path: str) -> dict[str, tuple[Any, 
 
 
 def _table(settings: Any, *path: str) -> Json:
-    for key in path:
-        settings = settings.get(key) if isinstance(settings, dict) else None
+    settings = value_at(settings, *path)
     if isinstance(settings, str) and path[-1] == "permission":  # one action for every tool
         return {"*": settings}
     return settings if isinstance(settings, dict) else {}

@@ -9,12 +9,15 @@ from itertools import groupby
 from pathlib import Path
 
 from crossagent.agents import base
-from crossagent.agents.base import Follower, Turn
+from crossagent.agents.base import TranscriptReader
 from crossagent.agents.jsonl import Json
 from crossagent.agents.opencode.screen import PLACEHOLDER
 from crossagent.agents.shell import written_by
+from crossagent.debug import passed_over
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
+from crossagent.protocol.notes import Note
+from crossagent.protocol.turns import Turn
 
 _REFUSALS = (
     "The user rejected permission to use this specific tool call.",
@@ -52,7 +55,7 @@ def database_of(process: Process) -> Path:
 
 def shows_session(path: Path, screen: Screen, conversation: str, since: float) -> bool:
     """Whether the pane is still in this session, and nothing has been compacted since."""
-    with contextlib.suppress(sqlite3.Error, TypeError), _reading(path) as database:
+    with passed_over(sqlite3.Error, TypeError), _reading(path) as database:
         if database.execute(_COMPACTED, (conversation, since * 1000)).fetchone():
             return False
         (own,) = database.execute("SELECT title FROM session WHERE id = ?", (conversation,)).fetchone()
@@ -64,7 +67,7 @@ def shows_session(path: Path, screen: Screen, conversation: str, since: float) -
     return False
 
 
-class OpenCodeFollower(Follower):
+class OpenCodeReader(TranscriptReader):
     """Rows are updated in place, so each message is taken once, when it is complete."""
 
     def __init__(self, path: Path, nonce: str, since: int) -> None:
@@ -80,18 +83,18 @@ class OpenCodeFollower(Follower):
 
     def poll(self) -> Turn | None:
         # A database that is missing, busy or laid out otherwise shows nothing, and the screen is read.
-        with contextlib.suppress(sqlite3.Error), _reading(self._path) as database:
+        with passed_over(sqlite3.Error), _reading(self._path) as database:
             if not self._turn and (found := database.execute(_FIND_PROMPT, self._search).fetchone()):
                 message, session, created, is_whole = found
                 self._turn, self._last = Turn(session, {str(self._path): created}), (created, message)
-                self._turn.warnings += [] if is_whole else [base.NOT_ATTACHED]
+                self._turn.incomplete = not is_whole
             if self._turn:
                 self._read_on(database, self._turn)
         return self._turn
 
     def _read_on(self, database: sqlite3.Connection, turn: Turn) -> None:
         for created, id_, data in database.execute(_LATER_MESSAGES, (turn.conversation, *self._last)):
-            with contextlib.suppress(*_UNEXPECTED):
+            with passed_over(*_UNEXPECTED):
                 message = json.loads(data)
                 if turn.ended and (turn.failure or not turn.tasks or turn.ends_on_verdict):
                     turn.followed = True
@@ -138,7 +141,7 @@ def _take_step(id_: str, message: Json, parts: list[Json], turn: Turn) -> None:
         turn.ended, turn.failure = True, base.INTERRUPTED
     elif error:
         said = error.get("data", {}).get("message") or error["name"]
-        turn.ended, turn.failure = True, f"had an API error: {said}"
+        turn.ended, turn.failure = True, Note("api_error", said)
     elif not message.get("summary"):
         turn.ended = not calls and message["finish"] not in ("tool-calls", "unknown")
 
@@ -167,7 +170,7 @@ def _is_said(part: Json) -> bool:
 def _written(database: sqlite3.Connection, parts: list[Json]) -> list[str]:
     paths: list[str] = []
     for part in parts:
-        with contextlib.suppress(*_UNEXPECTED):
+        with passed_over(*_UNEXPECTED):
             tool, state = part["tool"], part["state"]
             given = state["input"] if state["status"] == "completed" else {}
             if tool == "task":

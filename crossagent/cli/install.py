@@ -1,0 +1,97 @@
+"""The commands `setup`, `doctor` and `up`."""
+
+import json
+import os
+import shlex
+import sys
+from functools import cache
+from typing import Annotated
+
+import typer
+
+from crossagent.protocol.text import printable
+
+_COLOURS = {"changed": "green", "ok": "green", "skipped": "yellow", "warning": "yellow", "failed": "red"}
+
+
+def setup(
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would change; change nothing.")
+    ] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take out what setup put in.")] = False,
+    approve: Annotated[
+        bool | None,
+        typer.Option(help="Let agents call crossagent's tools with no dialog. On a terminal, setup asks."),
+    ] = None,
+) -> None:
+    """Register the server with each installed agent, and install the skill and the Neovim plugin."""
+    from crossagent.install import locations
+    from crossagent.install import setup as installation
+
+    @cache
+    def approves() -> bool:
+        if approve is None and sys.stdin.isatty() and not dry_run:
+            return typer.confirm("Let your agents call crossagent's tools without asking you each time?")
+        return bool(approve)
+
+    results = []
+    for step in installation.undo(dry_run) if undo else installation.set_up(approves, dry_run):
+        results.append(step.result)
+        _row(step.result, step.text, "would change" if dry_run and step.result == "changed" else None)
+    if undo and not results:
+        typer.echo("Nothing to undo: setup has changed nothing here.")
+    elif not undo:
+        if not installation.present_agents():
+            typer.echo("No agent is on PATH. Run setup again once one is; `crossagent up` works without.")
+        elif "changed" in results and not dry_run:
+            typer.echo("Restart any agent that is to drive. `crossagent doctor` checks the result.")
+        folder = json.dumps(str(locations.plugin_folder()), ensure_ascii=False)
+        typer.echo("\nA plugin manager that resets 'packpath', such as lazy.nvim, needs this spec:")
+        typer.echo(f'  {{ dir = {folder}, name = "crossagent", lazy = false }}')
+    raise typer.Exit("failed" in results)
+
+
+def doctor(
+    as_json: Annotated[bool, typer.Option("--json", help="Print the checks as JSON.")] = False,
+    probe: Annotated[
+        str | None,
+        typer.Option(metavar="PANE", help="Send this peer a real request; if that fails, show its screen."),
+    ] = None,
+) -> None:
+    """Check the installation. Each check that fails says what to do."""
+    from crossagent.install.doctor import examine
+
+    checks = examine(probe)
+    if as_json:
+        typer.echo(json.dumps({"checks": [check.model_dump() for check in checks]}))
+    else:
+        for check in checks:
+            _row(check.status, f"{check.name}: {check.detail}")
+            for line in check.seen:
+                typer.echo(f"    {line}")
+    raise typer.Exit(any(check.status == "failed" for check in checks))
+
+
+def up(
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The peer. By default the first installed agent, else `practice`."),
+    ] = None,
+) -> None:
+    """Open tmux with Neovim and a read-only peer, or go back to this worktree's session."""
+    from crossagent.context import warm_up
+    from crossagent.install.session import open_session
+
+    typer.echo("Loading the redaction rules, which takes a few seconds the first time ...")
+    warm_up()  # else the first request would seem to hang
+    session = open_session(agent)
+    if os.environ.get("TMUX"):
+        session.tmux.show(session.editor)
+    elif sys.stdin.isatty():
+        os.execvp("tmux", session.attach_command())
+    else:
+        typer.echo(f"There is no terminal here. Attach from one with: {shlex.join(session.attach_command())}")
+
+
+def _row(status: str, text: str, label: str | None = None) -> None:
+    typer.echo(f"{typer.style(f'{label or status:<9}', fg=_COLOURS.get(status))} {printable(text)}")

@@ -1,0 +1,59 @@
+"""What a front hands to the core: who is calling, and what the call needs."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from crossagent.config import Config
+from crossagent.context import Redactor, Workspace
+from crossagent.errors import CrossagentError
+from crossagent.protocol.notes import Note, Refusal
+from crossagent.protocol.state import Caller, Driver, PeerAddress
+from crossagent.store import Store
+from crossagent.transports.base import Desk, Sighting, Transport
+
+_TOPIC_NAME = re.compile(r"\w[\w ./:-]{0,79}")
+
+
+@dataclass(frozen=True)
+class Call:
+    caller: Caller
+    config: Config
+    workspace: Workspace
+    store: Store
+    transports: Mapping[str, Transport]
+    desk: Desk
+    say: Callable[[Note], str]
+
+    @property
+    def redactor(self) -> Redactor:
+        return Redactor(self.config.redact)
+
+    @property
+    def worktree(self) -> str:
+        return str(self.workspace.worktree)
+
+    @property
+    def driver(self) -> Driver:
+        if self.caller.human:
+            return Driver(key=self.caller.key, label="the human", human=True)
+        address = self.desk.address()
+        label = str(address or self.caller.harness or "an agent")
+        return Driver(key=self.caller.key, label=label, address=address)
+
+    def refusal(self, kind: Refusal, detail: object = "") -> CrossagentError:
+        return CrossagentError(self.say(Note(kind, detail)))
+
+    def look(self, address: PeerAddress) -> Sighting | None:
+        return self.transports[address.transport].look(address)
+
+    def topic_name(self, name: str | None) -> str | None:
+        """A name becomes an id, which is stored and shown as it is."""
+        if name and not (_TOPIC_NAME.fullmatch(name) and self.redactor.redact(name, "").text == name):
+            raise self.refusal("bad_topic_name")
+        return name or None
+
+    def patience(self, timeout_ms: int | None) -> float | None:
+        """Seconds to wait: as the call says, else the config, else what the caller can bear."""
+        timeout_ms = self.config.defaults.timeout_ms if timeout_ms is None else timeout_ms
+        return self.caller.patience if timeout_ms is None else timeout_ms / 1000

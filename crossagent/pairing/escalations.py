@@ -1,0 +1,140 @@
+"""Escalations, and the human's decisions on them."""
+
+import time
+from dataclasses import replace
+
+from crossagent.context import relative_path
+from crossagent.pairing import topics
+from crossagent.pairing.call import Call
+from crossagent.pairing.requests import advance, transition
+from crossagent.pairing.reviews import shown
+from crossagent.pairing.roles import has_left, refuse_reviewer
+from crossagent.protocol.location import Location
+from crossagent.protocol.notes import Note
+from crossagent.protocol.proposal import Proposal
+from crossagent.protocol.records import MAX_FIELD, DecidedVia, Decision, Escalation, Positions
+from crossagent.protocol.requests import Cancelled, Request
+from crossagent.protocol.state import TrackedEscalation
+from crossagent.protocol.text import encodable, shortened
+from crossagent.waiting import Wait
+
+
+def escalate(
+    call: Call, positions: Positions, ref: str | None = None, topic: str | None = None
+) -> Escalation:
+    """Opens an escalation, or fills in the caller's open one."""
+    if not positions.question.strip():
+        raise call.refusal("empty_question")
+    stated = {name: _clean(call, text, name) for name, text in positions if text.strip()}
+    if ref:
+        place = Location.parse(_clean(call, ref, "ref"))
+        ref = str(replace(place, path=relative_path(call.workspace, place.path)))
+    store, driver, branch, topic = call.store, call.driver, call.workspace.branch(), call.topic_name(topic)
+    topics.adopt(call, topic)
+    with store.transaction():
+        if tracked := store.escalations.open_of(driver.key):
+            added: dict[str, str | None] = {
+                name: stated[name] for name in stated.keys() - tracked.peers_words
+            }
+            added["ref"] = ref or tracked.escalation.ref
+            tracked.escalation = tracked.escalation.model_copy(update=added)
+            return shown(call, store.escalations.put(tracked))
+        asked = Proposal(driver, call.worktree, branch, "question", stated["question"], topic)
+        latest = next((each.id for each in store.topics.open_of(driver.key)), None)
+        about = topics.open_topic(store, replace(asked, topic=topic or latest))
+        about = about or topics.start_topic(store, asked)
+        tracked = topics.open_escalation(store, about, Positions(**stated), ref, "driver")
+    call.desk.announce(call.worktree, stated["question"], None)
+    return shown(call, tracked)
+
+
+def decide(call: Call, id_: str | None, decision: Decision, note: str | None, via: DecidedVia) -> Escalation:
+    """The first decision stands. A driver that is not waiting for it gets it in its pane."""
+    refuse_reviewer(call)
+    note = _clean(call, note or "", "note") or None
+    if decision == "answer" and not note:
+        raise call.refusal("empty_answer")
+    store, id_ = call.store, _find(call, id_).id  # a wrong id makes no store
+    with store.transaction():
+        tracked = _find(call, id_)
+        escalation, is_own = tracked.escalation, tracked.driver.key == call.caller.key
+        if not call.caller.human and not is_own:
+            raise call.refusal("others_escalation", id_)
+        if escalation.status == "decided":
+            hear(call)
+            late = call.say(Note("already_decided", id_, Note("text", escalation.decided_via or "")))
+            return shown(call, tracked).model_copy(update={"warnings": [late]})
+        escalation.status, escalation.decision, escalation.note = "decided", decision, note
+        escalation.decided_via, tracked.heard = via if call.caller.human else "relayed", is_own
+        if not is_own and (driver := tracked.driver.address):
+            notice = Request(purpose="notice", decision=id_, peer=driver, worktree=escalation.worktree)
+            tracked.notice = store.requests.put(notice).id
+        store.escalations.put(tracked)
+        if topic := store.topics.get(escalation.topic):
+            store.topics.put(topic.model_copy(update={"status": "decided", "active_at": time.time()}))
+        for round_ in store.rounds.of_topic(escalation.topic):
+            topics.mark_read(store, round_.id)
+    if tracked.notice:
+        advance(call, tracked.notice)
+    return shown(call, tracked)
+
+
+def wait_decision(call: Call, id_: str | None, wait: Wait) -> Escalation:
+    first = tracked = _find(call, id_)
+    for _ in wait.ticks(0.05, 0.1):
+        tracked = _find(call, first.id)
+        if tracked.escalation.status == "decided":
+            if first.escalation.status == "decided" or not has_left(call, wait):
+                hear(call)
+            return shown(call, tracked)
+        wait.report(call.say(Note("awaits_human", first.id)))
+    return tracked.escalation.model_copy(update={"next": call.say(Note("undecided"))})
+
+
+def hear(call: Call) -> list[Escalation]:
+    """The decisions that this driver learns of now, and so need not be sent to its pane."""
+    store = call.store
+    if not store.escalations.unheard_by(call.caller.key):
+        return []
+    with store.transaction():
+        news = store.escalations.unheard_by(call.caller.key)
+        for tracked in news:
+            store.escalations.put(tracked.model_copy(update={"heard": True}))
+            if (notice := store.requests.get(tracked.notice)) and notice.state == "queued":
+                transition(call, notice, Cancelled())
+    return [each.escalation for each in news]
+
+
+def open_escalations(call: Call, everywhere: bool = False) -> list[Escalation]:
+    return [shown(call, each) for each in call.store.escalations.open(None if everywhere else call.worktree)]
+
+
+def decisions(call: Call, id_: str | None = None) -> list[Escalation]:
+    """Those that requests still carry, oldest first."""
+    found = filter(None, [call.store.escalations.get(id_)]) if id_ else call.store.escalations.all()
+    return [shown(call, each) for each in found if each.escalation.decision and not each.escalation.withdrawn]
+
+
+def withdraw(call: Call, id_: str) -> Escalation:
+    if not call.caller.human:
+        raise call.refusal("human_withdraws")
+    with call.store.transaction():
+        tracked = _find(call, id_)
+        if tracked.escalation.status == "open":
+            raise call.refusal("no_decision", tracked.id)
+        tracked.escalation.withdrawn = True
+        return shown(call, call.store.escalations.put(tracked))
+
+
+def _find(call: Call, id_: str | None) -> TrackedEscalation:
+    if found := call.store.escalations.get(id_) if id_ else call.store.escalations.latest_of(call.caller.key):
+        return found
+    if id_:
+        raise call.refusal("no_escalation", repr(shortened(id_, 40)))
+    raise call.refusal("no_escalation_yet")
+
+
+def _clean(call: Call, text: str, name: str) -> str:
+    if len(text) > MAX_FIELD:
+        raise call.refusal("long_field", name)
+    return call.redactor.redact(encodable(text), name).text.strip()

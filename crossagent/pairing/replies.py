@@ -1,0 +1,88 @@
+"""Decides what a turn that has ended comes to: an answer, a failure, or asking once more."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from crossagent.context import excerpt, locate, relative_path
+from crossagent.pairing.call import Call
+from crossagent.protocol.notes import Note
+from crossagent.protocol.records import Finding
+from crossagent.protocol.reply import Reply, parse_reply
+from crossagent.protocol.requests import Answered, Delivered, Failed, Queued, Request, Retry, Stage
+from crossagent.protocol.state import TrackedFinding
+from crossagent.protocol.text import encodable, shortened
+from crossagent.protocol.turns import afterword
+from crossagent.transports.base import Ended
+
+
+class Outcome(NamedTuple):
+    stage: Stage
+    notes: Sequence[Note] = ()
+    findings: Sequence[TrackedFinding] = ()
+
+
+def judge(call: Call, request: Request, ended: Ended) -> Outcome:
+    turn, stage, notes = ended.turn, request.stage, [*ended.turn.notes]
+    if turn.failure:
+        return Outcome(_failed(call, request, turn.failure), notes)
+    if request.purpose != "review":
+        return Outcome(Answered())
+    assert isinstance(stage, Delivered)
+    if turn.incomplete:
+        retry = stage.retry.model_copy(update={"whole": True})
+        return Outcome(Queued(retry=retry), [Note("not_attached"), *notes])
+    if stage.carried.assumes and turn.conversation not in ("", stage.carried.assumes):
+        return Outcome(Queued(retry=Retry(whole=True)), [*notes, Note("changed_conversation")])
+    masked = call.redactor.redact(encodable(turn.text), "the reply")
+    reply = parse_reply(masked.text)
+    if reply.verdict == "UNPARSED":
+        if turn.typed_into:
+            return Outcome(_failed(call, request, Note("typed_over")), notes)
+        if stage.retry.unparsed is None:
+            retry = Retry(whole=stage.retry.whole, unparsed=masked.text, conversation=turn.conversation)
+            return Outcome(Queued(retry=retry), notes)
+        both = dict.fromkeys(filter(None, (stage.retry.unparsed, masked.text)))
+        reply = Reply("UNPARSED", "\n\n".join(both))
+    if reply.verdict == "AGREE" and (later := afterword([*turn.messages.values()])):
+        notes.append(Note("afterword", _quoted(call, later)))
+    if turn.typed_into:
+        notes.append(Note("typed_into"))
+    answered = Answered(conversation=turn.conversation, source=ended.source, **vars(reply))
+    return Outcome(answered, [*notes, *masked.warnings], _tracked(call, request, answered.findings))
+
+
+def _failed(call: Call, request: Request, why: Note) -> Failed:
+    if why.kind == "text":  # the transport's own refusal
+        return Failed(why=why)
+    quoted = Note(why.kind, _quoted(call, why.detail).rstrip("."), why.cause)
+    return Failed(why=Note("peer_failed", request.peer, quoted))
+
+
+def _quoted(call: Call, words: str) -> str:
+    return words and shortened(call.redactor.redact(encodable(words), "the peer's words").text, 480)
+
+
+def _tracked(call: Call, request: Request, findings: list[Finding]) -> list[TrackedFinding]:
+    if not findings or not (round_ := call.store.rounds.get(request.round)):
+        return []
+    workspace, attachments = locate(Path(round_.worktree)), call.store.attachments(round_.id)
+    tracked, now = [], time.time()
+    for each in findings:
+        each.path, each.author = relative_path(workspace, each.path), request.peer.pane
+        lines = excerpt(
+            workspace, call.redactor, attachments, each.path, each.line, each.end_line, round_.created_at
+        )
+        tracked.append(
+            TrackedFinding(
+                finding=each,
+                excerpt=lines,
+                worktree=round_.worktree,
+                raised_at=now,
+                topic=round_.topic,
+                review=round_.id,
+                harness=request.peer.harness,
+            )
+        )
+    return tracked

@@ -1,0 +1,151 @@
+"""Moves a request through its stages, one step at a time.
+
+Any process may take a step, and several may at once: `transition` accepts a change only from one that saw the
+latest state. So no process owns a request, and the death of one delays nothing.
+"""
+
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from crossagent.debug import log
+from crossagent.pairing import replies, topics
+from crossagent.pairing.call import Call
+from crossagent.pairing.compose import compose
+from crossagent.protocol.notes import Note
+from crossagent.protocol.requests import Delivered, Progress, Request, Sending, Stage, Unfinished
+from crossagent.protocol.state import Briefing, TrackedFinding
+from crossagent.protocol.turns import Turn
+from crossagent.store import Store
+from crossagent.transports.base import Arrived, Ended, Ready, Waiting, Working
+
+UNSENT_SECONDS = 600
+
+
+def transition(
+    call: Call,
+    seen: Request,
+    stage: Stage,
+    progress: Progress | None = None,
+    notes: Sequence[Note] = (),
+    findings: Sequence[TrackedFinding] = (),
+) -> Request | None:
+    """The one place that changes a stored request, with all that follows. None if it has moved on."""
+    store = call.store
+    with store.transaction():
+        stored = store.requests.if_unfinished(seen.id)
+        if not stored or stored.version != seen.version:
+            return None
+        request = stored.moved(stage)
+        request.progress = {**stored.progress, **(progress or {})}
+        request.notes = list(dict.fromkeys([*stored.notes, *notes]))
+        store.requests.put(request)
+        raised = None if request.unfinished else topics.take_outcome(store, request, findings)
+    if (stored.state, stored.why) != (request.state, request.why):
+        log.debug("request %s: %s -> %s (%s)", request.id, stored.state, request.state, _kinds(request.why))
+    if request.nonce != stored.nonce or not request.unfinished:
+        call.transports[request.peer.transport].cancel(request)
+    if raised:
+        call.desk.announce(raised.worktree, raised.question, request.peer)
+    return request
+
+
+def attend(call: Call) -> bool:
+    """Move the worktree's requests on by a step. True while there is, or may come to be, more to do."""
+    own = [each for each in call.store.requests.unfinished() if each.worktree == call.worktree]
+    for request in own:
+        advance(call, request.id)
+    return bool(own or call.store.escalations.open(call.worktree))
+
+
+def advance(call: Call, id_: str) -> None:
+    """Take a step, unless another thread is taking one."""
+    stepping = _lock(call.store, id_)
+    if stepping.acquire(blocking=False):
+        try:
+            while (request := call.store.requests.if_unfinished(id_)) and _step(call, request):
+                continue
+        finally:
+            stepping.release()
+
+
+def _step(call: Call, request: Request) -> bool:
+    """True if there may be more news at once."""
+    event, progress = call.transports[request.peer.transport].step(call.store, request)
+    if isinstance(event, Ready) and topics.holds_back(call.store, request):
+        event = Waiting(Note("held_back"))
+    # A decision waits for as long as the driver's turn takes.
+    is_late = request.purpose != "notice" and time.time() - request.queued_at > UNSENT_SECONDS
+    match event:
+        case Waiting() | Ready() if is_late:
+            last = (request.why and request.why.cause) or Note("nobody_waited")
+            why = event.why if isinstance(event, Waiting) else last
+            _end(call, request, Ended(Turn.failed(Note("unreachable", cause=why))), progress)
+        case Waiting(why, behind):
+            _say_why(call, request, Note("unsent", cause=why), progress)
+            if behind:  # its driver may be gone
+                advance(replace(call, store=behind.store), behind.request.id)
+                return not behind.store.requests.if_unfinished(behind.request.id)
+        case Ready():
+            _send(call, request, event)
+        case Arrived(turn):
+            return bool(_arrive(call, request, turn, progress))
+        case Working(on):
+            _say_why(call, request, on, progress)
+        case Ended():
+            _end(call, request, event, progress)
+    return False
+
+
+def _say_why(call: Call, request: Request, why: Note | None, progress: Progress) -> None:
+    if isinstance(request.stage, Unfinished) and (progress or why != request.stage.why):
+        transition(call, request, request.stage.model_copy(update={"why": why}), progress)
+
+
+def _send(call: Call, request: Request, ready: Ready) -> None:
+    assert isinstance(request.stage, Unfinished)
+    prompt, carried = compose(call.store, request, request.stage.retry, ready.conversation)
+    sending = Sending(retry=request.stage.retry, carried=carried)
+
+    def store_first(progress: Progress) -> bool:
+        with call.store.transaction():
+            is_free = not topics.holds_back(call.store, request)
+            return is_free and transition(call, request, sending, progress) is not None
+
+    if refusal := ready.send(prompt, store_first):
+        _end(call, request, Ended(Turn.failed(refusal)), {})
+
+
+def _arrive(call: Call, request: Request, turn: Turn, progress: Progress) -> Request | None:
+    """The peer now knows what the prompt carried."""
+    assert isinstance(request.stage, Sending)
+    store, carried, peer = call.store, request.stage.carried, request.peer.key
+    briefing = Briefing(id=peer, conversation=turn.conversation, at=time.time(), mark=turn.mark)
+    with store.transaction():
+        arrived = transition(call, request, Delivered(retry=request.stage.retry, carried=carried), progress)
+        known = store.briefings.get(peer)
+        if arrived and (carried.brief or (known and known.conversation == turn.conversation)):
+            store.briefings.put(briefing)
+        for decided in filter(None, map(store.escalations.get, carried.decisions if arrived else [])):
+            decided.peers = [each for each in decided.peers if each != peer]
+            decided.heard = decided.heard or request.purpose == "notice"
+            store.escalations.put(decided)
+    return arrived
+
+
+def _end(call: Call, request: Request, ended: Ended, progress: Progress) -> None:
+    is_new = isinstance(request.stage, Sending) and not ended.turn.failure
+    if arrived := _arrive(call, request, ended.turn, progress) if is_new else request:
+        outcome = replies.judge(call, arrived, ended)
+        transition(call, arrived, outcome.stage, progress, outcome.notes, outcome.findings)
+
+
+def _kinds(note: Note | None) -> str:
+    return f"{note.kind} {_kinds(note.cause)}".strip() if note else ""
+
+
+@lru_cache(maxsize=64)
+def _lock(store: Store, id_: str) -> threading.Lock:
+    return threading.Lock()

@@ -1,0 +1,132 @@
+"""The seam between the rules of pairing and the ways to reach a peer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from crossagent.errors import CrossagentError
+from crossagent.protocol.notes import Note
+from crossagent.protocol.prompts import Prompt
+from crossagent.protocol.records import PaneState, Scope, Source
+from crossagent.protocol.requests import Progress, Request
+from crossagent.protocol.state import PeerAddress
+from crossagent.protocol.turns import Turn
+from crossagent.store import Store
+
+
+class Unreachable(CrossagentError):
+    """The transport itself is not there, or is closed to this process."""
+
+
+class NoSuchPeer(CrossagentError):
+    """No peer goes by that name."""
+
+
+class Sighting(NamedTuple):
+    address: PeerAddress
+    state: PaneState
+    why: Note | None = None
+    folder: Path = Path("/")
+    window: str = ""
+    briefed: bool = False  # and it still remembers
+    drives: bool = False
+    reviews: bool = False
+    can_reset: bool = True
+
+
+class Holder(NamedTuple):
+    """The unfinished request that has a peer, in whichever repository. `nonce` is that of its last send."""
+
+    store: Store
+    request: Request
+    nonce: str
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """Not sent yet."""
+
+    why: Note
+    behind: Holder | None = None
+
+
+@dataclass(frozen=True)
+class Ready:
+    """The peer can take it now. `conversation` is the one in which it was briefed, if it is still in it.
+
+    `send` takes the prompt (None to reset the peer) and a function that stores the transport's progress. It
+    calls that first, and sends only if that returns true. It returns why the peer can never take the prompt.
+    """
+
+    conversation: str | None
+    send: Callable[[Prompt | None, Callable[[Progress], bool]], Note | None]
+
+
+@dataclass(frozen=True)
+class Arrived:
+    turn: Turn
+
+
+@dataclass(frozen=True)
+class Working:
+    on: Note | None = None
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The peer's turn is over. If there is no reply, `turn.failure` says why."""
+
+    turn: Turn
+    source: Source = "transcript"
+
+
+Event = Waiting | Ready | Arrived | Working | Ended
+
+
+class Transport(Protocol):
+    def peers(self, scope: Scope) -> list[Sighting]:
+        """All but the caller."""
+
+    def find(self, name: str) -> PeerAddress:
+        """Raises `NoSuchPeer`."""
+
+    def look(self, address: PeerAddress) -> Sighting | None:
+        """None once that peer has gone."""
+
+    def step(self, store: Store, request: Request) -> tuple[Event | None, Progress]:
+        """What has happened, if anything, and the changes to the progress. Processes may step at once."""
+
+    def cancel(self, request: Request) -> None:
+        """Let go of all that is kept for an attempt, which has ended in whatever way."""
+
+
+class Desk(Protocol):
+    """The panes around the caller, and the person who looks at them. Each fact is looked up on first use."""
+
+    def pane(self, told: str | None = None) -> str | None:
+        """The caller's own. What it is `told` holds where that cannot be found."""
+
+    def address(self) -> PeerAddress | None:
+        """Where a calling agent can itself be reached."""
+
+    def check(self) -> None:
+        """Raises `Unreachable` if there are no panes."""
+
+    def holder(self) -> Holder | None:
+        """The request that the caller's own pane is answering."""
+
+    def mark_as_driver(self) -> None:
+        """Lets other repositories see that the caller drives."""
+
+    def announce(self, worktree: str, question: str, near: PeerAddress | None) -> None:
+        """Calls the human to a decision, unless an editor in that worktree shows it."""
+
+    def start(self, agent: str | None) -> PeerAddress:
+        """Opens a peer that cannot write."""
+
+    def screen(self, pane: str, lines: int) -> str:
+        """With so many lines of scrollback."""
+
+    def show(self, pane: str) -> None:
+        """Gives it the focus."""

@@ -1,0 +1,52 @@
+"""Gives a program in a new pane the variables of the shell that asked for it.
+
+tmux would give it the server's. Its `-e` would put secrets on a command line, which it also limits to 16 KB.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from crossagent.errors import CrossagentError
+from crossagent.panes.processes import Process
+from crossagent.transports.terminal import launcher
+
+# They are true only of the caller's own terminal, shell or editor.
+_NOT_PASSED_ON = (*launcher.PANE_VARIABLES, "COLUMNS", "LINES", "OLDPWD", "SHLVL", "_", "NVIM", "GPG_TTY")
+_UNCLAIMED_SECONDS = 60
+
+
+def new_scratch() -> Path:
+    """A private folder for one launch. Those of programs that have ended are removed."""
+    parent = Path.home() / ".local/state/crossagent/launches"
+    try:
+        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for old in filter(_is_over, parent.iterdir()):
+            shutil.rmtree(old, ignore_errors=True)
+        return Path(tempfile.mkdtemp(dir=parent))
+    except OSError as error:
+        raise CrossagentError(f"Cannot write in {parent}: {error}. Make that folder writable.") from error
+
+
+def command_for(
+    scratch: Path, argv: Sequence[str], env: Mapping[str, str], without: Collection[str], fills_in: bool
+) -> list[str]:
+    """What the pane is to run. With `fills_in`, tmux's variables stand in for those that the caller lacks."""
+    passed = {name: value for name, value in os.environ.items() if name not in (*_NOT_PASSED_ON, *without)}
+    launch = {"argv": argv, "env": {**passed, **env}, "fills_in": fills_in}
+    (scratch / "launch.json").write_text(json.dumps(launch))
+    return [sys.executable, "-IS", launcher.__file__, str(scratch)]
+
+
+def _is_over(scratch: Path) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        if (scratch / "pid").exists():
+            return Process(int((scratch / "pid").read_text())).session() is None
+        return time.time() - scratch.stat().st_mtime > _UNCLAIMED_SECONDS
+    return False

@@ -1,0 +1,16 @@
+import pytest
+
+from tests.context.conftest import Repo
+from tests.rig.memory import Room
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = Repo.create(tmp_path / "repo")
+    repo.commit({"app.py": "def add(a, b):\n    return a + b\n"})
+    return repo
+
+
+@pytest.fixture
+def room(repo):
+    return Room(repo.path)
