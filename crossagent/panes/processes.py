@@ -59,12 +59,14 @@ class Process:
             return Path(psutil.Process(self.pid).cwd())
         return None
 
-    def variable(self, name: str) -> str | None:
-        if self.pid == os.getpid():
-            return os.environ.get(name) or None
+    @cached_property
+    def _environment(self) -> dict[str, str]:
         with contextlib.suppress(*_GONE):
-            return psutil.Process(self.pid).environ().get(name) or None
-        return None
+            return psutil.Process(self.pid).environ()
+        return {}
+
+    def variable(self, name: str) -> str | None:
+        return (os.environ if self.pid == os.getpid() else self._environment).get(name) or None
 
     def folder(self, variable: str, under_home: str) -> Path:
         """Where this process keeps its files: as its variable says, else under its home."""

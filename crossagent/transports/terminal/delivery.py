@@ -127,7 +127,7 @@ class Delivery:
                 "old_reply": verdict_digest(seen.sight.screen.text),
             }
         try:
-            peer.agent.submit_key(peer.process)  # nothing is pasted that could not then be sent
+            key = peer.agent.submit_key(peer.process)  # nothing is pasted that could not then be sent
             paste = prompt and pasting.pack(peer, prompt, request.progress.get("inline", False))
         except CrossagentError as error:
             return Note("text", str(error))
@@ -138,25 +138,25 @@ class Delivery:
             if not self._store.requests.if_unfinished(request.id):
                 pasting.remove_files(progress["files"])
         elif seen.tmux.paste(seen.sight, new_claim(self._store, request, 0), texts):
-            self._submit(request)
+            self._submit(request, key)
         return None
 
-    def _submit(self, pasted: Request) -> None:
+    def _submit(self, pasted: Request, key: str) -> None:
         self._in_input_since = None
         for _ in Wait(_PASTE_SECONDS).ticks(0.002):
             request = self._store.requests.if_unfinished(pasted.id)
             seen = self._observe(request) if request and request.nonce == pasted.nonce else None
             claim = seen and claim_on(seen.sight.pane)
-            if not request or not seen or not claim or claim.entered or self._enter(request, seen):
+            if not request or not seen or not claim or claim.entered or self._enter(request, seen, key):
                 break
         self._next_look = time.monotonic() + _ENTER_AGAIN_SECONDS
 
-    def _enter(self, request: Request, seen: Observation) -> bool:
+    def _enter(self, request: Request, seen: Observation, key: str | None = None) -> bool:
         if not pasting.is_in_input(request, seen):
             return False
         self._in_input_since = self._in_input_since or time.monotonic()
         is_ready = time.monotonic() - self._in_input_since >= seen.occupant.agent.enter_delay
-        return is_ready and pasting.press_enter(self._store, request, seen)
+        return is_ready and pasting.press_enter(self._store, request, seen, key)
 
     def _await_arrival(self, request: Request, seen: Observation, claim: Claim, watched: Watched) -> Event:
         reading, waited = seen.reading, time.time() - claim.at

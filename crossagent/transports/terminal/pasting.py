@@ -35,8 +35,9 @@ def is_in_input(request: Request, seen: Observation) -> bool:
     return seen.reading.state == "draft" and request.nonce in draft and is_alone and draft.endswith(endings)
 
 
-def press_enter(store: Store, request: Request, seen: Observation) -> bool:
-    claim, key = claim_on(seen.sight.pane), seen.occupant.agent.submit_key(seen.occupant.process)
+def press_enter(store: Store, request: Request, seen: Observation, key: str | None = None) -> bool:
+    """`key` is the peer's submit key, if it has just been looked up."""
+    claim, key = claim_on(seen.sight.pane), key or seen.occupant.agent.submit_key(seen.occupant.process)
     return seen.tmux.press(seen.sight, new_claim(store, request, claim.entered + 1 if claim else 1), key)
 
 
