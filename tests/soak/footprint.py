@@ -12,12 +12,13 @@ class Footprint:
     files: int  # but for one descriptor on each file of a store
 
 
-def grown(footprints, slack=SLACK):
+def grown(footprints, megabytes=1):
     """The processes that have not levelled off: they still grow between the last two footprints."""
     return [
         name
         for name, (*_, before, end) in footprints.items()
-        if end.files > before.files or end.megabytes > before.megabytes * (1 + slack)
+        if end.files > before.files
+        or end.megabytes - before.megabytes > max(megabytes, SLACK * before.megabytes)
     ]
 
 

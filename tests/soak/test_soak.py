@@ -15,7 +15,7 @@ from tests.soak.run import soak
 def test_a_short_soak():
     result = soak(seed=11, requests=32)
     assert result.audit.faults == []
-    assert grown(result.footprints, slack=4) == []  # so few requests leave some code to be loaded
+    assert grown(result.footprints, megabytes=4) == []  # so few requests leave some code to be loaded
     assert result.audit.answered + result.audit.failed_with_peer == 32
     assert {"server", "Neovim host", "peer"} <= {victim for victim, _ in result.kills}
 
