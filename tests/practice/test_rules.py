@@ -27,8 +27,8 @@ def reviewed(repo, message="Look", decisions=(), **what):
     contents = Contents(
         "implementation", 1, 3, "a person", str(repo), message, attachments, True, decisions=[*decisions]
     )
-    letter = review_prompt("0" * 12, contents)
-    return parse_reply(answer(f"{letter.heading}\n{spelled_out(letter.body)}\n{letter.ending}"))
+    prompt = review_prompt("0" * 12, contents)
+    return parse_reply(answer(f"{prompt.heading}\n{spelled_out(prompt.body)}\n{prompt.ending}"))
 
 
 def places(reply):
@@ -87,5 +87,5 @@ def test_a_plan_to_delete_is_escalated(repo):
 
 
 def test_a_brief_gets_one_word():
-    letter = brief_prompt("0" * 12)
-    assert answer(f"{letter.heading}\n{letter.body}") == "ready"
+    prompt = brief_prompt("0" * 12)
+    assert answer(f"{prompt.heading}\n{prompt.body}") == "ready"

@@ -82,7 +82,8 @@ def main():
     faults, footprints = (
         growth_run(requests) if options.growth else fault_run(options.seed, requests, options.real)
     )
-    faults += [f"{name} grew" for name in grown(footprints)]
+    # tmux also holds what real agents draw, so only the other runs can judge it.
+    faults += [f"{name} grew" for name in grown(footprints) if not (options.real and name == "tmux")]
     for fault in faults:
         print(f"FAULT: {fault[:900]!r}", file=sys.stderr)
     return bool(faults)
