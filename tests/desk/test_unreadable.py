@@ -12,7 +12,7 @@ from tests.rig.client import served
 pytestmark = pytest.mark.slow
 SECRET = "".join(["gh", "p_", "R7kq2Lp9zXmT4vB8nW3c", "Y6dF1hJ5sA0eG2uK"])
 SHOWN = f"A new kind of screen\ntoken {SECRET[:30]}\n{SECRET[30:]}\n"
-SHOWN += "password =\n  Tr0ub4dor.horse\nin HOME/notes\n"
+SHOWN += "password =\n  Tr0ub4dor.horse!x\n(end) in HOME/notes\n"
 
 
 @pytest.fixture
