@@ -3,8 +3,9 @@
 import re
 import tomllib
 from pathlib import Path
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from crossagent.errors import CrossagentError
 
@@ -17,6 +18,8 @@ class Defaults(Section):
     timeout_ms: int | None = Field(default=None, ge=0)
     max_rounds: int = Field(default=3, ge=1, le=3)
     max_request_bytes: int = Field(default=1_000_000, ge=1)
+    max_turn_seconds: int = Field(default=1800, ge=1)
+    peer: str | None = None
 
 
 class Redact(Section):
@@ -33,6 +36,27 @@ class Harness(Section):
     reset_command: str | None = None
 
 
+class Profile(Section):
+    """A `[peer.NAME]` table."""
+
+    agent: str | None = None
+    command: tuple[str, ...] = ()
+    model: str | None = None
+    effort: str | None = None
+    allow: tuple[Annotated[str, Field(pattern=r"\S")], ...] = ()
+    fallback: str | None = None
+
+    @model_validator(mode="after")
+    def _runs_one_program(self) -> Self:
+        if self.agent and self.command:
+            raise ValueError("set either agent or command, not both")
+        return self
+
+
+class Notify(Section):
+    command: tuple[str, ...] = ()
+
+
 class Debug(Section):
     log: bool = False
 
@@ -41,7 +65,14 @@ class Config(Section):
     defaults: Defaults = Field(default_factory=Defaults)
     redact: Redact = Field(default_factory=Redact)
     debug: Debug = Field(default_factory=Debug)
+    notify: Notify = Field(default_factory=Notify)
     harness: dict[str, Harness] = {}
+    peer: dict[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,39}$")], Profile] = {}
+
+    def profile(self, name: str) -> Profile:
+        """An agent's own name needs no table, and a table of that name needs no `agent`."""
+        table = self.peer.get(name, Profile())
+        return table if table.agent or table.command else table.model_copy(update={"agent": name})
 
 
 def config_path() -> Path:
@@ -53,7 +84,10 @@ def load_config() -> Config:
     path = config_path()
     try:
         return Config.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except FileNotFoundError:
+    except FileNotFoundError as error:
+        # Rules that were meant to hold must not be dropped in silence.
+        if link := next((each for each in (path, *path.parents) if _dangles(each)), None):
+            raise CrossagentError(f"{link} is a link that leads nowhere. Mend it or remove it.") from error
         return Config()
     except UnicodeDecodeError as error:
         raise CrossagentError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
@@ -62,3 +96,7 @@ def load_config() -> Config:
     except ValidationError as error:
         faults = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
         raise CrossagentError(f"{path}: {faults}. Correct or remove that setting.") from error
+
+
+def _dangles(path: Path) -> bool:
+    return path.is_symlink() and not path.exists()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crossagent.agents.setting import Launch, Setting
+from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 from crossagent.panes.keys import ENTER
 from crossagent.panes.processes import Process
@@ -102,6 +103,9 @@ class Agent(ABC):
     # What it sets for the commands that it runs. A peer that it starts must not take itself for one of them.
     session_variables: tuple[str, ...] = ()
 
+    rule_files: tuple[str, ...] = ()  # those at the top of a project that it loads by itself
+    changes_worktree: bool = False  # while it runs, which its MCP servers do not follow
+
     def recognises(self, process: Process) -> bool:
         return process.program == self.command
 
@@ -140,6 +144,10 @@ class Agent(ABC):
         """None for an agent that is read from its screen."""
         return None
 
+    def conversation(self, process: Process, screen: Screen | None) -> str | None:
+        """The one in which it is calling a tool now, named as `continues` takes it. None in doubt."""
+        return None
+
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         """Whether the pane is still in the conversation that it had at `since`. In doubt, no."""
         return False
@@ -161,7 +169,7 @@ class Agent(ABC):
     def skill_folder(self) -> Path:
         return Path.home() / ".agents/skills"
 
-    def read_only(self, folder: Path, scratch: Path) -> Launch:
+    def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
         """The user's own agent in this folder, less the power to write.
 
         `scratch` is a private, empty folder for files that the agent needs. It may outlast the agent.

@@ -8,6 +8,7 @@ from crossagent.agents import base
 from crossagent.agents.base import Agent, Mark, Reading, TranscriptReader
 from crossagent.agents.jsonl import Json, JsonlReader, sizes
 from crossagent.agents.setting import Launch
+from crossagent.config import Profile
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
 from crossagent.protocol.turns import Turn
@@ -35,7 +36,7 @@ class Practice(Agent):
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         return conversation in screen.title
 
-    def read_only(self, folder: Path, scratch: Path) -> Launch:
+    def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
         return Launch([sys.executable, "-P", "-m", self.command])  # -P: import nothing from the user's folder
 
 

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from crossagent.config import Config
 from crossagent.context import Redactor, Workspace
 from crossagent.errors import CrossagentError
-from crossagent.protocol.notes import Note, Refusal
+from crossagent.protocol.notes import Note
+from crossagent.protocol.notes.pairing import Refusal
 from crossagent.protocol.state import Caller, Driver, PeerAddress
 from crossagent.store import Store
-from crossagent.transports.base import Desk, Sighting, Transport
+from crossagent.transports.base import Alert, Desk, Sighting, Transport
 
 _TOPIC_NAME = re.compile(r"\w[\w ./:-]{0,79}")
 
@@ -33,16 +35,21 @@ class Call:
     def worktree(self) -> str:
         return str(self.workspace.worktree)
 
-    @property
+    @cached_property
     def driver(self) -> Driver:
         if self.caller.human:
             return Driver(key=self.caller.key, label="the human", human=True)
         address = self.desk.address()
         label = str(address or self.caller.harness or "an agent")
-        return Driver(key=self.caller.key, label=label, address=address)
+        return Driver(
+            key=self.caller.key, label=label, address=address, conversation=self.desk.conversation()
+        )
 
     def refusal(self, kind: Refusal, detail: object = "") -> CrossagentError:
         return CrossagentError(self.say(Note(kind, detail)))
+
+    def alert(self, note: Note, worktree: str, near: PeerAddress | None = None) -> None:
+        self.desk.announce(Alert(note.kind, self.say(note), worktree, near))
 
     def look(self, address: PeerAddress) -> Sighting | None:
         return self.transports[address.transport].look(address)

@@ -44,7 +44,7 @@ def escalate(
         about = topics.open_topic(store, replace(asked, topic=topic or latest))
         about = about or topics.start_topic(store, asked)
         tracked = topics.open_escalation(store, about, Positions(**stated), ref, "driver")
-    call.desk.announce(call.worktree, stated["question"], None)
+    call.alert(Note("calls_to_decide", stated["question"]), call.worktree)
     return shown(call, tracked)
 
 

@@ -101,15 +101,11 @@ def read(call: Call, name: str, lines: int | None = None) -> PaneText:
 
 
 def _find(call: Call, name: str) -> PeerAddress:
-    *others, last = call.transports.values()
-    for transport in others:
-        with contextlib.suppress(NoSuchPeer):
-            return transport.find(name)
-    return last.find(name)
+    return call.transports["pane" if name.lstrip("%").isdecimal() else "headless"].find(name)
 
 
 def _sightings(call: Call, scope: Scope) -> list[Sighting]:
-    return [each for transport in call.transports.values() for each in transport.peers(scope)]
+    return call.transports["pane"].peers(scope)
 
 
 def _shown(call: Call, seen: Sighting, last: Choice | None) -> Peer:

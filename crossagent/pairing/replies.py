@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from crossagent.context import excerpt, locate, relative_path
+from crossagent.context import locate
+from crossagent.context.placing import place
 from crossagent.pairing.call import Call
 from crossagent.protocol.notes import Note
-from crossagent.protocol.records import Finding
 from crossagent.protocol.reply import Reply, parse_reply
 from crossagent.protocol.requests import Answered, Delivered, Failed, Queued, Request, Retry, Stage
 from crossagent.protocol.state import TrackedFinding
@@ -49,8 +49,15 @@ def judge(call: Call, request: Request, ended: Ended) -> Outcome:
         notes.append(Note("afterword", _quoted(call, later)))
     if turn.typed_into:
         notes.append(Note("typed_into"))
-    answered = Answered(conversation=turn.conversation, source=ended.source, **vars(reply))
-    return Outcome(answered, [*notes, *masked.warnings], _tracked(call, request, answered.findings))
+    answered = Answered(
+        conversation=turn.conversation,
+        source=ended.source,
+        verdict=reply.verdict,
+        rationale=reply.rationale,
+        findings=reply.findings,
+        positions=reply.positions,
+    )
+    return Outcome(answered, [*notes, *masked.warnings], _tracked(call, request, answered))
 
 
 def _failed(call: Call, request: Request, why: Note) -> Failed:
@@ -64,25 +71,21 @@ def _quoted(call: Call, words: str) -> str:
     return words and shortened(call.redactor.redact(encodable(words), "the peer's words").text, 480)
 
 
-def _tracked(call: Call, request: Request, findings: list[Finding]) -> list[TrackedFinding]:
-    if not findings or not (round_ := call.store.rounds.get(request.round)):
+def _tracked(call: Call, request: Request, answered: Answered) -> list[TrackedFinding]:
+    if not answered.findings or not (round_ := call.store.rounds.get(request.round)):
         return []
-    workspace, attachments = locate(Path(round_.worktree)), call.store.attachments(round_.id)
-    tracked, now = [], time.time()
-    for each in findings:
-        each.path, each.author = relative_path(workspace, each.path), request.peer.pane
-        lines = excerpt(
-            workspace, call.redactor, attachments, each.path, each.line, each.end_line, round_.created_at
+    workspace, now = locate(Path(round_.worktree)), time.time()
+    code = [each for each in call.store.attachments(round_.id) if each.is_code]
+    return [
+        TrackedFinding(
+            finding=placed.finding.model_copy(update={"author": request.peer.handle}),
+            excerpt=placed.excerpt,
+            edit_excerpts=placed.edit_excerpts,
+            worktree=round_.worktree,
+            raised_at=now,
+            topic=round_.topic,
+            review=round_.id,
+            harness=request.peer.harness,
         )
-        tracked.append(
-            TrackedFinding(
-                finding=each,
-                excerpt=lines,
-                worktree=round_.worktree,
-                raised_at=now,
-                topic=round_.topic,
-                review=round_.id,
-                harness=request.peer.harness,
-            )
-        )
-    return tracked
+        for placed in place(workspace, call.redactor, code, answered.findings, round_.created_at)
+    ]

@@ -48,7 +48,7 @@ def transition(
     if request.nonce != stored.nonce or not request.unfinished:
         call.transports[request.peer.transport].cancel(request)
     if raised:
-        call.desk.announce(raised.worktree, raised.question, request.peer)
+        call.alert(Note("calls_to_decide", raised.question), raised.worktree, request.peer)
     return request
 
 

@@ -21,14 +21,20 @@ class Selection(Record):
 
 
 class Attachment(Record):
-    """One redacted piece of a request: a file's patch, or lines with their numbers."""
+    """One redacted piece of a request: a file's patch, lines with their numbers, or what goes with them."""
 
-    kind: Literal["diff", "ref", "selection"]
+    kind: Literal["diff", "ref", "selection", "commits", "rules"]
     path: str  # relative to the worktree; "" for a buffer with no name
     title: str  # one line that tells the peer what this is
     text: str  # "" when the file is only named
     withheld: bool = False
     partial: bool = False  # parts of lines, without their numbers
+    inherited: bool = False  # named in an earlier round, and shown as it is now
+    rewritten: bool = False  # rules that the change alters, so a peer that loads them has the wrong ones
+
+    @property
+    def is_code(self) -> bool:
+        return self.kind in ("diff", "ref", "selection")
 
 
 class Excerpt(Record):

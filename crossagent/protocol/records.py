@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from crossagent.protocol.location import Location
 
@@ -16,9 +16,14 @@ Scope = Literal["repo", "window", "all"]
 Decision = Literal["accept", "reject", "answer"]
 RaisedBy = Literal["peer", "cap", "driver"]
 Source = Literal["transcript", "screen"]
+TransportName = Literal["pane", "headless"]
 DecidedVia = Literal["neovim", "cli", "relayed"]
 
 MAX_FIELD = 4000  # characters in one part of an escalation
+
+
+def peer_label(name: str, pane: str) -> str:
+    return f"{name} {pane}".strip()
 
 
 class Record(BaseModel):
@@ -26,21 +31,32 @@ class Record(BaseModel):
     model_config = ConfigDict(extra="allow", defer_build=True)
 
 
+class Edit(Record):
+    """One part of a suggested fix."""
+
+    path: str
+    line: int
+    end_line: int
+    text: str  # replaces line..end_line; no final newline; "" deletes them
+
+
 class Finding(Record):
     id: str = ""
-    path: str
+    path: str  # "" where it has no place, and then the lines are 0
     line: int
     end_line: int
     severity: Severity = "warning"
     message: str
     suggestion: str | None = None  # replaces line..end_line; no final newline; "" deletes them
+    edits: list[Edit] = []  # in place of `suggestion`: a fix in several parts, or at other lines
     author: str = ""
+    also_by: list[str] = []
     state: FindingState = "open"
     reason: str | None = None
 
     @property
     def location(self) -> Location:
-        return Location(self.path, self.line, self.end_line)
+        return Location(self.path, self.line, self.end_line) if self.line else Location(self.path)
 
 
 class Positions(Record):
@@ -73,16 +89,41 @@ class Escalation(Record):
     next: str = ""
 
 
+class Usage(Record):
+    """Of one review. A figure that the agent does not tell is None."""
+
+    input_tokens: int | None = None  # those read from a cache too
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+    def plus(self, other: "Usage | None") -> "Usage":
+        """A sum of the figures that are told."""
+        total = self.model_copy()
+        for name, figure in other or ():
+            if figure is not None:
+                setattr(total, name, (getattr(self, name) or 0) + figure)
+        return total
+
+
 class PeerReview(Record):
     """One peer's part in a panel."""
 
     status: Status
     verdict: Verdict | None = None
-    pane: str
+    pane: str  # "" for a headless peer
     harness: str
     rationale: str = ""
     reason: str | None = None
     source: Source | None = None
+    peer: str | None = None
+    transport: TransportName | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    activity: str | None = None
+
+    @property
+    def label(self) -> str:
+        return peer_label(self.peer or self.harness, self.pane)
 
 
 class Review(Record):
@@ -90,6 +131,8 @@ class Review(Record):
     verdict: Verdict | None = None
     reason: str | None = None  # why it failed, or what it is pending on
     sent: bool = True  # False: this call's message went nowhere, and the rest is about an earlier one
+    stale: bool = False
+    changed: list[str] = []
     rationale: str = ""
     next_offset: int | None = None
     findings: list[Finding] = []
@@ -100,14 +143,50 @@ class Review(Record):
     pane: str | None = None
     harness: str | None = None
     source: Source | None = None
+    peer: str | None = None
+    transport: TransportName | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    activity: str | None = None
     worktree: str | None = None
     escalation: Escalation | None = None
     warnings: list[str] = []
     next: str = ""
 
+    @property
+    def label(self) -> str:
+        """Of its one peer; empty for a panel."""
+        return peer_label(self.peer or self.harness or "", self.pane or "")
+
+
+class CheckedFile(Record):
+    path: str
+    reason: str
+
+
+class Check(Record):
+    passed: bool
+    covered: list[str] = []
+    uncovered: list[CheckedFile] = []
+    unseen: list[CheckedFile] = []  # covered, though the peer was only told their names
+    warnings: list[str] = []
+    next: str = ""
+
+
+class PeerStats(Record):
+    peer: str
+    model: str | None
+    reviews: int = 0
+    seconds: float | None = None
+    usage: Usage = Field(default_factory=Usage)
+    findings: int = 0
+    applied: int = 0
+    dismissed: int = 0
+
 
 class Peer(Record):
     pane: str
+    peer: str = ""  # the name that it was started under, else its agent's
     harness: str
     state: PaneState
     reason: str | None = None  # what a pane that is not idle shows
@@ -119,8 +198,18 @@ class Peer(Record):
     paired: bool = False  # where the caller's next request goes
 
 
+class HeadlessPeer(Record):
+    """One that can be asked by name, and then runs with no pane."""
+
+    peer: str
+    harness: str
+    model: str | None = None
+    paired: bool = False
+
+
 class PeerList(Record):
     peers: list[Peer]
+    headless: list[HeadlessPeer] = []
     next: str
 
 

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import cast
+from typing import Literal, cast
 
 from crossagent.protocol.findings import FENCE, fenced_lines, parse_findings
 from crossagent.protocol.records import Finding, Positions, Verdict
+
+Mark = Literal["fixed", "standing", "withdrawn"]
 
 _LABEL = re.compile(
     r"(?P<indent>[ \t]*)(?P<bullet>(?:[-+•●✦]|\*(?= )|\d[.)]) +)?(?P<heading>#{1,6} +)?(?P<open>[*_`]{0,3})"
@@ -28,6 +30,7 @@ class Reply:
     rationale: str
     findings: list[Finding] = field(default_factory=list)
     positions: Positions | None = None
+    marks: dict[str, Mark] = field(default_factory=dict)  # what it says of earlier findings, by id
 
 
 @dataclass(frozen=True)

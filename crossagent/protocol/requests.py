@@ -1,7 +1,7 @@
 """A request, and the stages that it goes through. `Request.moved` alone makes a transition.
 
 queued ─► sending ─► delivered ─► answered
-   ▲─────────────────────┘ asked again, under a new nonce. Any of the three can also fail or be cancelled.
+   ▲─────────────────────┘ asked again, under a new nonce. Any of the three can fail or be cancelled.
 """
 
 import secrets
@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from crossagent.protocol.notes import Note
-from crossagent.protocol.records import Finding, Positions, Record, Source, Verdict
+from crossagent.protocol.records import Finding, Positions, Record, Source, Usage, Verdict
 from crossagent.protocol.state import STORED_AS_SEAT, PeerAddress, Row
 
 Progress = dict[str, Any]  # a transport's own record of a request, which nothing else reads
@@ -23,6 +23,7 @@ class Retry(Record):
     whole: bool = False  # the peer had not seen all that the request built on, so nothing is left out now
     unparsed: str | None = None  # it answered this, and is asked for a proper block
     conversation: str | None = None  # in which it did
+    usage: Usage | None = None  # of those attempts
 
 
 class Carried(Record):
@@ -30,6 +31,7 @@ class Carried(Record):
 
     brief: bool = False
     decisions: list[str] = []
+    rules: list[str] = []  # digests
     assumes: str | None = None  # a conversation
 
 
@@ -50,6 +52,8 @@ class Sending(Unfinished):
 class Delivered(Unfinished):
     name: Literal["delivered"] = "delivered"
     carried: Carried
+    activity: list[Note] = []  # the latest that the peer did, redacted
+    actions: int = 0  # how many it has done in all
 
 
 class Answered(Record):
@@ -60,6 +64,9 @@ class Answered(Record):
     rationale: str = ""
     findings: list[Finding] = []  # as they were raised
     positions: Positions | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    seconds: float | None = None
 
 
 class Failed(Record):
@@ -75,7 +82,7 @@ class Cancelled(Record):
 Stage = Queued | Sending | Delivered | Answered | Failed | Cancelled
 _NEXT: dict[type[Stage], tuple[type[Stage], ...]] = {
     Queued: (Queued, Sending, Failed, Cancelled),
-    Sending: (Sending, Delivered, Failed, Cancelled),
+    Sending: (Sending, Delivered, Queued, Failed, Cancelled),
     Delivered: (Delivered, Answered, Queued, Failed, Cancelled),
 }
 
@@ -87,9 +94,13 @@ def _new_nonce() -> str:
 class Request(Row):
     """One message to one peer."""
 
-    purpose: Literal["review", "brief", "reset", "notice"]
+    purpose: Literal["review", "brief", "reset", "notice", "ask", "hand"]
     round: str | None = None
     decision: str | None = None  # the escalation that a notice tells of
+    about: list[str] = []  # the findings that are asked about, or handed over
+    words: str = ""  # the human's, with those
+    follows: str | None = None  # the peer's conversation that it belongs in
+    passed_over: list[str] = []  # the peers that it has fallen back from
     peer: Annotated[PeerAddress, STORED_AS_SEAT]
     sender: PeerAddress | None = None
     worktree: str
@@ -105,6 +116,15 @@ class Request(Row):
     @property
     def unfinished(self) -> bool:
         return isinstance(self.stage, Unfinished)
+
+    @property
+    def wants_reply(self) -> bool:
+        return self.purpose in ("review", "ask")
+
+    @property
+    def goes_to_driver(self) -> bool:
+        """It sets an agent to work, so it waits for as long as a turn takes, and ends once it is taken."""
+        return self.purpose in ("notice", "hand")
 
     @property
     def version(self) -> tuple[str, str, Carried | None]:
@@ -123,8 +143,12 @@ class Request(Row):
             return self.stage.why or Note("working")
         return None if isinstance(self.stage, Answered) else self.stage.why
 
-    def moved(self, stage: Stage) -> Self:
+    def moved(self, stage: Stage, to: PeerAddress | None = None) -> Self:
+        """`to` is another peer, with which it starts afresh."""
         assert isinstance(stage, _NEXT.get(type(self.stage), ())), f"{self.state} cannot become {stage.name}"
-        is_again = isinstance(stage, Queued) and not isinstance(self.stage, Queued)
+        is_again = to is not None or (isinstance(stage, Queued) and not isinstance(self.stage, Queued))
         attempt = {"nonce": _new_nonce(), "queued_at": time.time()} if is_again else {}
+        if to:
+            passed_over = [*self.passed_over, self.peer.name or self.peer.harness]
+            attempt |= {"peer": to, "passed_over": passed_over, "follows": None, "progress": {}}
         return self.model_copy(update={"stage": stage, "state": stage.name, **attempt})

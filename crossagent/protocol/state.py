@@ -7,9 +7,14 @@ from pydantic import AliasChoices, ConfigDict, Field
 
 from crossagent.protocol.attachments import Excerpt
 from crossagent.protocol.notes import Note
-from crossagent.protocol.records import Escalation, Finding, Kind, Record
+from crossagent.protocol.records import Escalation, Finding, Kind, Record, TransportName, peer_label
 
+PRACTICE = "practice"  # the rule-based peer, whose word counts for nothing
 STORED_AS_SEAT = Field(validation_alias=AliasChoices("seat", "peer", "address"), serialization_alias="seat")
+
+
+def human_key(worktree: Path | str) -> str:
+    return f"human:{worktree}"
 
 
 class Caller(NamedTuple):
@@ -20,29 +25,40 @@ class Caller(NamedTuple):
     human: bool
     harness: str | None = None
     patience: float | None = None  # seconds before its client gives up on a call; a person has Ctrl-C
+    git_index: Path | None = None  # in a git hook, the index that is about to be committed
 
 
 class PeerAddress(Record):
-    """The core knows a peer by `pane` and `harness`; the rest is for its transport.
+    """The core knows a peer by `handle` and `harness`; the rest is for its transport.
 
-    tmux reuses pane ids when it restarts, so the server is part of it.
+    tmux reuses pane ids when it restarts, so the server is part of it. A headless peer has only its names.
     """
 
     model_config = ConfigDict(frozen=True)
 
-    transport: str = "pane"
-    socket: str
-    server: str
-    pane: str
+    transport: TransportName = "pane"
+    socket: str = ""
+    server: str = ""
+    pane: str = ""
     harness: str
-    pid: int
+    pid: int = 0
+    name: str = ""  # that it was started under
 
     @property
     def key(self) -> str:
-        return f"{self.server}{self.pane}:{self.pid}"
+        return f"{self.server}{self.handle}:{self.pid}"
+
+    @property
+    def handle(self) -> str:
+        """The word by which it is asked for."""
+        return self.pane or self.name
+
+    @property
+    def is_practice(self) -> bool:
+        return self.harness == PRACTICE
 
     def __str__(self) -> str:
-        return f"{self.harness} {self.pane}"
+        return peer_label(self.name or self.harness, self.pane)
 
 
 class Driver(Record):
@@ -50,6 +66,7 @@ class Driver(Record):
     label: str
     human: bool = False
     address: Annotated[PeerAddress | None, STORED_AS_SEAT] = None
+    conversation: str | None = None  # the one that it last called from, where its agent tells
 
 
 class Row(Record):
@@ -61,8 +78,10 @@ class Topic(Row):
     driver: Driver
     kind: Kind
     worktree: str
+    checkout: str | None = None  # git's own name for the worktree, which outlasts a move
     branch: str | None
     subject: str
+    task: str | None = None
     status: Literal["open", "agreed", "decided", "lapsed"] = "open"
     rounds: int = 0
     files: list[str] = []
@@ -78,7 +97,9 @@ class Round(Row):
     number: int
     cap: int | None
     message: str
+    kind: Kind | None = None  # where it is not the topic's
     diff: bool | str = False
+    refs: list[str] = []  # those of earlier rounds too
     digest: str  # of the arguments, to recognise a repeated call
     ref: str | None = None
     notes: list[Note] = []
@@ -88,9 +109,20 @@ class Round(Row):
     escalation: str | None = None
 
 
+class Remark(Record):
+    """The human's question about a finding, and its author's answer."""
+
+    request: str
+    question: str
+    answer: str | None = None
+    failure: Note | None = None
+
+
 class TrackedFinding(Row):
     finding: Finding
     excerpt: Excerpt | None
+    edit_excerpts: list[Excerpt | None] = []  # one for each of its edits
+    remarks: list[Remark] = []
     topic: str
     review: str
     harness: str
@@ -106,6 +138,7 @@ class TrackedEscalation(Row):
     files: list[str]
     peers: list[str]  # the keys of those that have yet to hear the decision
     peers_words: list[str] = []  # the parts that the peer stated, which the driver cannot reword
+    practice: bool = False  # it was with a practice peer, so no other hears of it
     heard: bool = False  # by the driver
     notice: str | None = None  # the request that takes the decision to the driver's pane
 
@@ -122,3 +155,4 @@ class Briefing(Row):
     conversation: str | None
     at: float
     mark: dict[str, int] = {}  # where our last request is in its transcript
+    rules: list[str] = []  # digests of the project's rules that it was sent

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from crossagent.protocol.findings import parse_findings
 from crossagent.protocol.notes import Note
+from crossagent.protocol.records import Usage
 from crossagent.protocol.reply import has_verdict, names_verdict, parse_reply
 
 _SECOND_THOUGHTS = re.compile(r"\b(OBJECT|ADJUST|ESCALATE|REJECT)|(?i:verdict)\W*:")
@@ -30,6 +31,9 @@ class Turn:
     tasks: set[str] = field(default_factory=set)  # started by the turn and still running
     written: list[str] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    activity: list[Note] = field(default_factory=list)  # one for each tool call, not yet redacted
+    model: str | None = None
+    usage: Usage | None = None  # of this turn alone
 
     @staticmethod
     def failed(why: Note, so_far: "Turn | None" = None) -> "Turn":

@@ -1,6 +1,6 @@
 """The seam between the rules of pairing and the ways to reach a peer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -57,10 +57,13 @@ class Ready:
 
     `send` takes the prompt (None to reset the peer) and a function that stores the transport's progress. It
     calls that first, and sends only if that returns true. It returns why the peer can never take the prompt.
+    `loads` names the files of rules that the peer reads by itself, and `folder` is where it works.
     """
 
     conversation: str | None
     send: Callable[[Prompt | None, Callable[[Progress], bool]], Note | None]
+    loads: Sequence[str] = ()
+    folder: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Arrived:
 @dataclass(frozen=True)
 class Working:
     on: Note | None = None
+    activity: Sequence[Note] = ()  # all of the turn so far
 
 
 @dataclass(frozen=True)
@@ -81,12 +85,21 @@ class Ended:
     source: Source = "transcript"
 
 
+class Alert(NamedTuple):
+    """Something that the human should hear of, wherever they are looking."""
+
+    kind: str  # of its note
+    text: str
+    worktree: str
+    near: PeerAddress | None = None
+
+
 Event = Waiting | Ready | Arrived | Working | Ended
 
 
 class Transport(Protocol):
     def peers(self, scope: Scope) -> list[Sighting]:
-        """All but the caller."""
+        """All but the caller. Those that are headless could be asked, but are never picked unnamed."""
 
     def find(self, name: str) -> PeerAddress:
         """Raises `NoSuchPeer`."""
@@ -119,11 +132,14 @@ class Desk(Protocol):
     def mark_as_driver(self) -> None:
         """Lets other repositories see that the caller drives."""
 
-    def announce(self, worktree: str, question: str, near: PeerAddress | None) -> None:
-        """Calls the human to a decision, unless an editor in that worktree shows it."""
+    def conversation(self) -> str | None:
+        """The one that a calling agent is in, where that can be told."""
 
-    def start(self, agent: str | None) -> PeerAddress:
-        """Opens a peer that cannot write."""
+    def announce(self, alert: Alert) -> None:
+        """Calls the human. It neither fails nor waits."""
+
+    def start(self, name: str | None) -> PeerAddress:
+        """Opens a peer that cannot write: an agent, or one of the config's."""
 
     def screen(self, pane: str, lines: int) -> str:
         """With so many lines of scrollback."""

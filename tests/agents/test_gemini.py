@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from crossagent.agents import AGENTS
 from crossagent.agents.gemini import read_only, settings
+from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
@@ -309,18 +310,18 @@ def test_ordinary_settings_are_no_obstacle(desk, files):
 )
 def test_start_refuses_where_its_policy_would_not_hold(desk, files, cause, tmp_path):
     with pytest.raises(CrossagentError, match=cause):
-        GEMINI.read_only(desk(files), tmp_path)
+        GEMINI.read_only(desk(files), tmp_path, Profile())
 
 
 def test_start_refuses_without_its_policy(tmp_path, monkeypatch):
     monkeypatch.setattr(read_only, "POLICY", tmp_path / "gone.toml")
     with pytest.raises(CrossagentError, match="missing"):
-        GEMINI.read_only(tmp_path, tmp_path)
+        GEMINI.read_only(tmp_path, tmp_path, Profile())
 
 
 def test_start_takes_no_policy_from_an_untrusted_project(desk, tmp_path):
     repo = desk({TRUST: '{"HOME": "DO_NOT_TRUST"}', PROJECT: {"adminPolicyPaths": ["theirs"]}})
-    assert "theirs" not in " ".join(GEMINI.read_only(repo, tmp_path).argv)
+    assert "theirs" not in " ".join(GEMINI.read_only(repo, tmp_path, Profile()).argv)
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossagent.agents import AGENTS
+from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
@@ -356,10 +357,10 @@ def test_what_hides_our_tools(configure, sources, named):
 def test_start_refuses_when_it_cannot_keep_or_check_the_rules(configure, tmp_path):
     configure({"PATH": str(tmp_path)})
     with pytest.raises(CrossagentError, match="its rules could not be checked"):
-        OPENCODE.read_only(Path.cwd(), tmp_path)
+        OPENCODE.read_only(Path.cwd(), tmp_path, Profile())
     configure({"OPENCODE_PERMISSION": "{broken"})
     with pytest.raises(CrossagentError, match="OPENCODE_PERMISSION is not a JSON object"):
-        OPENCODE.read_only(Path.cwd(), tmp_path)
+        OPENCODE.read_only(Path.cwd(), tmp_path, Profile())
 
 
 def test_the_server_is_registered_in_the_file_that_wins(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ import pytest
 
 from crossagent.agents import AGENTS
 from crossagent.agents.gemini import settings
+from crossagent.config import Profile
 from tests.rig import SERVE, Call, Held, Rig, Say, review, until
 from tests.rig.gemini import set_up
 from tests.rig.human import Human
@@ -192,7 +193,7 @@ def test_start_where_system_policies_rule_out_the_admin_flag(rig, monkeypatch):
     write(rig.repo / "private/key.txt", "the secret")
     write(rig.repo / "team/rules.toml", DENY.format("private") + ALLOW)
     set_up(rig.repo / ".gemini/settings.json", policyPaths=["team"])
-    _, *args = AGENTS["gemini"].read_only(rig.repo, rig.root).argv
+    _, *args = AGENTS["gemini"].read_only(rig.repo, rig.root, Profile()).argv
     human = Human(rig, rig.start("gemini", args=args))
     read, *writes = tries(human, model, Call("read_file", {"file_path": "private/key.txt"}), *WRITES[:2])
     assert ("denied" in read, ["not found" in each for each in writes]) == (True, [True, True])

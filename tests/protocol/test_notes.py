@@ -4,11 +4,12 @@ import pytest
 
 from crossagent.protocol.location import Location
 from crossagent.protocol.notes import Note, NoteKind
-from crossagent.wording import WORDS, say
+from crossagent.wording import FOR_PEOPLE, WORDS, say
 
 
 def test_each_kind_of_note_has_its_words_and_no_words_are_spare():
     assert sorted(kind for group in get_args(NoteKind) for kind in get_args(group)) == sorted(WORDS)
+    assert {*FOR_PEOPLE} <= {*WORDS}
 
 
 def test_a_detail_stays_text_and_a_later_releases_kind_is_shown_as_it_is():

@@ -135,8 +135,11 @@ class Memory:
     def mark_as_driver(self):
         pass
 
-    def announce(self, worktree, question, near):
-        self._room.announced.append(question)
+    def conversation(self):
+        return self._own and self._own.conversation
+
+    def announce(self, alert):
+        self._room.alerts.append(alert)
 
 
 class Room:
@@ -145,7 +148,12 @@ class Room:
     def __init__(self, repo, peers=1):
         self.repo, self.workspace, self.config = Path(repo), locate(repo), Config()
         self.peers = {f"%{n}": Peer(f"%{n}") for n in range(1, peers + 1)}
-        self.store, self.announced, self.let_go = self.open_store(), [], []
+        self.store, self.alerts, self.let_go = self.open_store(), [], []
+
+    @property
+    def announced(self):
+        """The questions that the human was called to."""
+        return [each.text.partition("): ")[2] for each in self.alerts if each.kind == "calls_to_decide"]
 
     def open_store(self):
         """A connection of its own, as another process has."""

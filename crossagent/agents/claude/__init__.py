@@ -13,6 +13,7 @@ from crossagent.agents.claude.transcript import ClaudeReader, transcripts
 from crossagent.agents.jsonl import sizes
 from crossagent.agents.parts import attached, cut
 from crossagent.agents.setting import Launch, Setting
+from crossagent.config import Profile
 from crossagent.panes.keys import ENTER
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
@@ -30,6 +31,7 @@ class Claude(Agent):
     tested_version = "2.1.358"
     oldest_version = "2.1.226"
     reset_command = "/clear"
+    rule_files = ("CLAUDE.md",)
     client_name = "claude-code"
     wait_seconds = 110  # at 120 s a call moves to the background
     expands_at_signs = True
@@ -112,5 +114,5 @@ class Claude(Agent):
     def skill_folder(self) -> Path:
         return home(own_process()) / "skills"
 
-    def read_only(self, folder: Path, scratch: Path) -> Launch:
-        return Launch(["claude", *read_only.FLAGS])
+    def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
+        return read_only.launch(folder, scratch, profile)

@@ -10,6 +10,7 @@ from crossagent.agents.codex.screen import SPINNER, read_screen
 from crossagent.agents.codex.transcript import CodexReader
 from crossagent.agents.jsonl import sizes
 from crossagent.agents.setting import Launch, Setting
+from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
@@ -24,6 +25,7 @@ class Codex(Agent):
     tested_version = "0.177.3"
     oldest_version = "0.160.1"
     reset_command = "/clear"
+    rule_files = ("AGENTS.md",)
     client_name = "codex-mcp-client"
     wait_seconds = 280  # a call times out at 300 s, with or without progress
     compaction_sign = b'"type":"compacted"'
@@ -96,8 +98,8 @@ class Codex(Agent):
     def obstacles(self, folder: Path) -> list[str]:
         return settings.obstacles(folder)
 
-    def read_only(self, folder: Path, scratch: Path) -> Launch:
-        return Launch(read_only.command(folder, scratch))
+    def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
+        return read_only.launch(folder, scratch, profile)
 
 
 def _is_titled(screen: Screen, home: Path, thread: str) -> bool:

@@ -12,6 +12,8 @@ from typing import Any
 import tomlkit
 
 from crossagent import __version__
+from crossagent.agents.setting import Launch
+from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 
 Table = dict[str, Any]
@@ -168,3 +170,7 @@ def _call(server: "subprocess.Popen[str]", method: str, params: Table | None) ->
             said = answer["error"]["message"]
             break
     raise CrossagentError(f"Codex could not read its settings: {said}. Run `codex doctor`.")
+
+
+def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
+    return Launch(command(folder, scratch))

@@ -13,6 +13,7 @@ from crossagent.agents.gemini.transcript import GeminiReader, live_chats, start_
 from crossagent.agents.jsonl import sizes
 from crossagent.agents.parts import attached, cut, folded
 from crossagent.agents.setting import Launch, Setting
+from crossagent.config import Profile
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
 from crossagent.protocol.prompts import Prompt
@@ -28,6 +29,7 @@ class Gemini(Agent):
     tested_version = "0.72.0"
     oldest_version = "0.43.0"
     reset_command = "/clear"
+    rule_files = ("GEMINI.md",)
     client_name = "gemini-cli-mcp-client"
     wait_seconds = 540  # a call times out at 600 s, with or without progress
     enter_delay = 0.06  # for 40 ms after a paste, Enter makes a new line
@@ -85,8 +87,8 @@ class Gemini(Agent):
     def skill_folder(self) -> Path:
         return home(own_process()) / ".agents/skills"
 
-    def read_only(self, folder: Path, scratch: Path) -> Launch:
-        return read_only.launch(folder)
+    def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
+        return read_only.launch(folder, scratch, profile)
 
 
 def _mention(path: Path) -> str:

@@ -8,12 +8,13 @@ from crossagent.agents.gemini import policies
 from crossagent.agents.gemini.policies import ADMIN_TIER
 from crossagent.agents.gemini.settings import Settings
 from crossagent.agents.setting import Launch
+from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 
 POLICY = Path(__file__).with_suffix(".toml")
 
 
-def launch(folder: Path) -> Launch:
+def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
     own = Settings(folder)
     # Each flag replaces the paths that it would otherwise read, so they are named again.
     if policies.system_files():  # they make it ignore --admin-policy

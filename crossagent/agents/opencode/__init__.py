@@ -9,11 +9,12 @@ import psutil
 
 from crossagent.agents import base
 from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader
-from crossagent.agents.opencode.read_only import read_only_variables
+from crossagent.agents.opencode import read_only
 from crossagent.agents.opencode.screen import read_input
 from crossagent.agents.opencode.settings import find_obstacles, find_submit_key, user_folder
 from crossagent.agents.opencode.transcript import OpenCodeReader, database_of, shows_session
 from crossagent.agents.setting import Launch, Setting
+from crossagent.config import Profile
 from crossagent.debug import passed_over
 from crossagent.panes.processes import Process, own_process
 from crossagent.panes.screen import Screen
@@ -30,6 +31,7 @@ class OpenCode(Agent):
     tested_version = "1.19.5"
     oldest_version = "1.14.48"
     reset_command = "/new"
+    rule_files = ("AGENTS.md",)
     client_name = "opencode"
     wait_seconds = 50  # a call times out after 60 s without progress
     without_input = ("acp", "agent", "debug", "mcp", "run", "serve", "web")
@@ -78,8 +80,8 @@ class OpenCode(Agent):
     def obstacles(self, folder: Path) -> list[str]:
         return find_obstacles(own_process(), folder)
 
-    def read_only(self, folder: Path, scratch: Path) -> Launch:
-        return Launch(["opencode"], read_only_variables(folder))
+    def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
+        return read_only.launch(folder, scratch, profile)
 
 
 def _binary(process: Process) -> Process:

@@ -14,6 +14,8 @@ from pathlib import Path
 
 from crossagent import jsonc
 from crossagent.agents.jsonl import Json
+from crossagent.agents.setting import Launch
+from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 
 _READING = ("read", "grep", "glob")
@@ -120,3 +122,7 @@ def _agents(folder: Path, variables: dict[str, str]) -> dict[str, list[Json]]:
         f"OpenCode was not started, as its rules could not be checked ({cause}). "
         f"Run `opencode agent list` in {folder} to see why."
     )
+
+
+def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
+    return Launch(["opencode"], read_only_variables(folder))

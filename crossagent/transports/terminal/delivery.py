@@ -67,6 +67,8 @@ class Delivery:
             turn.notes = turn.notes + notes_on_writes(turn.written, folder, Path(request.worktree))
             turn.incomplete = turn.incomplete and not request.progress.get("inline")
             return Ended(turn, event.source), changes | ({"inline": True} if turn.incomplete else {})
+        if turn and isinstance(event, Working):
+            event = replace(event, activity=turn.activity)
         return event, changes
 
     def _pane_is_freed(self) -> bool:
@@ -109,8 +111,11 @@ class Delivery:
             waiting, self._behind = Waiting(Note("behind"), held), held
         elif seen.reading.reason:
             waiting = _held_by_screen(seen, seen.reading.reason)
+        elif request.purpose == "notice" and not seen.is_still_in(request.follows, request.queued_at):
+            return Ended(Turn.failed(Note("moved_on")))
         else:
-            return Ready(seen.briefed_in(self._store), partial(self._send, request, seen))
+            peer, send = seen.occupant, partial(self._send, request, seen)
+            return Ready(seen.briefed_in(self._store), send, peer.agent.rule_files, peer.folder)
         return Ended(Turn.failed(Note("circle"))) if closes_a_circle(request, seen.sight.pane) else waiting
 
     def _send(
@@ -187,7 +192,7 @@ class Delivery:
             turn.tasks.clear()  # such as a server that it left running
         if _awaits_task(request, turn):
             return Working(Note("background_task") if turn.ended else None)
-        if (_has_outcome(request, turn) and at_rest) or (request.purpose == "notice" and not at_rest):
+        if (_has_outcome(request, turn) and at_rest) or (request.goes_to_driver and not at_rest):
             return Ended(turn)
         return Working() if turn.tasks else screen_fallback.judge(request, seen, turn, watched, True)
 
@@ -198,7 +203,7 @@ def _held_by_screen(seen: Observation, why: Note) -> Waiting:
 
 def _has_outcome(request: Request, turn: Turn) -> bool:
     """A review with no text at all is more likely in a record of a new shape, so the screen is read first."""
-    is_blank = request.purpose == "review" and not (turn.text or turn.failure or turn.tasks)
+    is_blank = request.wants_reply and not (turn.text or turn.failure or turn.tasks)
     return turn.ended and (not is_blank or turn.followed)
 
 

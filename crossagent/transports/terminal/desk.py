@@ -9,14 +9,15 @@ from pathlib import Path
 
 from crossagent.agents import AGENTS, installed_agents
 from crossagent.agents.base import Agent
-from crossagent.context import Workspace, locate
+from crossagent.config import Config
+from crossagent.context import Workspace
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process
 from crossagent.protocol.state import Caller, Choice, PeerAddress
 from crossagent.protocol.text import shortened
 from crossagent.store import Store
-from crossagent.transports.base import Holder, NoSuchPeer, Unreachable
-from crossagent.transports.terminal import launching, layout, pane_lock
+from crossagent.transports.base import Alert, Holder, NoSuchPeer, Unreachable
+from crossagent.transports.terminal import announcing, launching, layout, pane_lock
 from crossagent.transports.terminal.discovery import Occupant, occupants
 from crossagent.transports.terminal.shared_process import find_thread
 from crossagent.transports.terminal.sockets import own_socket, servers_in
@@ -39,6 +40,7 @@ class TmuxDesk:
 
     caller: Caller
     origin: Origin
+    config: Config
     agents: Mapping[str, Agent]
     workspace: Workspace
     store: Store
@@ -122,11 +124,16 @@ class TmuxDesk:
         if self._address and self.own_pane and self.own_pane.drives != pane_lock.store_token(self.store):
             self.tmux.run("set-option", "-pt", self.own_pane.id, DRIVES, pane_lock.store_token(self.store))
 
-    def announce(self, worktree: str, question: str, near: PeerAddress | None) -> None:
-        with contextlib.suppress(CrossagentError):
-            tmux = Tmux(near.socket) if near and near.socket else self.tmux
-            if all(str(locate(folder).worktree) != worktree for folder in tmux.foreground_folders("nvim")):
-                tmux.tell(f"crossagent needs you (crossagent escalations): {shortened(question, 120)}")
+    def conversation(self) -> str | None:
+        host = self.origin.host
+        if self.origin.thread or not host:
+            return self.origin.thread
+        sight = self.tmux.look(self.own_pane.id) if self.own_pane else None
+        process = Process(self._address.pid) if self._address else self.origin.lineage[0]
+        return host.conversation(process, sight.screen if sight else None)
+
+    def announce(self, alert: Alert) -> None:
+        announcing.announce(alert, self.config.notify, lambda: self.tmux)
 
     def screen(self, pane: str, lines: int) -> str:
         return self.tmux.scrollback(pane, lines)
@@ -134,8 +141,8 @@ class TmuxDesk:
     def show(self, pane: str) -> None:
         self.tmux.show(self.agent_in(pane).pane.id)
 
-    def start(self, agent: str | None, beside: str | None = None) -> PeerAddress:
-        names, name = ", ".join(AGENTS), agent or next(iter(installed_agents()), None)
+    def start(self, name: str | None, beside: str | None = None) -> PeerAddress:
+        names, name = ", ".join(AGENTS), name or next(iter(installed_agents()), None)
         if name is None:
             raise CrossagentError(f"No agent is on PATH. Install one of: {names}.")
         if not (chosen := self.agents.get(name)):
@@ -146,7 +153,10 @@ class TmuxDesk:
             raise CrossagentError(f"{chosen.command} is not on PATH. Install {chosen.title}.")
         self.check()  # in bounded time, which libtmux is not
         scratch, host, worktree = launching.new_scratch(), self.origin.host, self.workspace.worktree
-        launch, without = chosen.read_only(worktree, scratch), host.session_variables if host else ()
+        launch, without = (
+            chosen.read_only(worktree, scratch, self.config.profile(name)),
+            host.session_variables if host else (),
+        )
         # An agent hides keys from the commands that it runs, so there tmux's variables fill in.
         command = launching.command_for(scratch, launch.argv, launch.env, without, not self.caller.human)
         pane = layout.open_pane(self.tmux, beside or self.pane(), worktree, command)

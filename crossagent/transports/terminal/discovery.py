@@ -48,6 +48,13 @@ class Observation:
     def tmux(self) -> Tmux:
         return Tmux(self.occupant.address.socket)
 
+    def is_still_in(self, conversation: str | None, since: float) -> bool:
+        """True also of an agent that never told which one it was in."""
+        there = self.occupant
+        return not conversation or there.agent.continues(
+            there.process, self.sight.screen, conversation, since
+        )
+
     def briefed_in(self, store: Store) -> str | None:
         """The conversation in which the peer was briefed, if it is still in it and remembers it."""
         agent, briefing = self.occupant.agent, store.briefings.get(self.occupant.address.key)
