@@ -100,6 +100,8 @@ def _call(caller: Caller, config: Config, agents: Mapping[str, Agent], origin: O
     debug.set_logging(config.debug.log)
     workspace = locate(caller.cwd)
     store = open_store(store_folder(workspace.common_dir))
+    if workspace.checkout:
+        store.follow_move(workspace.checkout, str(workspace.worktree))
     desk = TmuxDesk(caller, origin, config, agents, workspace, store)
     transports: dict[str, Transport] = {
         "pane": Terminal(desk),

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from crossagent import __version__
-from crossagent.cli import decisions, install, reviews
+from crossagent.cli import decisions, gate, install, reviews
 from crossagent.errors import CrossagentError
 from crossagent.protocol.text import printable
 
@@ -38,14 +38,18 @@ for _panel, _commands in {
         reviews.discuss,
         reviews.wait,
         reviews.cancel,
+        reviews.retry,
         reviews.findings,
         reviews.dismiss,
+        reviews.reopen,
     ),
+    "Commit": (gate.check,),
     "Decide": (decisions.escalations, decisions.accept, decisions.reject, decisions.answer),
-    "Record": (decisions.log, decisions.decisions, decisions.withdraw, decisions.forget),
+    "Record": (decisions.log, decisions.stats, decisions.decisions, decisions.withdraw, decisions.forget),
 }.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
+app.add_typer(gate.hook, name="hook", rich_help_panel="Commit")
 
 
 def run() -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from crossagent import pairing
-from crossagent.cli.output import AsJson, say, say_escalation, say_json, say_table
+from crossagent.cli.output import AsJson, say, say_escalation, say_json, say_table, stats_row
 from crossagent.cli.reviews import this_call
 from crossagent.errors import CrossagentError
 from crossagent.protocol.records import DecidedVia, Decision, Escalation
@@ -72,6 +72,18 @@ def log(
         say_table([["TOPIC", "STATUS", "KIND", "ROUNDS", "DRIVER", "SUBJECT"], *rows])
     else:
         say("Nothing has been discussed in this worktree.")
+
+
+def stats(as_json: AsJson = False) -> None:
+    """For each peer and model: its reviews, their time and cost, and what became of its findings."""
+    found = pairing.stats.stats(this_call())
+    if as_json:
+        say_json({"stats": found})
+    elif found:
+        heading = ["PEER", "MODEL", "REVIEWS", "TIME", "TOKENS", "COST", "FINDINGS", "APPLIED", "DISMISSED"]
+        say_table([heading, *map(stats_row, found)])
+    else:
+        say("No peer has answered in this repository.")
 
 
 def forget(

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from crossagent.protocol.records import Escalation, Finding, Record, Review
+from crossagent.protocol.records import Escalation, Finding, PeerStats, Record, Review, Usage
 from crossagent.protocol.text import printable, shortened
 from crossagent.waiting import Wait
 
@@ -27,30 +27,38 @@ def say_json(value: Record | dict[str, Sequence[Record]]) -> None:
     typer.echo(json.dumps(value, default=lambda record: record.model_dump(mode="json")))
 
 
-def say_table(rows: Sequence[Sequence[str]]) -> None:
+def say_table(rows: Sequence[Sequence[str]], has_heading: bool = True) -> None:
     cells = [[shortened(cell, 200) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for n, row in enumerate(cells):
-        say("  ".join(map(str.ljust, row, widths)).rstrip(), bold=n == 0)
+        say("  ".join(map(str.ljust, row, widths)).rstrip(), bold=has_heading and n == 0)
 
 
 def say_review(review: Review) -> None:
     outcome = review.verdict or review.status
-    facts = [review.pane and f"{review.harness} {review.pane}", review.id, f"topic {review.topic}"]
-    say(
-        " · ".join(filter(None, [outcome, *facts, f"round {review.round}" if review.round else None])),
-        _COLOURS.get(outcome),
-        True,
-    )
+    facts = [
+        review.label,
+        review.id,
+        f"topic {review.topic}",
+        f"round {review.round}" if review.round else None,
+    ]
+    if review.stale:
+        say(" · ".join(filter(None, [f"{outcome}, but stale", *facts])), "yellow", True)
+    else:
+        say(" · ".join(filter(None, [outcome, *facts])), _COLOURS.get(outcome), True)
     for part in review.reviews or []:
-        say(
-            f"\n{part.harness} {part.pane}: {part.verdict or part.status}",
-            _COLOURS.get(part.verdict or ""),
-            True,
-        )
+        say(f"\n{part.label}: {part.verdict or part.status}", _COLOURS.get(part.verdict or ""), True)
         say(part.rationale or part.reason or "")
+        _say_cost(part.model, part.usage)
     if not review.reviews and (text := review.reason or review.rationale):
         say(f"\n{text}")
+    if review.findings:
+        say()
+        say_table(
+            [[each.id, each.severity, _where(each), shortened(each.message, 40)] for each in review.findings],
+            False,
+        )
+    _say_cost(review.model, review.usage)
     for warning in review.warnings:
         say(f"warning: {warning}", "yellow", err=True)
     if review.escalation:
@@ -58,6 +66,27 @@ def say_review(review: Review) -> None:
         say_escalation(review.escalation)
     elif review.status == "pending":
         say(f"\nGet the reply with `crossagent wait {review.id}`; `crossagent cancel` gives it up.")
+    elif review.status == "failed":
+        say(f"\n`crossagent retry {review.id}` sends it again.")
+
+
+def _say_cost(model: str | None, usage: Usage | None) -> None:
+    tokens, cost = _spent(usage or Usage())
+    if told := " · ".join(filter(None, [model, tokens and f"{tokens} tokens", cost])):
+        say(told, "bright_black")
+
+
+def _spent(usage: Usage) -> tuple[str, str]:
+    counts = [count for count in (usage.input_tokens, usage.output_tokens) if count is not None]
+    return f"{sum(counts):,}" if counts else "", "" if usage.cost_usd is None else f"${usage.cost_usd:.2f}"
+
+
+def stats_row(stats: PeerStats) -> list[str]:
+    """A dash stands for what the agent does not tell."""
+    seconds = "" if stats.seconds is None else f"{stats.seconds:,.0f} s"
+    counts = map(str, (stats.findings, stats.applied, stats.dismissed))
+    cells = [stats.peer, stats.model, str(stats.reviews), seconds, *_spent(stats.usage), *counts]
+    return [cell or "-" for cell in cells]
 
 
 def say_escalation(escalation: Escalation) -> None:
@@ -81,14 +110,12 @@ def say_escalation(escalation: Escalation) -> None:
 
 
 def finding_row(finding: Finding) -> list[str]:
-    return [
-        finding.id,
-        finding.state,
-        finding.severity,
-        str(finding.location),
-        finding.author,
-        finding.message,
-    ]
+    authors = ",".join([finding.author, *finding.also_by])
+    return [finding.id, finding.state, finding.severity, _where(finding), authors, finding.message]
+
+
+def _where(finding: Finding) -> str:
+    return str(finding.location) or "-"
 
 
 @contextlib.contextmanager

@@ -16,6 +16,10 @@ from crossagent.protocol.records import Kind, Review, Scope
 from crossagent.waiting import Wait
 
 ReviewId = Annotated[str | None, typer.Argument(metavar="[ID]", help="By default your latest request.")]
+Base = Annotated[
+    str | None,
+    typer.Option(metavar="REF", help="All since the merge base; or commits: A..B, A...B or REV^!."),
+]
 Timeout = Annotated[int | None, typer.Option(min=0, metavar="MS", help="Stop waiting after this long.")]
 
 
@@ -23,26 +27,36 @@ def this_call() -> Call:
     return calling.as_shell_user(calling.current_folder())
 
 
+def diff_of(diff: bool, staged: bool, base: str | None) -> bool | str:
+    if staged and base:
+        raise CrossagentError("Pass either --staged or --base, not both.")
+    return "staged" if staged else base or diff
+
+
 def peers(
     scope: Annotated[Scope, typer.Option(help="Where to look.")] = "repo", as_json: AsJson = False
 ) -> None:
-    """List the agents in tmux panes."""
+    """List the agents in tmux panes, and those that can be asked by name with no pane."""
     found = pairing.peers.list_peers(this_call(), scope)
     if as_json:
-        say_json(found)
-    elif not found.peers:
-        say("No agent is open here. Start one in a tmux pane, or run `crossagent start`.")
-    else:
-        rows = [
-            [peer.pane + "*" * peer.paired, peer.harness, peer.state, peer.role or "-", peer.window, peer.cwd]
-            for peer in found.peers
-        ]
-        say_table([["PANE", "AGENT", "STATE", "ROLE", "WINDOW", "FOLDER"], *rows])
+        return say_json(found)
+    rows = [
+        [peer.pane + "*" * peer.paired, peer.peer, peer.state, peer.role or "-", peer.window, peer.cwd]
+        for peer in found.peers
+    ]
+    if not rows:
+        return say(found.next)
+    say_table([["PANE", "AGENT", "STATE", "ROLE", "WINDOW", "FOLDER"], *rows])
+    if names := [each.peer + (f" ({each.model})" if each.model else "") for each in found.headless]:
+        say(f"\nBy name, with --peer: {', '.join(names)}")
 
 
 def start(
     agent: Annotated[
-        str | None, typer.Argument(metavar="[AGENT]", help="By default the first installed.")
+        str | None,
+        typer.Argument(
+            metavar="[AGENT]", help="An agent, or a peer of your config. By default the first installed."
+        ),
     ] = None,
 ) -> None:
     """Open a peer that cannot write, in a new tmux pane. Prints the pane's id."""
@@ -51,31 +65,40 @@ def start(
 
 def discuss(
     message: Annotated[str, typer.Argument(help="What to review, and why. `-` reads standard input.")],
-    kind: Annotated[Kind, typer.Option(help="What is under review.")] = "implementation",
+    kind: Annotated[
+        Kind | None,
+        typer.Option(help="What is under review. By default the open topic's, else implementation."),
+    ] = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What the change is meant to solve.")
+    ] = None,
+    peer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="An agent, or a peer of your config. It needs no pane.")
+    ] = None,
     pane: Annotated[
         str | None, typer.Option(help="The peer. By default the last one, or the only one.")
     ] = None,
     panel: Annotated[
-        list[str] | None, typer.Option(metavar="PANES", help="Ask several peers at once: %1,%2.")
+        list[str] | None, typer.Option(metavar="PEERS", help="Ask several peers at once: %1,codex.")
     ] = None,
     topic: Annotated[str | None, typer.Option(help="The topic to continue, or a name for a new one.")] = None,
     diff: Annotated[bool, typer.Option("--diff", help="Attach all uncommitted work.")] = False,
     staged: Annotated[bool, typer.Option("--staged", help="Attach only what is staged.")] = False,
-    base: Annotated[str | None, typer.Option(metavar="REF", help="Attach all since the merge base.")] = None,
+    base: Base = None,
     ref: Annotated[list[str] | None, typer.Option(metavar="PATH:LINES", help="Attach these lines.")] = None,
     timeout_ms: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
-    """Get a peer's review. Exits 0 only on AGREE."""
-    if staged and base:
-        raise CrossagentError("Pass either --staged or --base, not both.")
+    """Get a peer's review. Exits 0 only on AGREE to the code as it stands."""
     ask = Ask(
         sys.stdin.buffer.read().decode("utf-8-sig", "replace") if message == "-" else message,
         kind,
         pane,
         topic,
-        "staged" if staged else base or diff,
+        diff_of(diff, staged, base),
         ref or (),
+        peer=peer,
+        task=task,
         panel=[pane for panes in panel or () for pane in panes.split(",") if pane],
     )
     _await(lambda call, wait: pairing.discuss.discuss(call, ask, wait), timeout_ms, as_json)
@@ -89,6 +112,11 @@ def wait(id_: ReviewId = None, timeout_ms: Timeout = None, as_json: AsJson = Fal
 def cancel(id_: ReviewId = None, as_json: AsJson = False) -> None:
     """Give up a request, which frees the peer for others."""
     (say_json if as_json else say_review)(pairing.discuss.cancel(this_call(), id_))
+
+
+def retry(id_: ReviewId = None, timeout_ms: Timeout = None, as_json: AsJson = False) -> None:
+    """Send a failed request again, with the code as it is now. Exits 0 only on AGREE."""
+    _await(lambda call, wait: pairing.discuss.retry(call, id_, wait), timeout_ms, as_json)
 
 
 def findings(as_json: AsJson = False) -> None:
@@ -112,6 +140,12 @@ def dismiss(
     say_json(finding) if as_json else say("  ".join(finding_row(finding)))
 
 
+def reopen(id_: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
+    """Open a finding again that was dismissed, applied or settled."""
+    finding = pairing.findings.reopen(this_call(), id_)
+    say_json(finding) if as_json else say("  ".join(finding_row(finding)))
+
+
 def _await(work: Callable[[Call, Wait], Review], timeout_ms: int | None, as_json: bool) -> None:
     call = this_call()
     once_printed: list[Callable[[], None]] = []
@@ -127,4 +161,5 @@ def _await(work: Callable[[Call, Wait], Review], timeout_ms: int | None, as_json
     (say_json if as_json else say_review)(review)
     for action in once_printed:
         action()
-    raise typer.Exit(0 if review.sent and review.status == "answered" and review.verdict == "AGREE" else 1)
+    is_agreed = review.sent and review.status == "answered" and review.verdict == "AGREE"
+    raise typer.Exit(0 if is_agreed and not review.stale else 1)

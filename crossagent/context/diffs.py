@@ -3,22 +3,28 @@
 import re
 from itertools import groupby
 
+from crossagent.context.change import DELETED
 from crossagent.context.notices import one_line
+from crossagent.context.omissions import BULKY_BYTES, stored_head
 from crossagent.context.parts import WITHHELD, Part, decode
 from crossagent.context.patches import Patch, numbered_rows
 from crossagent.context.redaction import Redactor
+from crossagent.context.snapshots import Change
 from crossagent.protocol.attachments import Attachment
 
 _NEW_BLOB = re.compile(r"\nindex \w+\.\.(\w{7})")
 _DIRTY_SUBMODULE = re.compile(rb"\n\+Subproject commit [0-9a-f]{40,64}-dirty\Z")
 
 
-def withhold(patches: list[Patch], redactor: Redactor) -> None:
+def withhold(patches: list[Patch], change: Change, redactor: Redactor) -> None:
     """Marks the files that hold credentials, under their old or their new name."""
-    moved = []
+    before, moved = {each.path: each.before for each in change.versions.values()}, []
     for patch in patches:
         if redactor.withholds(patch.path) or redactor.withholds(patch.old_path):
             patch.withheld = True
+            if patch.omitted == DELETED:  # git has left its lines out
+                content = stored_head(change.scope, before[patch.path], BULKY_BYTES)
+                patch.body = (b"\n" + content).replace(b"\n", b"\n-")
             if removed := _lines(patch, b"-") - _lines(patch, b"+"):
                 moved.append(removed)
     # Git sees no rename when the file replaces another, grows a lot, or its old name is used again.
@@ -41,14 +47,17 @@ def _part(patches: list[Patch], redactor: Redactor) -> Part:
     patch = patches[-1]
     title = f"{one_line(patch.path)} ({_status(patch) if len(patches) == 1 else 'type changed'})"
     withheld = any(each.withheld for each in patches)
+    if patch.omitted == DELETED and not withheld:
+        title = f"{title}: its {patch.size:,} bytes are not shown"
+        return Part(Attachment(kind="diff", path=patch.path, title=title, text=""), unseen=DELETED)
     if withheld or (omitted := next((each.omitted for each in patches if each.omitted), None)):
         remark = WITHHELD if withheld else f"not included: {omitted}"
         # The version lets a later round tell whether the file changed again.
-        version = f", version {blob[1]}" if (blob := _NEW_BLOB.search(patch.header)) else ""
-        title = f"{title}: {remark}{version}"
-        return Part(
-            Attachment(kind="diff", path=patch.path, title=title, text="", withheld=withheld), remark=remark
-        )
+        version = f", version {blob}" if (blob := new_blob(patch)) else ""
+        size = "" if withheld or not version else f", {patch.size:,} bytes"
+        title = f"{title}: {remark}{size}{version}"
+        named = Attachment(kind="diff", path=patch.path, title=title, text="", withheld=withheld)
+        return Part(named, remark=remark, unseen="withheld" if withheld else omitted)
     part = Part(Attachment(kind="diff", path=patch.path, title=title, text=""))
     for each in patches:
         body, remark_on_bytes = decode(each.body)
@@ -61,6 +70,12 @@ def _part(patches: list[Patch], redactor: Redactor) -> Part:
     if part.remark:
         part.attachment.title += f": {part.remark}"
     return part
+
+
+def new_blob(patch: Patch) -> str | None:
+    """The start of the id of the content that the patch leads to."""
+    found = _NEW_BLOB.search(patch.header)
+    return found[1] if found and found[1] != "0000000" else None
 
 
 def _status(patch: Patch) -> str:

@@ -2,20 +2,28 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from crossagent.config import Config
 from crossagent.context.change import collect
-from crossagent.context.diffs import diff_parts, withhold
+from crossagent.context.diffs import diff_parts, new_blob, withhold
+from crossagent.context.guidelines import commits_part, rule_parts
 from crossagent.context.notices import listing, too_large
+from crossagent.context.omissions import blob_of
 from crossagent.context.parts import Part
-from crossagent.context.quotes import ref_part, selection_part
+from crossagent.context.patches import Patch
+from crossagent.context.quotes import located, ref_part, selection_part
 from crossagent.context.redaction import Redactor, mask_warnings
+from crossagent.context.snapshots import Change, saved_version
+from crossagent.context.sources import name_in
 from crossagent.context.workspace import Workspace
+from crossagent.errors import CrossagentError
 from crossagent.protocol.attachments import Attachment, Selection
 from crossagent.protocol.location import Location
 from crossagent.protocol.notes import Note
+from crossagent.protocol.snapshots import Snapshot, Version
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,7 @@ class Gathered:
     attachments: list[Attachment]
     warnings: list[Note]
     first_quote: Location | None
+    snapshot: Snapshot
 
 
 def gather(
@@ -30,16 +39,18 @@ def gather(
     config: Config,
     *,
     cwd: Path,
-    diff: bool | str = False,
+    change: Change | None = None,
     refs: Sequence[str] = (),
+    earlier_refs: Sequence[str] = (),
     selection: Selection | None = None,
     spent: int = 0,
 ) -> Gathered:
     """`spent` is how many bytes of max_request_bytes the message has used."""
     limit = config.defaults.max_request_bytes
     redactor = Redactor(config.redact)
-    patches = collect(workspace, diff, limit) if diff else []
-    withhold(patches, redactor)
+    patches = collect(change, limit) if change else []
+    if change:
+        withhold(patches, change, redactor)
     withheld = {patch.path for patch in patches if patch.withheld}
 
     # Measured before redaction too, so that a refusal does not wait for it.
@@ -48,14 +59,49 @@ def gather(
         unredacted.append(("the selection", len(selection.text)))
     _check_size(unredacted, spent, limit)
 
+    # Taken before the files are read, so that an edit in between makes the review stale.
+    quoted = [located(workspace, cwd, ref).path for ref in (*refs, *earlier_refs)]
+    if selection and selection.path and not selection.unsaved:
+        quoted.append(name_in(workspace, Path(selection.path)) or selection.path)
+    saved = {path: saved_version(workspace.worktree / path) for path in quoted}
     parts = [selection_part(workspace, redactor, selection, withheld)] if selection else []
     parts += [ref_part(workspace, redactor, cwd, ref, withheld, limit) for ref in dict.fromkeys(refs)]
+    first_quote = next((part.location for part in parts if part.location and part.location.path), None)
+    for ref in earlier_refs:
+        with suppress(CrossagentError):  # its lines are gone
+            parts.append(ref_part(workspace, redactor, cwd, ref, withheld, limit))
+            parts[-1].attachment.inherited = True
     parts += diff_parts(patches, redactor)
     attachments = [part.attachment for part in parts]
     sizes = [(each.path, len((each.title + each.text).encode(errors="replace"))) for each in attachments]
     _check_size(sizes, spent, limit)
-    quoted = next((part.location for part in parts if part.location and part.location.path), None)
-    return Gathered(attachments, _warnings(parts) if parts else [], quoted)
+    snapshot = _snapshot(change, patches, parts, saved)
+    paths = [each.path for each in attachments]
+    parts += rule_parts(workspace, change.scope.base if change else "HEAD", paths, redactor)
+    parts += [commits_part(change.scope, redactor)] if change and patches else []
+    return Gathered(
+        [part.attachment for part in parts], _warnings(parts) if parts else [], first_quote, snapshot
+    )
+
+
+def _snapshot(
+    change: Change | None, patches: list[Patch], parts: list[Part], saved: dict[str, str]
+) -> Snapshot:
+    versions = [
+        Version(path, "", saved[path], "file" if part.is_whole_file else "lines")
+        for part in parts
+        if part.attachment.kind != "diff" and (path := part.attachment.path) in saved
+    ]
+    if not change:
+        return Snapshot(tuple(versions))
+    unseen = {part.attachment.path: part.unseen for part in parts if part.attachment.kind == "diff"}
+    shown = {patch.old_path: None for patch in patches} | {patch.path: new_blob(patch) for patch in patches}
+    for each in change.versions.values():
+        blob = blob_of(each.after)
+        is_as_shown = each.path in shown and (not blob or blob.startswith(shown[each.path] or ""))
+        after = each.after if is_as_shown else "saved while it was read"
+        versions.append(each._replace(after=after, unseen=unseen.get(each.path)))
+    return Snapshot(tuple(versions), change.scope.base, change.scope.target)
 
 
 def _check_size(parts: list[tuple[str, int]], spent: int, limit: int) -> None:

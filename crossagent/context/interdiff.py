@@ -5,50 +5,72 @@ those stretches gives both versions of all that can differ.
 """
 
 import re
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
 
-from crossagent.context.alignment import Alignment
+from crossagent.context.git import git
 from crossagent.context.notices import one_line
-from crossagent.context.patches import numbered_rows
-from crossagent.context.sources import CONTEXT_LINES
+from crossagent.context.patches import HUNK_HEADER, numbered_rows, split_diff
 from crossagent.protocol.attachments import Attachment
 
 _BASE = re.compile(r"\nindex (\w{7})")
 _NEW_MODE = re.compile(r"\n(?:new (?:file )?mode|index \S+) (\d+)")
+_COMPARE = (
+    *("diff", "--no-index", "--text", "--unified=3", "--inter-hunk-context=0", "--diff-algorithm=myers"),
+    *("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--src-prefix=a/", "--dst-prefix=b/"),
+)
+_AS_THEY_ARE = ("core.autocrlf=false", "core.attributesFile=/dev/null", "diff.suppressBlankEmpty=false")
+
+
+class _Stretch(NamedTuple):
+    """Lines of a file that differ between the rounds, with those known around them."""
+
+    path: str
+    old: str
+    new: str
+    old_first: int
+    new_first: int
 
 
 def delta(before: list[Attachment], after: list[Attachment]) -> list[Attachment]:
-    """Refs and selections pass through. Of the diff, only what the peer has not seen is left."""
+    """Of the diff, only what the peer has not seen is left. All else passes through."""
     seen = {each.path: each for each in before if each.kind == "diff"}
-    changes = []
-    for now in after:
-        then = seen.pop(now.path, None) if now.kind == "diff" else None
-        if then is None:
-            changes.append(now)
-        elif then != now:
-            changes.append(_since(then, now))
-    if any(each.kind == "diff" for each in after) or not after:  # refs alone say nothing of the change
-        for path in seen:
-            title = f"{one_line(path)}: no longer part of the change"
-            changes.append(Attachment(kind="diff", path=path, title=title, text=""))
+    pairs = [(seen.pop(now.path, None) if now.kind == "diff" else None, now) for now in after]
+    pairs = [(then, now) for then, now in pairs if not then or _heading(then) != _heading(now)]
+    hunks = _compared(
+        [each for then, now in pairs if then and _share_a_base(then, now) for each in _stretches(then, now)]
+    )
+    changes = [_since(then, now, hunks.get(now.path, "")) if then else now for then, now in pairs]
+    for path in seen:
+        title = f"{one_line(path)}: no longer part of the change"
+        changes.append(Attachment(kind="diff", path=path, title=title, text=""))
     return changes
 
 
-def _since(then: Attachment, now: Attachment) -> Attachment:
-    base = _base(now.text)
+def _heading(patch: Attachment) -> list[str]:
+    """It has the ids of both sides. The hunks would not do, as their context grows and shrinks."""
+    return [patch.title, patch.text.partition("\n@@ ")[0], *re.findall(r"\nindex .*", patch.text)]
+
+
+def _share_a_base(then: Attachment, now: Attachment) -> bool:
+    return _base(now.text) is not None and _base(now.text) == _base(then.text)
+
+
+def _since(then: Attachment, now: Attachment, hunks: str) -> Attachment:
     if not now.text:
         return now
-    if base is None or base != _base(then.text):
+    if not _share_a_base(then, now):
         return now.model_copy(update={"title": f"{now.title}; replaces its earlier patch"})
-    hunks = "".join(_hunks(_Edits.of(then.text), _Edits.of(now.text)))
     old_mode, mode = (_NEW_MODE.findall(each.text)[:1] for each in (then, now))
-    notes = ["only what changed since the last round"] * bool(hunks)
+    notes = ["only what changed since the last round"] if hunks else []
     notes += [f"its mode is now {each}" for each in mode if mode != old_mode]
     title = f"{now.title}; {'; '.join(notes) or 'only masked text changed since the last round'}"
     name = one_line(now.path)
-    text = f"--- a/{name}\n+++ b/{name}\n{hunks}" if hunks else ""
+    text = f"--- a/{name}\n+++ b/{name}{hunks}\n" if hunks else ""
     return Attachment(kind="diff", path=now.path, title=title, text=text)
 
 
@@ -87,7 +109,8 @@ class _Edits:
         return lines
 
 
-def _hunks(then: _Edits, now: _Edits) -> Iterator[str]:
+def _stretches(earlier: Attachment, later: Attachment) -> Iterator[_Stretch]:
+    then, now = _Edits.of(earlier.text), _Edits.of(later.text)
     base = then.shown | now.shown
     known = sorted({*base, *then.added_before, *now.added_before})
     old_growth = new_growth = 0
@@ -95,25 +118,33 @@ def _hunks(then: _Edits, now: _Edits) -> Iterator[str]:
         numbers = [number for _, number in run]
         old, new = then.apply(base, numbers), now.apply(base, numbers)
         if old != new:
-            yield from _compare(old, new, numbers[0] + old_growth, numbers[0] + new_growth)
+            yield _Stretch(
+                later.path, "".join(old), "".join(new), numbers[0] + old_growth, numbers[0] + new_growth
+            )
         length = sum(number in base for number in numbers)
         old_growth, new_growth = old_growth + len(old) - length, new_growth + len(new) - length
 
 
-def _compare(old: list[str], new: list[str], old_first: int, new_first: int) -> Iterator[str]:
-    for group in Alignment(old, new).get_grouped_opcodes(CONTEXT_LINES):
-        old_range = _range(old_first + group[0][1], group[-1][2] - group[0][1])
-        new_range = _range(new_first + group[0][3], group[-1][4] - group[0][3])
-        yield f"@@ -{old_range} +{new_range} @@\n"
-        for tag, old_start, old_end, new_start, new_end in group:
-            if tag != "equal":
-                yield from (_row("-", line) for line in old[old_start:old_end])
-            yield from (_row(" " if tag == "equal" else "+", line) for line in new[new_start:new_end])
+def _compared(stretches: list[_Stretch]) -> dict[str, str]:
+    """The hunks of each file, from one run of git."""
+    if not stretches:
+        return {}
+    with tempfile.TemporaryDirectory(prefix="crossagent-") as scratch:
+        for side in ("old", "new"):
+            Path(scratch, side).mkdir()
+            for n, stretch in enumerate(stretches):
+                Path(scratch, side, str(n)).write_bytes(getattr(stretch, side).encode())
+        patches = split_diff(git(Path(scratch), *_COMPARE, "old", "new", settings=_AS_THEY_ARE))
+    bodies = {int(Path(patch.path).name): patch.body.decode() for patch in patches}
+    hunks: dict[str, list[str]] = {}
+    for n, stretch in enumerate(stretches):
+        hunks.setdefault(stretch.path, []).extend(_moved(row, stretch) for row in bodies[n].split("\n")[1:])
+    return {path: "".join(f"\n{row}" for row in rows) for path, rows in hunks.items()}
 
 
-def _range(first: int, count: int) -> str:
-    return f"{first if count else first - 1},{count}"
-
-
-def _row(sign: str, line: str) -> str:
-    return sign + line if line.endswith("\n") else f"{sign}{line}\n\\ No newline at end of file\n"
+def _moved(row: str, stretch: _Stretch) -> str:
+    """A hunk's header gets the file's own numbers."""
+    if not (header := HUNK_HEADER.match(row)):
+        return row
+    old, new = int(header[1]) + stretch.old_first - 1, int(header[3]) + stretch.new_first - 1
+    return f"@@ -{old},{header[2] or 1} +{new},{header[4] or 1} @@"

@@ -15,6 +15,8 @@ class Part:
     masked: list[str] = field(default_factory=list)  # what and where, never the value
     remark: str | None = None  # how the peer's view falls short of the file
     location: Location | None = None  # of a ref or a selection
+    unseen: str | None = None  # why a changed file is only named
+    is_whole_file: bool = False
 
 
 def decode(data: bytes) -> tuple[str, str | None]:

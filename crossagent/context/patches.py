@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 # Git ends a hunk's header with an earlier line of the file, cut short, so a secret there would be missed.
 _HUNK_CAPTION = re.compile(rb"(\n@@ [^@\n]+ @@)[^\n]+")
 _RENAME = re.compile(rb"\nrename from (.*)\nrename to (.*)")
@@ -23,6 +23,7 @@ class Patch:
     body: bytes = b""  # the hunks; each line is preceded by its LF
     omitted: str | None = None  # why the file is only named
     withheld: bool = False
+    size: int = 0  # of the file
 
 
 class Line(NamedTuple):
@@ -34,6 +35,11 @@ class Line(NamedTuple):
 
 def decode_name(name: bytes) -> str:
     return name.decode(errors="backslashreplace")
+
+
+def hunk_header(old: int, old_count: int, new: int, new_count: int) -> str:
+    """An empty range is written with the number of the line before it."""
+    return f"@@ -{old - (not old_count)},{old_count} +{new - (not new_count)},{new_count} @@"
 
 
 def split_diff(diff: bytes) -> list[Patch]:
@@ -63,8 +69,7 @@ def numbered_rows(patch: str) -> Iterator[tuple[int, Line]]:
     old = new = None
     for row, text in enumerate(rows, 1):
         sign = text[:1]
-        if hunk := _HUNK_HEADER.match(text):
-            # An empty range is written with the number of the line before it.
+        if hunk := HUNK_HEADER.match(text):
             old, new = int(hunk[1]) + (hunk[2] == "0"), int(hunk[3]) + (hunk[4] == "0")
         elif text.startswith("diff --git "):
             old = new = None

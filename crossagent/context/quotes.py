@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Container, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -44,7 +45,19 @@ def ref_part(
     place = Location(path, line, end_line)
     title = one_line(str(place)) + (f": {remark}" if remark else "")
     attachment = Attachment(kind="ref", path=path, title=title, text=_with_numbers(shown, first))
-    return Part(attachment, [f"{kind} in {path}:{number}" for number, kind in hits], remark, place)
+    return Part(
+        attachment,
+        [f"{kind} in {path}:{number}" for number, kind in hits],
+        remark,
+        place,
+        is_whole_file=(first, last) == (1, len(lines)),
+    )
+
+
+def located(workspace: Workspace, cwd: Path, ref: str) -> Location:
+    """With its path relative to the worktree. The file need not exist."""
+    file, named = _resolve(workspace, cwd, ref)
+    return replace(named, path=sources.name_in(workspace, file) or named.path)
 
 
 def _resolve(workspace: Workspace, cwd: Path, ref: str) -> tuple[Path, Location]:

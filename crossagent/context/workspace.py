@@ -1,12 +1,20 @@
 """Which worktree and repository a folder belongs to. It runs for every pane, so it starts no process."""
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from crossagent.context.git import git
 from crossagent.errors import CrossagentError
+
+_LOG_BYTES = 32_000
+_SAME_COMMIT = re.compile(
+    r"^(\w+) (?:\1 .*\tcheckout: moving from |\w+ .*\tBranch: renamed refs/heads/)"
+    r"(\S+) to (?:refs/heads/)?(\S+)$",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,22 @@ class Workspace:
             if head.startswith(b"ref: refs/heads/"):
                 return head.removeprefix(b"ref: refs/heads/").decode(errors="backslashreplace")
         return None
+
+    def branches(self) -> set[str | None]:
+        """The present one, and each that was left for it at the same commit, as by `git switch -c`."""
+        names = {self.branch()}
+        with suppress(OSError):
+            with ((self.git_dir or self.worktree / ".git") / "logs/HEAD").open("rb") as log:
+                log.seek(max(log.seek(0, os.SEEK_END) - _LOG_BYTES, 0))
+                moves = _SAME_COMMIT.findall(log.read().decode(errors="backslashreplace"))
+            for *_, old, new in reversed(moves):
+                names |= {old} if new in names else set()
+        return names
+
+    @property
+    def checkout(self) -> str | None:
+        """Names it within its repository, wherever that is moved."""
+        return os.path.relpath(self.git_dir, self.common_dir) if self.git_dir and self.common_dir else None
 
 
 def locate(folder: Path) -> Workspace:

@@ -10,10 +10,14 @@ PACKAGE = Path(__file__).resolve().parents[1]
 SKILL = PACKAGE / "skill/SKILL.md"
 
 
-def serve_command() -> list[str]:
-    """By absolute path: an agent's PATH need not hold this environment."""
+def own_command() -> list[str]:
+    """By absolute path: the PATH of an agent or a hook need not hold this environment."""
     script = Path(sys.executable).with_name("crossagent")
-    return [str(script), "serve"] if script.exists() else [sys.executable, "-P", "-m", "crossagent", "serve"]
+    return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "crossagent"]
+
+
+def serve_command() -> list[str]:
+    return [*own_command(), "serve"]
 
 
 def plugin_folder() -> Path:

@@ -1,5 +1,29 @@
 """The core: one module for each thing that a user does or sees. It knows no tmux, process or SQL."""
 
-from crossagent.pairing import brief, discuss, escalations, findings, history, peers, requests, reviews
+from crossagent.pairing import (
+    brief,
+    check,
+    discuss,
+    escalations,
+    findings,
+    history,
+    peers,
+    remarks,
+    requests,
+    reviews,
+    stats,
+)
 
-__all__ = ["brief", "discuss", "escalations", "findings", "history", "peers", "requests", "reviews"]
+__all__ = [
+    "brief",
+    "check",
+    "discuss",
+    "escalations",
+    "findings",
+    "history",
+    "peers",
+    "remarks",
+    "requests",
+    "reviews",
+    "stats",
+]

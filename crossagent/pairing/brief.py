@@ -21,6 +21,8 @@ _ERRAND_SECONDS = 24  # a reset and a brief together stay within any client's ti
 def brief(call: Call, pane: str | None, force: bool, wait: Wait) -> Briefed:
     refuse_reviewer(call)
     peer = pick(call, pane)
+    if peer.transport != "pane":
+        raise call.refusal("no_pane", peer)
     seen = call.look(peer)
     if force and seen and seen.drives:
         raise call.refusal("clears_driver", peer)

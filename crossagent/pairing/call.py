@@ -1,6 +1,7 @@
 """What a front hands to the core: who is calling, and what the call needs."""
 
 import re
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,9 @@ from crossagent.context import Redactor, Workspace
 from crossagent.errors import CrossagentError
 from crossagent.protocol.notes import Note
 from crossagent.protocol.notes.pairing import Refusal
+from crossagent.protocol.records import MAX_FIELD
 from crossagent.protocol.state import Caller, Driver, PeerAddress
+from crossagent.protocol.text import encodable
 from crossagent.store import Store
 from crossagent.transports.base import Alert, Desk, Sighting, Transport
 
@@ -42,7 +45,11 @@ class Call:
         address = self.desk.address()
         label = str(address or self.caller.harness or "an agent")
         return Driver(
-            key=self.caller.key, label=label, address=address, conversation=self.desk.conversation()
+            key=self.caller.key,
+            label=label,
+            address=address,
+            conversation=self.desk.conversation(),
+            called_at=time.time(),
         )
 
     def refusal(self, kind: Refusal, detail: object = "") -> CrossagentError:
@@ -59,6 +66,12 @@ class Call:
         if name and not (_TOPIC_NAME.fullmatch(name) and self.redactor.redact(name, "").text == name):
             raise self.refusal("bad_topic_name")
         return name or None
+
+    def short_text(self, text: str, name: str) -> str:
+        """A few lines of someone's, redacted."""
+        if len(text) > MAX_FIELD:
+            raise self.refusal("long_field", name)
+        return self.redactor.redact(encodable(text), name).text.strip() if text else ""
 
     def patience(self, timeout_ms: int | None) -> float | None:
         """Seconds to wait: as the call says, else the config, else what the caller can bear."""

@@ -1,99 +1,175 @@
 """Decides what a request must say, given what the peer is known to remember."""
 
-from crossagent.context import delta
-from crossagent.protocol import prompts, rules
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from crossagent.context import delta, locate
+from crossagent.pairing.renewal import is_for
+from crossagent.protocol import prompts, remark_prompts, rules
 from crossagent.protocol.attachments import Attachment
+from crossagent.protocol.notes import Note
 from crossagent.protocol.prompts import Contents, Exchange, Prompt
 from crossagent.protocol.requests import Carried, Request, Retry
-from crossagent.protocol.state import Round, Topic
+from crossagent.protocol.state import PeerAddress, Round, Topic
+from crossagent.protocol.text import digest
 from crossagent.store import Store
+from crossagent.transports.base import Ready
+
+_DISMISSALS = 10
 
 
-def compose(
-    store: Store, request: Request, retry: Retry, conversation: str | None
-) -> tuple[Prompt | None, Carried]:
-    """`conversation` is the one that the peer was briefed in and is still in. A reset has no prompt."""
-    if request.purpose == "brief":
-        return prompts.brief_prompt(request.nonce), Carried(brief=True)
-    if decided := store.escalations.get(request.decision):
-        return prompts.notice_prompt(request.nonce, decided.escalation), Carried(decisions=[decided.id])
-    if retry.unparsed is not None:
-        return prompts.retry_prompt(request.nonce), Carried(assumes=retry.conversation)
+class Reader(NamedTuple):
+    """A peer, and what it knows without being told."""
+
+    peer: PeerAddress
+    conversation: str | None = None  # the one that it was briefed in and is still in
+    loads: Collection[str] = ()
+    elsewhere: str | None = None  # its worktree, where that is not the driver's
+    panel: Collection[str] = ()
+
+
+class Composed(NamedTuple):
+    prompt: Prompt | None  # a reset has none
+    carried: Carried
+    notes: Collection[Note] = ()
+
+
+def compose(store: Store, request: Request, retry: Retry, ready: Ready) -> Composed:
+    nonce, conversation = request.nonce, None if retry.whole else ready.conversation
+    about = [*filter(None, map(store.findings.get, request.about))]
     if request.purpose == "reset":
-        return None, Carried()
+        return Composed(None, Carried())
+    if request.purpose == "brief":
+        return Composed(prompts.brief_prompt(nonce), Carried(brief=True))
+    if request.purpose == "hand":
+        return Composed(remark_prompts.hand_prompt(nonce, about, request.words), Carried())
+    if request.purpose == "ask":
+        return Composed(remark_prompts.ask_prompt(nonce, about, request.words), Carried())
+    if decided := store.escalations.get(request.decision):
+        return Composed(prompts.notice_prompt(nonce, decided.escalation), Carried(decisions=[decided.id]))
+    if retry.unparsed is not None:
+        return Composed(prompts.retry_prompt(nonce), Carried(assumes=retry.conversation))
     round_ = store.rounds.get(request.round)
     topic = round_ and store.topics.get(round_.topic)
     assert round_ and topic
-    conversation = None if retry.whole else conversation
-    attachments = store.attachments(round_.id)
-    contents = contents_for(store, topic, round_, attachments, request.peer.key, conversation)
-    decisions, assumes = [each.id for each in contents.decisions], conversation if round_.number > 1 else None
-    carried = Carried(brief=contents.brief, decisions=decisions, assumes=assumes)
-    return prompts.review_prompt(request.nonce, contents), carried
+    elsewhere = _other_worktree(ready.folder, Path(topic.worktree))
+    panel = {each.peer.handle for each in store.requests.of_round(round_.id) if each.id != request.id}
+    reader = Reader(request.peer, conversation, () if elsewhere else ready.loads, elsewhere, panel)
+    contents = contents_for(store, topic, round_, store.attachments(round_.id), reader)
+    carried = Carried(
+        brief=contents.brief,
+        decisions=[each.id for each in contents.decisions],
+        rules=[digest(each.text) for each in contents.rules],
+        assumes=conversation if contents.remembers else None,
+    )
+    warns = elsewhere and any(each.is_code for each in contents.attachments)
+    return Composed(
+        prompts.review_prompt(nonce, contents), carried, [Note("other_worktree", elsewhere)] if warns else []
+    )
 
 
 def contents_for(
-    store: Store,
-    topic: Topic,
-    round_: Round,
-    attachments: list[Attachment],
-    peer: str,
-    conversation: str | None,
+    store: Store, topic: Topic, round_: Round, attachments: list[Attachment], reader: Reader
 ) -> Contents:
-    """What a round must tell the peer with this key, which remembers only this conversation."""
-    earlier = [
+    peer = reader.peer
+    answered = [
         (past, request.peer, request.answer)
         for past in store.rounds.of_topic(topic.id)
         for request in store.requests.of_round(past.id)
         if past.finished and rules.uses_round(request.answer.verdict)
     ]
     remembered = [
-        past.id
-        for past, by, answer in earlier
-        if conversation and (by.key, answer.conversation) == (peer, conversation)
+        past
+        for past, by, answer in answered
+        if reader.conversation and (by.key, answer.conversation) == (peer.key, reader.conversation)
     ]
-    forgotten = [(past, by, answer) for past, by, answer in earlier if past.id not in remembered]
-    seen = _latest_diff(store, remembered)
-    is_delta = bool(seen and _diff_of(attachments))
-    if is_delta:
-        attachments = delta(seen, attachments)
-    elif not seen and not _diff_of(attachments):
-        attachments = [*_latest_diff(store, [past.id for past, *_ in earlier]), *attachments]
-    attachments = [*attachments, *_forgotten_quotes(store, [past.id for past, *_ in forgotten], attachments)]
-    untold = [each for each in store.findings.of_topic(topic.id) if not each.told]
+    forgotten = [(past, by, answer) for past, by, answer in answered if past not in remembered]
+    code, is_delta = _unseen_code(store, round_, attachments, remembered)
+    code += _forgotten_quotes(store, [past.id for past, *_ in forgotten], attachments)
+    kind = round_.kind or topic.kind
+    untold = [
+        each for each in store.findings.of_topic(topic.id) if not each.told and each.review != round_.id
+    ]
+    earlier = [each for each in untold if is_for(each, peer.handle, reader.panel)]
+    dismissed = (
+        []
+        if remembered
+        else [each for each in store.findings.dismissed_in(topic.files) if each not in untold]
+    )
     return Contents(
-        kind=topic.kind,
+        kind=kind,
         number=round_.number,
         cap=round_.cap,
         driver=topic.driver.label,
         worktree=topic.worktree,
+        elsewhere=reader.elsewhere,
         message=round_.message,
-        attachments=attachments,
-        brief=conversation is None,
+        aside=round_.aside,
+        task=round_.task or (None if remembered else topic.task),
+        attachments=code,
+        brief=reader.conversation is None,
+        remembers=bool(remembered),
+        rubric=all((past.kind or topic.kind) != kind for past in remembered),
         delta=is_delta,
+        rules=_unknown_rules(store, attachments, reader),
         recap=[
             Exchange(past.number, past.message, str(by), said.verdict, said.rationale)
             for past, by, said in forgotten
+            if peer.is_practice or not by.is_practice
         ],
-        findings=[each.finding for each in untold if each.review != round_.id],
+        findings=[each.finding for each in earlier if peer.is_practice or not each.is_practice],
+        dismissals=[each.finding for each in dismissed if not each.is_practice][:_DISMISSALS],
         decisions=[each.escalation for each in store.escalations.bearing_on(topic, peer)],
     )
 
 
-def _diff_of(attachments: list[Attachment]) -> list[Attachment]:
-    return [each for each in attachments if each.kind == "diff"]
+def _other_worktree(folder: Path | None, worktree: Path) -> str | None:
+    if not folder:
+        return None
+    there = locate(folder)
+    is_here = there.worktree == worktree or (not there.git_dir and there.worktree.is_relative_to(worktree))
+    return None if is_here else str(there.worktree)
+
+
+def _unseen_code(
+    store: Store, round_: Round, attachments: list[Attachment], remembered: list[Round]
+) -> tuple[list[Attachment], bool]:
+    """And whether its diff is only the difference from one that the peer remembers."""
+    seen = {past.id: store.attachments(past.id) for past in remembered}
+    # The latest that it saw under each title: a file may have changed and changed back.
+    known = {(each.kind, each.title): each.text for shown in seen.values() for each in shown}
+    code = [
+        each
+        for each in attachments
+        if each.kind != "rules"
+        and not (
+            (each.inherited or each.kind == "commits") and known.get((each.kind, each.title)) == each.text
+        )
+    ]
+    last_diff = next((past for past in reversed(remembered) if past.diff), None)
+    return (delta(seen[last_diff.id], code), True) if round_.diff and last_diff else (code, False)
 
 
 def _forgotten_quotes(store: Store, round_ids: list[str], present: list[Attachment]) -> list[Attachment]:
     """The lines that earlier rounds quoted, from files of which this round has nothing newer."""
     quotes: list[Attachment] = []
     for id_ in reversed(dict.fromkeys(round_ids)):
-        paths = {each.path for each in (*present, *quotes)}
+        paths = {each.path for each in (*present, *quotes) if each.is_code}
         for each in store.attachments(id_):
-            if each.kind != "diff" and each.path not in paths:
+            if each.kind in ("ref", "selection") and each.path not in paths:
                 quotes.append(each.model_copy(update={"title": f"{each.title}, from an earlier round"}))
     return quotes
 
 
-def _latest_diff(store: Store, round_ids: list[str]) -> list[Attachment]:
-    return next(filter(None, (_diff_of(store.attachments(id_)) for id_ in reversed(round_ids))), [])
+def _unknown_rules(store: Store, attachments: list[Attachment], reader: Reader) -> list[Attachment]:
+    """One text goes once a conversation, though CLAUDE.md is often a link to AGENTS.md."""
+    files, briefing = (
+        [each for each in attachments if each.kind == "rules"],
+        store.briefings.get(reader.peer.key),
+    )
+    known = {digest(each.text) for each in files if each.path in reader.loads and not each.rewritten}
+    if briefing and reader.conversation and briefing.conversation == reader.conversation:
+        known.update(briefing.rules)
+    by_text = {digest(each.text): each for each in reversed(files)}
+    return [each for text, each in reversed(by_text.items()) if text not in known]

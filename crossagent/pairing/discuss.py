@@ -1,66 +1,55 @@
-"""A driver's calls: discuss, wait and cancel."""
+"""A driver's calls: discuss, wait, cancel and retry."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from crossagent.context import gather
 from crossagent.errors import CrossagentError
-from crossagent.pairing import topics
+from crossagent.pairing import asking, drivers, topics
+from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call
-from crossagent.pairing.compose import contents_for
-from crossagent.pairing.escalations import hear
-from crossagent.pairing.findings import Answer, resolve_finding
+from crossagent.pairing.compose import Reader, contents_for
+from crossagent.pairing.escalations import news
+from crossagent.pairing.findings import resolve_finding
 from crossagent.pairing.peers import pick
 from crossagent.pairing.requests import advance, transition
-from crossagent.pairing.reviews import find_round, review, review_of, shown
+from crossagent.pairing.reviews import doing, find_round, present_review, review, shown
 from crossagent.pairing.roles import has_left, refuse_reviewer
 from crossagent.protocol import rules
-from crossagent.protocol.attachments import Selection
 from crossagent.protocol.notes import Note
-from crossagent.protocol.prompts import decision_line, review_prompt
+from crossagent.protocol.prompts import review_prompt
 from crossagent.protocol.proposal import Proposal
-from crossagent.protocol.records import Kind, Review
+from crossagent.protocol.records import Review
 from crossagent.protocol.requests import Cancelled
-from crossagent.protocol.state import PeerAddress, Round, TrackedEscalation
-from crossagent.protocol.text import digest, encodable
+from crossagent.protocol.state import PeerAddress, Round, Topic, TrackedEscalation
 from crossagent.waiting import Wait
 
+__all__ = ["STUCK_SECONDS", "Ask", "cancel", "discuss", "follow_up", "preview", "retry", "wait_reply"]
+
 STUCK_SECONDS = 5  # then the caller is told, though the request stays and goes once it can
-
-
-@dataclass(frozen=True)
-class Ask:
-    message: str
-    kind: Kind = "implementation"
-    pane: str | None = None
-    topic: str | None = None
-    diff: bool | str = False
-    refs: Sequence[str] = ()
-    selection: Selection | None = None
-    panel: Sequence[str] = ()
-    answers: Sequence[Answer] = ()
-    new_topic: bool = False
 
 
 def discuss(call: Call, ask: Ask, wait: Wait) -> Review:
     """Get a review. Repeating a call joins the request that it made, and sends nothing."""
     refuse_reviewer(call)
-    topics.adopt(call, ask.topic)
-    if escalation := call.store.escalations.open_of(call.caller.key):
+    drivers.adopt(call, ask.topic)
+    if escalation := topics.lock_on(call.store, call.driver):
         return _locked(call, escalation)
-    proposal = _proposal(call, ask, _choose_peers(call, ask))
+    change = asking.change_of(call, ask.diff) if ask.diff else None
+    proposal = asking.propose(call, ask, change)
+    topic = topics.open_topic(call.store, proposal)
+    proposal = asking.addressed(ask, proposal, _choose_peers(call, ask, proposal, topic))
     earlier = topics.obstacle(call.store, proposal)
-    round_ = earlier or _store(call, ask, _with_context(call, ask, proposal))
+    round_ = earlier or _store(call, ask, asking.with_code(call, ask, proposal, change, topic))
     if isinstance(round_, TrackedEscalation):
         return _locked(call, round_)
     if round_.digest != proposal.digest:
         result = _await_review(call, round_, replace(wait, seconds=0))
         return _not_sent(call, result, Note("old_message", round_.id), Note("resend_message"))
     call.desk.mark_as_driver()
-    is_stale = earlier and _code_has_changed(call, ask, proposal, round_)
-    result = _await_review(call, round_, wait)
-    return _not_sent(call, result, Note("old_code", round_.id), Note("resend_code")) if is_stale else result
+    result = _await_review(call, round_, wait, is_repeat=bool(earlier))
+    if earlier and result.stale:
+        return _not_sent(call, result, Note("old_code", round_.id), Note("resend_code"))
+    return result
 
 
 def wait_reply(call: Call, id_: str | None, wait: Wait) -> Review:
@@ -68,9 +57,7 @@ def wait_reply(call: Call, id_: str | None, wait: Wait) -> Review:
 
 
 def cancel(call: Call, id_: str | None = None) -> Review:
-    round_ = find_round(call, id_)
-    if not call.caller.human and round_.driver != call.caller.key:
-        raise call.refusal("others_request", round_.id)
+    round_ = _own_round(call, id_)
     while unfinished := [each for each in call.store.requests.of_round(round_.id) if each.unfinished]:
         transition(call, unfinished[0], Cancelled())
     result = wait_reply(call, round_.id, Wait(0))
@@ -79,82 +66,80 @@ def cancel(call: Call, id_: str | None = None) -> Review:
     return result
 
 
+def retry(call: Call, id_: str | None, wait: Wait) -> Review:
+    """Sends a failed request's message again, with the code as it is now."""
+    round_ = _own_round(call, id_)
+    requests = call.store.requests.of_round(round_.id)
+    has_failed = round_.finished and any(each.state == "failed" for each in requests)
+    if not has_failed or rules.uses_round(rules.joint_verdict(requests)):
+        raise call.refusal("not_failed", round_.id)
+    topics.mark_read(call.store, round_.id)
+    topic = call.store.topics.get(round_.topic)
+    assert topic
+    ask = Ask(
+        round_.message,
+        round_.kind or topic.kind,
+        topic=topic.id,
+        diff=round_.diff,
+        refs=[f"{round_.worktree}/{ref}" for ref in round_.refs],
+        panel=[each.first_asked for each in requests if each.passed_over or call.look(each.peer)],
+        task=topic.task,
+        kept=[each for each in call.store.attachments(round_.id) if each.kind == "selection"],
+    )
+    return discuss(call, ask, wait)
+
+
 def follow_up(call: Call, message: str, topic: str | None = None) -> Ask:
-    """The next round of a topic, by default the caller's latest, with its kind and its kind of diff."""
-    last = call.store.rounds.latest_of(call.caller.key, topic)
-    if not last or not (found := call.store.topics.get(last.topic)):
+    """The next round of a topic, by default the caller's latest. The human may speak in any topic."""
+    last = call.store.rounds.latest_of(call.caller.key)
+    if not (found := call.store.topics.get(topic or (last.topic if last else None))):
         raise call.refusal("no_topic_yet")
-    return Ask(message, found.kind, topic=found.id, diff=last.diff)
+    return Ask(message, topic=found.id)
 
 
 def preview(call: Call, ask: Ask) -> tuple[str, list[Note]]:
     """The request as a peer that remembers nothing would get it, and its warnings."""
-    proposal = _with_context(call, ask, _proposal(call, replace(ask, message=ask.message.strip() or "…"), []))
-    topic = topics.open_topic(call.store, proposal) or proposal.as_topic()
-    topic.files = proposal.files_with(topic)
-    contents = contents_for(call.store, topic, proposal.as_round(topic), proposal.attachments, "", None)
+    ask = replace(ask, message=ask.message.strip() or "…")
+    change = asking.change_of(call, ask.diff) if ask.diff else None
+    proposal = asking.propose(call, ask, change)
+    topic = topics.open_topic(call.store, proposal)
+    proposal = asking.with_code(call, ask, proposal, change, topic)
+    topic = topic or proposal.as_topic()
+    topic.files, anyone = proposal.files_with(topic), Reader(PeerAddress(harness=""))
+    contents = contents_for(call.store, topic, proposal.as_round(topic), proposal.attachments, anyone)
     return review_prompt("", replace(contents, brief=False)).body, proposal.notes
 
 
-def _choose_peers(call: Call, ask: Ask) -> list[PeerAddress]:
-    if ask.panel and ask.pane:
+def _own_round(call: Call, id_: str | None) -> Round:
+    round_ = find_round(call, id_)
+    if not call.caller.human and round_.driver != call.caller.key:
+        raise call.refusal("others_request", round_.id)
+    return round_
+
+
+def _choose_peers(call: Call, ask: Ask, proposal: Proposal, topic: Topic | None) -> list[PeerAddress]:
+    if sum(map(bool, (ask.panel, ask.pane, ask.peer))) > 1:
         raise call.refusal("pane_and_panel")
-    store, names = call.store, ask.panel or [ask.pane or ""]
-    if not any(names) and (topic := topics.open_topic(store, _proposal(call, ask, []))):
-        latest = store.rounds.of_topic(topic.id)[-1:]
-        panel = [request.peer for round_ in latest for request in store.requests.of_round(round_.id)]
-        if len(panel) > 1:  # a panel's next round goes to those of it that are still there
-            names = [peer.pane for peer in panel if call.look(peer)] or names
+    store, names = call.store, ask.panel or [ask.pane or ask.peer or ""]
+    if not any(names) and topic and (staying := _staying_peers(call, topic)):
+        return staying
     try:
         return list(dict.fromkeys(pick(call, name) for name in names))
     except CrossagentError:
         # A peer may have answered before it left. Its address leads to that review, and sends nothing.
         unread = [each for each in store.rounds.unread() if each.driver == call.caller.key]
         peers = [request.peer for last in unread[-1:] for request in store.requests.of_round(last.id)]
-        if peers and topics.obstacle(store, _proposal(call, ask, peers)):
+        if peers and topics.obstacle(store, asking.addressed(ask, proposal, peers)):
             return peers
         raise
 
 
-def _proposal(call: Call, ask: Ask, peers: Sequence[PeerAddress]) -> Proposal:
-    message, limit = encodable(ask.message), call.config.defaults.max_request_bytes
-    if not message.strip():
-        raise call.refusal("empty_message")
-    if len(message.encode()) > limit:
-        raise call.refusal("long_message", limit)
-    panes = sorted(peer.pane for peer in peers)
-    return Proposal(
-        driver=call.driver,
-        worktree=call.worktree,
-        branch=call.workspace.branch(),
-        kind=ask.kind,
-        message=message,
-        topic=call.topic_name(ask.topic),
-        digest=digest(ascii((message, ask.kind, ask.diff, list(ask.refs), ask.selection, panes))),
-        peers=peers,
-        cap=None if call.caller.human else call.config.defaults.max_rounds,
-        new_topic=ask.new_topic,
-        diff=ask.diff,
-    )
-
-
-def _with_context(call: Call, ask: Ask, proposal: Proposal) -> Proposal:
-    """Gathers the code, and redacts it and the message."""
-    spent, cwd = len(proposal.message.encode()), call.caller.cwd
-    code = gather(
-        call.workspace,
-        call.config,
-        cwd=cwd,
-        diff=ask.diff,
-        refs=ask.refs,
-        selection=ask.selection,
-        spent=spent,
-    )
-    masked = call.redactor.redact(proposal.message, "the message")
-    notes = list(dict.fromkeys([*masked.warnings, *code.warnings]))
-    return replace(
-        proposal, message=masked.text, attachments=code.attachments, ref=code.first_quote, notes=notes
-    )
+def _staying_peers(call: Call, topic: Topic) -> list[PeerAddress]:
+    """Those of a topic's last round, unless the caller's own choice of a pane holds."""
+    latest = call.store.rounds.of_topic(topic.id)[-1:]
+    peers = [request.peer for round_ in latest for request in call.store.requests.of_round(round_.id)]
+    is_own_pane_peer = [peer.transport for peer in peers] == ["pane"] and topic.driver.key == call.caller.key
+    return [] if is_own_pane_peer else [peer for peer in peers if call.look(peer)]
 
 
 def _store(call: Call, ask: Ask, proposal: Proposal) -> TrackedEscalation | Round:
@@ -164,14 +149,7 @@ def _store(call: Call, ask: Ask, proposal: Proposal) -> TrackedEscalation | Roun
         return topics.admit(call.store, proposal)
 
 
-def _code_has_changed(call: Call, ask: Ask, proposal: Proposal, round_: Round) -> bool:
-    try:
-        return _with_context(call, ask, proposal).attachments != call.store.attachments(round_.id)
-    except CrossagentError:  # it could be gathered then
-        return True
-
-
-def _await_review(call: Call, round_: Round, wait: Wait) -> Review:
+def _await_review(call: Call, round_: Round, wait: Wait, is_repeat: bool = False) -> Review:
     """Delivers, and waits for the replies."""
     requests, last_hope = call.store.requests.of_round(round_.id), time.monotonic()
     for _ in wait.ticks():
@@ -181,21 +159,28 @@ def _await_review(call: Call, round_: Round, wait: Wait) -> Review:
         last_hope = last_hope if rules.is_stuck(requests) else time.monotonic()
         if not requests or time.monotonic() - last_hope > STUCK_SECONDS:
             break
-        wait.report("; ".join(f"{each.peer}: {call.say(each.why)}" for each in requests if each.why))
+        wait.report("; ".join(f"{each.peer}: {doing(call, each)}" for each in requests))
     latest = find_round(call, round_.id)
-    result = review_of(call, latest)
+    result = present_review(call, latest, even_pending=is_repeat)
+    if latest.driver != call.caller.key:
+        return result
+    if result.stale and result.verdict == "AGREE":
+        topics.reopen(call.store, latest)
     # A review that reaches nobody stays unread, so that the same call gets it again.
-    if latest.finished and latest.driver == call.caller.key and (round_.finished or not has_left(call, wait)):
-        wait.once_delivered(lambda: topics.mark_read(call.store, latest.id))
-        result.warnings += [call.say(Note("decided_meanwhile", decision_line(each))) for each in hear(call)]
+    if round_.finished or not has_left(call, wait):
+        if latest.finished:
+            wait.once_delivered(lambda: topics.mark_read(call.store, latest.id))
+        result.warnings += news(call)
     return result
 
 
 def _locked(call: Call, tracked: TrackedEscalation) -> Review:
+    drivers.note_told(call, tracked.id)
     result = Review(status="needs_human", escalation=shown(call, tracked), topic=tracked.escalation.topic)
-    if unread := next((each for each in call.store.rounds.unread() if each.escalation == tracked.id), None):
-        topics.mark_read(call.store, unread.id)
-        result = review(call, unread.id)
+    unread = [each for each in call.store.rounds.unread() if each.escalation == tracked.id and not each.aside]
+    if unread:
+        topics.mark_read(call.store, unread[0].id)
+        result = review(call, unread[0].id)
     result.sent, result.next = False, call.say(Note("needs_human"))
     result.warnings.append(call.say(Note("locked", tracked.id)))
     return result

@@ -3,19 +3,19 @@
 import time
 from dataclasses import replace
 
-from crossagent.context import relative_path
-from crossagent.pairing import topics
+from crossagent.context.quotes import located
+from crossagent.pairing import asking, drivers, topics
 from crossagent.pairing.call import Call
+from crossagent.pairing.outcomes import open_escalation
 from crossagent.pairing.requests import advance, transition
 from crossagent.pairing.reviews import shown
 from crossagent.pairing.roles import has_left, refuse_reviewer
-from crossagent.protocol.location import Location
 from crossagent.protocol.notes import Note
-from crossagent.protocol.proposal import Proposal
-from crossagent.protocol.records import MAX_FIELD, DecidedVia, Decision, Escalation, Positions
+from crossagent.protocol.prompts import decision_line
+from crossagent.protocol.records import DecidedVia, Decision, Escalation, Positions
 from crossagent.protocol.requests import Cancelled, Request
 from crossagent.protocol.state import TrackedEscalation
-from crossagent.protocol.text import encodable, shortened
+from crossagent.protocol.text import shortened
 from crossagent.waiting import Wait
 
 
@@ -25,25 +25,28 @@ def escalate(
     """Opens an escalation, or fills in the caller's open one."""
     if not positions.question.strip():
         raise call.refusal("empty_question")
-    stated = {name: _clean(call, text, name) for name, text in positions if text.strip()}
-    if ref:
-        place = Location.parse(_clean(call, ref, "ref"))
-        ref = str(replace(place, path=relative_path(call.workspace, place.path)))
-    store, driver, branch, topic = call.store, call.driver, call.workspace.branch(), call.topic_name(topic)
-    topics.adopt(call, topic)
+    stated = {name: call.short_text(text, name) for name, text in positions if text.strip()}
+    if ref := call.short_text(ref or "", "ref"):
+        ref = str(located(call.workspace, call.caller.cwd, ref))
+    asked = asking.propose(call, asking.Ask(stated["question"], "question", topic=topic), None)
+    store, driver = call.store, call.driver
+    drivers.adopt(call, topic)
     with store.transaction():
         if tracked := store.escalations.open_of(driver.key):
             added: dict[str, str | None] = {
                 name: stated[name] for name in stated.keys() - tracked.peers_words
             }
             added["ref"] = ref or tracked.escalation.ref
-            tracked.escalation = tracked.escalation.model_copy(update=added)
+            tracked.escalation, tracked.driver = tracked.escalation.model_copy(update=added), driver
             return shown(call, store.escalations.put(tracked))
-        asked = Proposal(driver, call.worktree, branch, "question", stated["question"], topic)
         latest = next((each.id for each in store.topics.open_of(driver.key)), None)
         about = topics.open_topic(store, replace(asked, topic=topic or latest))
         about = about or topics.start_topic(store, asked)
-        tracked = topics.open_escalation(store, about, Positions(**stated), ref, "driver")
+        about.driver = driver if about.driver.key == driver.key else about.driver
+        seen = [each for each in store.rounds.of_topic(about.id) if each.finished]
+        tracked = open_escalation(
+            store, about, Positions(**stated), ref or None, "driver", seen[-1] if seen else None
+        )
     call.alert(Note("calls_to_decide", stated["question"]), call.worktree)
     return shown(call, tracked)
 
@@ -51,9 +54,10 @@ def escalate(
 def decide(call: Call, id_: str | None, decision: Decision, note: str | None, via: DecidedVia) -> Escalation:
     """The first decision stands. A driver that is not waiting for it gets it in its pane."""
     refuse_reviewer(call)
-    note = _clean(call, note or "", "note") or None
+    note = call.short_text(note or "", "note") or None
     if decision == "answer" and not note:
         raise call.refusal("empty_answer")
+    drivers.adopt(call)
     store, id_ = call.store, _find(call, id_).id  # a wrong id makes no store
     with store.transaction():
         tracked = _find(call, id_)
@@ -67,20 +71,30 @@ def decide(call: Call, id_: str | None, decision: Decision, note: str | None, vi
         escalation.status, escalation.decision, escalation.note = "decided", decision, note
         escalation.decided_via, tracked.heard = via if call.caller.human else "relayed", is_own
         if not is_own and (driver := tracked.driver.address):
-            notice = Request(purpose="notice", decision=id_, peer=driver, worktree=escalation.worktree)
+            notice = Request(
+                purpose="notice",
+                decision=id_,
+                peer=driver,
+                worktree=escalation.worktree,
+                follows=tracked.driver.conversation,
+                follows_since=tracked.driver.called_at or time.time(),
+            )
             tracked.notice = store.requests.put(notice).id
         store.escalations.put(tracked)
         if topic := store.topics.get(escalation.topic):
             store.topics.put(topic.model_copy(update={"status": "decided", "active_at": time.time()}))
         for round_ in store.rounds.of_topic(escalation.topic):
-            topics.mark_read(store, round_.id)
+            if not round_.aside:
+                topics.mark_read(store, round_.id)
     if tracked.notice:
         advance(call, tracked.notice)
     return shown(call, tracked)
 
 
 def wait_decision(call: Call, id_: str | None, wait: Wait) -> Escalation:
+    drivers.adopt(call)
     first = tracked = _find(call, id_)
+    drivers.note_told(call, first.id)
     for _ in wait.ticks(0.05, 0.1):
         tracked = _find(call, first.id)
         if tracked.escalation.status == "decided":
@@ -91,18 +105,23 @@ def wait_decision(call: Call, id_: str | None, wait: Wait) -> Escalation:
     return tracked.escalation.model_copy(update={"next": call.say(Note("undecided"))})
 
 
+def news(call: Call) -> list[str]:
+    """The decisions that have waited for this call, in words."""
+    return [call.say(Note("decided_meanwhile", decision_line(each))) for each in hear(call)]
+
+
 def hear(call: Call) -> list[Escalation]:
     """The decisions that this driver learns of now, and so need not be sent to its pane."""
     store = call.store
     if not store.escalations.unheard_by(call.caller.key):
         return []
     with store.transaction():
-        news = store.escalations.unheard_by(call.caller.key)
-        for tracked in news:
+        unheard = store.escalations.unheard_by(call.caller.key)
+        for tracked in unheard:
             store.escalations.put(tracked.model_copy(update={"heard": True}))
             if (notice := store.requests.get(tracked.notice)) and notice.state == "queued":
                 transition(call, notice, Cancelled())
-    return [each.escalation for each in news]
+    return [each.escalation for each in unheard]
 
 
 def open_escalations(call: Call, everywhere: bool = False) -> list[Escalation]:
@@ -132,9 +151,3 @@ def _find(call: Call, id_: str | None) -> TrackedEscalation:
     if id_:
         raise call.refusal("no_escalation", repr(shortened(id_, 40)))
     raise call.refusal("no_escalation_yet")
-
-
-def _clean(call: Call, text: str, name: str) -> str:
-    if len(text) > MAX_FIELD:
-        raise call.refusal("long_field", name)
-    return call.redactor.redact(encodable(text), name).text.strip()

@@ -1,16 +1,14 @@
-"""A finding's life: the driver answers it, and the peer repeats or drops it."""
+"""The findings that are open, and the driver's answer to one."""
 
-from collections.abc import Container, Sequence
+import time
 from typing import Literal
 
 from pydantic import BaseModel
 
 from crossagent.pairing.call import Call
-from crossagent.protocol import rules
 from crossagent.protocol.records import Finding
-from crossagent.protocol.state import Round, TrackedFinding
+from crossagent.protocol.state import TrackedFinding
 from crossagent.protocol.text import encodable, shortened
-from crossagent.store import Store
 
 
 class Answer(BaseModel, defer_build=True):
@@ -21,7 +19,7 @@ class Answer(BaseModel, defer_build=True):
 
 def open_findings(call: Call) -> list[TrackedFinding]:
     """Those of the last day, on this worktree's present branch."""
-    return call.store.findings.open_on_branch(call.worktree, call.workspace.branch())
+    return call.store.findings.open_on(call.worktree, call.workspace.branches())
 
 
 def may_have_findings(call: Call, review: str) -> bool:
@@ -30,33 +28,36 @@ def may_have_findings(call: Call, review: str) -> bool:
     return bool(round_ and not round_.finished) or call.store.findings.any_open_from(review)
 
 
-def renew(
-    store: Store, round_: Round, other_peers: Container[str], raised: Sequence[TrackedFinding]
-) -> list[Finding]:
-    """A peer's review settles each earlier finding that it does not repeat, its predecessor's too."""
-    known = [old for old in store.findings.of_topic(round_.topic) if old.review != round_.id and not old.told]
-    earlier = [old for old in known if old.finding.author not in other_peers]
-    for is_repeat in (rules.says_the_same, rules.is_at_the_same_lines):
-        for new in raised:
-            repeated = [old for old in earlier if is_repeat(old.finding, new.finding)]
-            if not new.id and (still := [old for old in repeated if old.finding.state == "open"]):
-                new.id = still[0].id
-                earlier.remove(still[0])
-    for old in earlier:
-        old.finding.state, old.told = "settled" if old.finding.state == "open" else old.finding.state, True
-        store.findings.put(old)
-    for tracked in raised:
-        tracked.id = tracked.finding.id = tracked.id or store.findings.new_id()
-    return [store.findings.put(tracked).finding for tracked in raised]
+def find(call: Call, id_: str) -> TrackedFinding:
+    if tracked := call.store.findings.get(id_):
+        return tracked
+    raise call.refusal("no_finding", repr(shortened(id_, 40)))
 
 
 def resolve_finding(
     call: Call, id_: str, state: Literal["applied", "dismissed"], reason: str | None = None
 ) -> Finding:
-    said = shortened(call.redactor.redact(encodable(reason or ""), "the reason").text, 2000) or None
+    said = shortened(call.redactor.redact(encodable(reason), "the reason").text, 2000) if reason else None
+    _refuse_others(call, find(call, id_))
     with call.store.transaction():
-        tracked = call.store.findings.get(id_)
-        if not tracked:
-            raise call.refusal("no_finding", repr(shortened(id_, 40)))
-        tracked.finding.state, tracked.finding.reason, tracked.told = state, said, False
+        tracked = find(call, id_)
+        tracked.finding.state, tracked.finding.reason, tracked.told = state, said or None, False
         return call.store.findings.put(tracked).finding
+
+
+def reopen(call: Call, id_: str) -> Finding:
+    _refuse_others(call, find(call, id_))
+    with call.store.transaction():
+        tracked = find(call, id_)
+        if tracked.finding.state != "open":
+            tracked.finding.state, tracked.finding.reason, tracked.told = "open", None, False
+            tracked.raised_at = time.time()
+        return call.store.findings.put(tracked).finding
+
+
+def _refuse_others(call: Call, tracked: TrackedFinding) -> None:
+    if call.caller.human or (tracked.handed_to and tracked.handed_to == call.driver.address):
+        return
+    topics = filter(None, map(call.store.topics.get, (tracked.topic, *tracked.earlier_topics)))
+    if not any(topic.driver.is_same_as(call.driver) for topic in topics):
+        raise call.refusal("others_finding", tracked.id)

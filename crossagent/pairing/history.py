@@ -1,7 +1,7 @@
 """What was said: topics, rounds and decisions, as records and as markdown."""
 
 from crossagent.pairing.call import Call
-from crossagent.pairing.reviews import review, review_of, shown
+from crossagent.pairing.reviews import find_round, review_of, shown
 from crossagent.protocol import markdown, rules
 from crossagent.protocol.notes import Note
 from crossagent.protocol.paging import page
@@ -25,7 +25,7 @@ def history(
         raise call.refusal("bad_offset")
     store, result = call.store, History(next=call.say(Note("all")))
     if id_:
-        found = review(call, id_)
+        found = review_of(call, find_round(call, id_))
         result.id = found.id
         result.rationale, result.next_offset = page(markdown.whole_text(found), offset)
     else:
@@ -64,8 +64,12 @@ def forget(call: Call, topic: str | None = None) -> int:
     with store.transaction():
         doomed = [_find(call, topic)] if topic else store.topics.all()
         for each in doomed:
-            for request in store.requests.of_topic(each.id):
+            remarks = store.requests.about(
+                [found.id for found in store.findings.of_topic(each.id) if found.topic == each.id]
+            )
+            for request in (*store.requests.of_topic(each.id), *remarks):
                 call.transports[request.peer.transport].cancel(request)
+                store.requests.delete(request.id)
             for tracked in store.escalations.of_topic(each.id):
                 store.requests.delete(tracked.notice)
             store.topics.delete(each.id)
@@ -83,8 +87,9 @@ def _find(call: Call, id_: str) -> Topic:
 
 
 def _summary(call: Call, topic: Topic) -> TopicSummary:
-    branch = call.workspace.branch() if topic.worktree == call.worktree else topic.branch
-    is_idle = topic.status == "open" and rules.has_lapsed(topic, branch)
+    is_here = topic.status == "open" and topic.worktree == call.worktree
+    branches = call.workspace.branches() if is_here else {topic.branch}
+    is_idle = topic.status == "open" and rules.has_lapsed(topic, branches)
     lapsed = is_idle and not call.store.escalations.open_on(topic.id)
     return TopicSummary(
         topic=topic.id,
@@ -104,6 +109,6 @@ def _round_summary(call: Call, round_: Round) -> RoundSummary:
         round=round_.number,
         status=rules.joint_status(requests),
         verdict=rules.joint_verdict(requests),
-        panes=[request.peer.pane for request in requests],
+        panes=[request.peer.handle for request in requests],
         message=shortened(round_.message, 120),
     )

@@ -1,12 +1,15 @@
 """Listing, choosing and starting peers."""
 
 import contextlib
+from typing import Literal
 
 from crossagent.context import locate
 from crossagent.errors import CrossagentError
+from crossagent.pairing import drivers, naming
 from crossagent.pairing.call import Call
+from crossagent.pairing.escalations import news
 from crossagent.protocol.notes import Note
-from crossagent.protocol.records import PaneText, Peer, PeerList, Ping, Scope
+from crossagent.protocol.records import HeadlessPeer, PaneText, Peer, PeerList, Ping, Scope
 from crossagent.protocol.state import Choice, PeerAddress
 from crossagent.protocol.text import printable
 from crossagent.transports.base import NoSuchPeer, Sighting, Unreachable
@@ -30,46 +33,62 @@ def ping(call: Call, told: str | None = None) -> Ping:
     try:
         call.desk.check()
     except Unreachable as error:
-        result.reason, result.next = str(error), call.say(Note("needs_tmux"))
+        result.reason, result.next = str(error), _with_news(call, _without_panes(call, "no_tmux"))
         return result
     if pane := call.desk.pane(told):
-        result.mode, result.pane, result.next = "tmux", pane, call.say(Note("list_peers"))
+        result.mode, result.pane, result.next = "tmux", pane, _with_news(call, Note("list_peers"))
         result.harness = address.harness if (address := call.desk.address()) else result.harness
     else:
-        result.reason, result.next = call.say(Note("pane_lost")), call.say(Note("tell_pane"))
+        result.reason, result.next = call.say(Note("pane_lost")), _with_news(call, Note("tell_pane"))
     return result
 
 
 def list_peers(call: Call, scope: Scope = "repo") -> PeerList:
     last = call.store.choices.get(call.caller.key)
-    peers = [_shown(call, each, last) for each in _sightings(call, scope)]
+    headless = [
+        _shown_headless(call, each.address, last) for each in call.transports["headless"].peers(scope)
+    ]
+    try:
+        peers = [_shown(call, each, last) for each in _sightings(call, scope)]
+    except Unreachable as error:
+        if not headless:
+            raise
+        advice = _without_panes(call, "no_tmux")
+        return PeerList(peers=[], headless=headless, next=f"{error} {_with_news(call, advice)}")
     paired = next((peer for peer in peers if peer.paired), None)
     if not peers:
-        advice = Note("no_peer")
+        advice = _without_panes(call, "only_named")
     elif not call.caller.human and not call.desk.pane():
         advice = Note("may_be_listed")
     elif paired or len(peers) == 1:
         advice = Note("keep_peer", (paired or peers[0]).pane)
     else:
         advice = Note("pick_peer")
-    return PeerList(peers=peers, next=call.say(advice))
+    return PeerList(peers=peers, headless=headless, next=_with_news(call, advice))
 
 
 def pick(call: Call, name: str | None) -> PeerAddress:
-    """The named peer, else the one last paired with, else the only one. Never a guess."""
+    """The named peer, else the one last paired with, else the only one, else the default. Never a guess."""
     if name:
-        named = _find(call, name)
-        if not call.caller.human and call.desk.pane() == named.pane:
+        named = naming.named(call, name)
+        if not call.caller.human and named.pane and call.desk.pane() == named.pane:
             raise call.refusal("own_pane", name)
         return named
-    with contextlib.suppress(NoSuchPeer):
-        if (last := call.store.choices.get(call.caller.key)) and _find(
-            call, last.peer.pane
-        ).key == last.peer.key:
+    last, default = call.store.choices.get(call.caller.key), call.config.defaults.peer
+    with contextlib.suppress(NoSuchPeer, Unreachable):
+        if last and call.transports[last.peer.transport].find(last.peer.handle).key == last.peer.key:
             return last.peer
-    found = _sightings(call, "repo")
+    try:
+        found = _sightings(call, "repo")
+    except Unreachable as error:
+        if default:
+            return naming.named(call, default)
+        advice = _without_panes(call, "no_tmux")
+        raise Unreachable(f"{error} {call.say(advice)}" if advice.detail else str(error)) from error
     if not found:
-        raise NoPeer(call.say(Note("no_peer")))
+        if default:
+            return naming.named(call, default)
+        raise NoPeer(call.say(_without_panes(call, "only_named")))
     if not call.caller.human and not call.desk.pane():
         raise call.refusal("name_the_peer")
     if len(found) > 1:
@@ -81,8 +100,8 @@ def pick(call: Call, name: str | None) -> PeerAddress:
 
 
 def choose(call: Call, peer: PeerAddress) -> str:
-    """Send the caller's next requests to this peer. Returns its pane."""
-    return call.store.choices.put(Choice(id=call.caller.key, peer=peer)).peer.pane
+    """Send the caller's next requests to this peer. Returns its pane, or its name if it has none."""
+    return call.store.choices.put(Choice(id=call.caller.key, peer=peer)).peer.handle
 
 
 def start(call: Call, agent: str | None = None) -> str:
@@ -91,7 +110,8 @@ def start(call: Call, agent: str | None = None) -> str:
 
 
 def read(call: Call, name: str, lines: int | None = None) -> PaneText:
-    pane = _find(call, name).pane
+    if not (pane := naming.named(call, name).pane):
+        raise call.refusal("no_pane", name)
     if lines is not None and not 0 < lines <= _MAX_LINES:
         raise call.refusal("bad_lines", _MAX_LINES)
     masked = call.redactor.redact(printable(call.desk.screen(pane, lines or 0)), f"pane {pane}")
@@ -100,8 +120,17 @@ def read(call: Call, name: str, lines: int | None = None) -> PaneText:
     return PaneText(pane=pane, content=content, warnings=warnings, next=advice)
 
 
-def _find(call: Call, name: str) -> PeerAddress:
-    return call.transports["pane" if name.lstrip("%").isdecimal() else "headless"].find(name)
+def _without_panes(call: Call, kind: Literal["no_tmux", "only_named"]) -> Note:
+    if default := call.config.defaults.peer:
+        return Note("default_peer", default)
+    if names := [each.address.name for each in call.transports["headless"].peers("repo")]:
+        return Note(kind, ", ".join(names))
+    return Note("needs_tmux" if kind == "no_tmux" else "no_peer")
+
+
+def _with_news(call: Call, advice: Note) -> str:
+    drivers.adopt(call)
+    return " ".join([*news(call), call.say(advice)])
 
 
 def _sightings(call: Call, scope: Scope) -> list[Sighting]:
@@ -111,6 +140,7 @@ def _sightings(call: Call, scope: Scope) -> list[Sighting]:
 def _shown(call: Call, seen: Sighting, last: Choice | None) -> Peer:
     return Peer(
         pane=seen.address.pane,
+        peer=seen.address.name or seen.address.harness,
         harness=seen.address.harness,
         state=seen.state,
         reason=call.say(seen.why) if seen.why else None,
@@ -121,3 +151,9 @@ def _shown(call: Call, seen: Sighting, last: Choice | None) -> Peer:
         briefed=seen.briefed,
         paired=last is not None and last.peer.key == seen.address.key,
     )
+
+
+def _shown_headless(call: Call, address: PeerAddress, last: Choice | None) -> HeadlessPeer:
+    is_paired = last is not None and last.peer.key == address.key
+    model = call.config.profile(address.name).model
+    return HeadlessPeer(peer=address.name, harness=address.harness, model=model, paired=is_paired)

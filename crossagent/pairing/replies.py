@@ -1,7 +1,7 @@
 """Decides what a turn that has ended comes to: an answer, a failure, or asking once more."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from crossagent.context import locate
 from crossagent.context.placing import place
 from crossagent.pairing.call import Call
 from crossagent.protocol.notes import Note
-from crossagent.protocol.reply import Reply, parse_reply
+from crossagent.protocol.reply import Mark, Reply, parse_reply
 from crossagent.protocol.requests import Answered, Delivered, Failed, Queued, Request, Retry, Stage
 from crossagent.protocol.state import TrackedFinding
 from crossagent.protocol.text import encodable, shortened
@@ -21,27 +21,33 @@ class Outcome(NamedTuple):
     stage: Stage
     notes: Sequence[Note] = ()
     findings: Sequence[TrackedFinding] = ()
+    marks: Mapping[str, Mark] = {}
 
 
 def judge(call: Call, request: Request, ended: Ended) -> Outcome:
     turn, stage, notes = ended.turn, request.stage, [*ended.turn.notes]
     if turn.failure:
         return Outcome(_failed(call, request, turn.failure), notes)
-    if request.purpose != "review":
+    if not request.wants_reply:
         return Outcome(Answered())
     assert isinstance(stage, Delivered)
+    usage = turn.usage.plus(stage.retry.usage) if turn.usage else stage.retry.usage
     if turn.incomplete:
-        retry = stage.retry.model_copy(update={"whole": True})
+        retry = stage.retry.model_copy(update={"whole": True, "usage": usage})
         return Outcome(Queued(retry=retry), [Note("not_attached"), *notes])
     if stage.carried.assumes and turn.conversation not in ("", stage.carried.assumes):
-        return Outcome(Queued(retry=Retry(whole=True)), [*notes, Note("changed_conversation")])
+        return Outcome(Queued(retry=Retry(whole=True, usage=usage)), [*notes, Note("changed_conversation")])
     masked = call.redactor.redact(encodable(turn.text), "the reply")
+    if request.purpose == "ask":
+        return Outcome(Answered(conversation=turn.conversation, rationale=masked.text.strip()), notes)
     reply = parse_reply(masked.text)
     if reply.verdict == "UNPARSED":
         if turn.typed_into:
             return Outcome(_failed(call, request, Note("typed_over")), notes)
         if stage.retry.unparsed is None:
-            retry = Retry(whole=stage.retry.whole, unparsed=masked.text, conversation=turn.conversation)
+            retry = Retry(
+                whole=stage.retry.whole, unparsed=masked.text, conversation=turn.conversation, usage=usage
+            )
             return Outcome(Queued(retry=retry), notes)
         both = dict.fromkeys(filter(None, (stage.retry.unparsed, masked.text)))
         reply = Reply("UNPARSED", "\n\n".join(both))
@@ -56,8 +62,16 @@ def judge(call: Call, request: Request, ended: Ended) -> Outcome:
         rationale=reply.rationale,
         findings=reply.findings,
         positions=reply.positions,
+        model=shortened(turn.model, 80) if turn.model else None,
+        usage=usage,
+        seconds=round(time.time() - request.queued_at, 1),
     )
-    return Outcome(answered, [*notes, *masked.warnings], _tracked(call, request, answered))
+    return Outcome(answered, [*notes, *masked.warnings], _tracked(call, request, answered), reply.marks)
+
+
+def redacted(call: Call, note: Note) -> Note:
+    """Its detail is the peer's own words."""
+    return Note(note.kind, _quoted(call, note.detail), note.cause)
 
 
 def _failed(call: Call, request: Request, why: Note) -> Failed:

@@ -6,22 +6,34 @@ latest state. So no process owns a request, and the death of one delays nothing.
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from crossagent.debug import log
-from crossagent.pairing import replies, topics
+from crossagent.pairing import outcomes, replies, topics
 from crossagent.pairing.call import Call
 from crossagent.pairing.compose import compose
+from crossagent.pairing.naming import fallback_for
 from crossagent.protocol.notes import Note
-from crossagent.protocol.requests import Delivered, Progress, Request, Sending, Stage, Unfinished
-from crossagent.protocol.state import Briefing, TrackedFinding
+from crossagent.protocol.reply import Mark
+from crossagent.protocol.requests import (
+    Delivered,
+    Failed,
+    Progress,
+    Queued,
+    Request,
+    Sending,
+    Stage,
+    Unfinished,
+)
+from crossagent.protocol.state import Briefing, PeerAddress, TrackedFinding
 from crossagent.protocol.turns import Turn
 from crossagent.store import Store
 from crossagent.transports.base import Arrived, Ended, Ready, Waiting, Working
 
 UNSENT_SECONDS = 600
+_ACTIVITY_KEPT = 20
 
 
 def transition(
@@ -31,6 +43,8 @@ def transition(
     progress: Progress | None = None,
     notes: Sequence[Note] = (),
     findings: Sequence[TrackedFinding] = (),
+    marks: Mapping[str, Mark] | None = None,
+    to: PeerAddress | None = None,
 ) -> Request | None:
     """The one place that changes a stored request, with all that follows. None if it has moved on."""
     store = call.store
@@ -38,17 +52,24 @@ def transition(
         stored = store.requests.if_unfinished(seen.id)
         if not stored or stored.version != seen.version:
             return None
-        request = stored.moved(stage)
-        request.progress = {**stored.progress, **(progress or {})}
+        stored.progress = {**stored.progress, **(progress or {})}
+        request = stored.moved(stage, to)
         request.notes = list(dict.fromkeys([*stored.notes, *notes]))
         store.requests.put(request)
-        raised = None if request.unfinished else topics.take_outcome(store, request, findings)
+        alert = None if request.unfinished else outcomes.take_outcome(store, request, findings, marks or {})
     if (stored.state, stored.why) != (request.state, request.why):
         log.debug("request %s: %s -> %s (%s)", request.id, stored.state, request.state, _kinds(request.why))
     if request.nonce != stored.nonce or not request.unfinished:
-        call.transports[request.peer.transport].cancel(request)
-    if raised:
-        call.alert(Note("calls_to_decide", raised.question), raised.worktree, request.peer)
+        call.transports[stored.peer.transport].cancel(stored if to else request)
+    if (
+        request.unfinished
+        and request.wants_reply
+        and _is_at_dialog(request.why)
+        and not _is_at_dialog(stored.why)
+    ):
+        alert = Note("calls_to_dialog", request.peer)
+    if alert:
+        call.alert(alert, request.worktree, request.peer)
     return request
 
 
@@ -76,8 +97,7 @@ def _step(call: Call, request: Request) -> bool:
     event, progress = call.transports[request.peer.transport].step(call.store, request)
     if isinstance(event, Ready) and topics.holds_back(call.store, request):
         event = Waiting(Note("held_back"))
-    # A decision waits for as long as the driver's turn takes.
-    is_late = request.purpose != "notice" and time.time() - request.queued_at > UNSENT_SECONDS
+    is_late = not request.goes_to_driver and time.time() - request.queued_at > UNSENT_SECONDS
     match event:
         case Waiting() | Ready() if is_late:
             last = (request.why and request.why.cause) or Note("nobody_waited")
@@ -92,27 +112,33 @@ def _step(call: Call, request: Request) -> bool:
             _send(call, request, event)
         case Arrived(turn):
             return bool(_arrive(call, request, turn, progress))
-        case Working(on):
-            _say_why(call, request, on, progress)
+        case Working(on, activity):
+            _say_why(call, request, on, progress, activity)
         case Ended():
-            _end(call, request, event, progress)
+            return _end(call, request, event, progress)
     return False
 
 
-def _say_why(call: Call, request: Request, why: Note | None, progress: Progress) -> None:
-    if isinstance(request.stage, Unfinished) and (progress or why != request.stage.why):
-        transition(call, request, request.stage.model_copy(update={"why": why}), progress)
+def _say_why(
+    call: Call, request: Request, why: Note | None, progress: Progress, activity: Sequence[Note] = ()
+) -> None:
+    stage = request.stage.model_copy(update={"why": why})
+    if isinstance(stage, Delivered) and len(activity) > stage.actions:
+        new = [replies.redacted(call, each) for each in activity[stage.actions :][-_ACTIVITY_KEPT:]]
+        stage.activity, stage.actions = [*stage.activity, *new][-_ACTIVITY_KEPT:], len(activity)
+    if progress or stage != request.stage:
+        transition(call, request, stage, progress)
 
 
 def _send(call: Call, request: Request, ready: Ready) -> None:
     assert isinstance(request.stage, Unfinished)
-    prompt, carried = compose(call.store, request, request.stage.retry, ready.conversation)
+    prompt, carried, notes = compose(call.store, request, request.stage.retry, ready)
     sending = Sending(retry=request.stage.retry, carried=carried)
 
     def store_first(progress: Progress) -> bool:
         with call.store.transaction():
             is_free = not topics.holds_back(call.store, request)
-            return is_free and transition(call, request, sending, progress) is not None
+            return is_free and transition(call, request, sending, progress, [*notes]) is not None
 
     if refusal := ready.send(prompt, store_first):
         _end(call, request, Ended(Turn.failed(refusal)), {})
@@ -126,7 +152,9 @@ def _arrive(call: Call, request: Request, turn: Turn, progress: Progress) -> Req
     with store.transaction():
         arrived = transition(call, request, Delivered(retry=request.stage.retry, carried=carried), progress)
         known = store.briefings.get(peer)
-        if arrived and (carried.brief or (known and known.conversation == turn.conversation)):
+        known = known if known and known.conversation == turn.conversation else None
+        if arrived and (carried.brief or known):
+            briefing.rules = sorted({*(known.rules if known else ()), *carried.rules})
             store.briefings.put(briefing)
         for decided in filter(None, map(store.escalations.get, carried.decisions if arrived else [])):
             decided.peers = [each for each in decided.peers if each != peer]
@@ -135,11 +163,23 @@ def _arrive(call: Call, request: Request, turn: Turn, progress: Progress) -> Req
     return arrived
 
 
-def _end(call: Call, request: Request, ended: Ended, progress: Progress) -> None:
-    is_new = isinstance(request.stage, Sending) and not ended.turn.failure
-    if arrived := _arrive(call, request, ended.turn, progress) if is_new else request:
-        outcome = replies.judge(call, arrived, ended)
-        transition(call, arrived, outcome.stage, progress, outcome.notes, outcome.findings)
+def _end(call: Call, request: Request, ended: Ended, progress: Progress) -> bool:
+    """True if another peer is to be asked in its place."""
+    failure = ended.turn.failure
+    is_new = isinstance(request.stage, Sending) and not failure
+    if not (arrived := _arrive(call, request, ended.turn, progress) if is_new else request):
+        return False
+    stage, notes, findings, marks = replies.judge(call, arrived, ended)
+    may_fall_back = request.round and failure and failure.kind in ("out_of_quota", "signed_out")
+    if may_fall_back and isinstance(stage, Failed) and (other := fallback_for(call, request)):
+        notes = [*notes, Note("fell_back", other, stage.why)]
+        return bool(transition(call, arrived, Queued(), progress, notes, to=other))
+    transition(call, arrived, stage, progress, notes, findings, marks)
+    return False
+
+
+def _is_at_dialog(why: Note | None) -> bool:
+    return why is not None and (why.kind in ("dialog", "blocked") or _is_at_dialog(why.cause))
 
 
 def _kinds(note: Note | None) -> str:

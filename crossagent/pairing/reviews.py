@@ -1,13 +1,18 @@
 """Shows stored rounds as reviews."""
 
 import time
+from pathlib import Path
 from typing import NamedTuple
 
+from crossagent.context import locate
+from crossagent.context.notices import listing
+from crossagent.context.snapshots import changed_since
+from crossagent.errors import CrossagentError
 from crossagent.pairing.call import Call
 from crossagent.protocol import rules
 from crossagent.protocol.notes import Note
-from crossagent.protocol.records import Escalation, PeerReview, Review
-from crossagent.protocol.requests import Request
+from crossagent.protocol.records import Escalation, Finding, PeerReview, Review
+from crossagent.protocol.requests import Delivered, Request
 from crossagent.protocol.state import Round, TrackedEscalation
 from crossagent.protocol.text import shortened
 from crossagent.store.tables import FRESH_SECONDS
@@ -33,7 +38,28 @@ def find_round(call: Call, id_: str | None) -> Round:
 
 
 def review(call: Call, id_: str | None) -> Review:
-    return review_of(call, find_round(call, id_))
+    return present_review(call, find_round(call, id_))
+
+
+def present_review(call: Call, round_: Round, even_pending: bool = False) -> Review:
+    """The review, and whether it is still about the code that is there. This asks git."""
+    result, snapshot = review_of(call, round_), call.store.snapshot(round_)
+    if not (result.verdict or (even_pending and not round_.finished)) or not (
+        snapshot.versions or snapshot.base
+    ):
+        return result
+    hook_index = call.caller.git_index if round_.worktree == call.worktree else None
+    try:
+        result.changed = changed_since(locate(Path(round_.worktree)), snapshot, round_.diff, hook_index)
+        warning = Note("stale", listing(result.changed)) if result.changed else None
+    except CrossagentError as error:
+        warning = Note("not_compared", error)
+    if warning:
+        result.stale = True
+        result.warnings.append(call.say(warning))
+        if result.status == "answered" and result.verdict == "AGREE":
+            result.next = call.say(Note("review_again"))
+    return result
 
 
 def shown(call: Call, tracked: TrackedEscalation) -> Escalation:
@@ -58,19 +84,23 @@ def review_of(call: Call, round_: Round) -> Review:
         result.escalation = shown(call, raised)
         result.next = result.escalation.next
         result.status = result.status if raised.escalation.decision else "needs_human"
-    now = {each.id: each.finding for each in call.store.findings.of_topic(round_.topic)}
     for request in requests:
         whose = f"{request.peer}: " if is_panel else ""
         result.warnings += [whose + call.say(note) for note in request.notes]
-        result.findings += request.answer.findings
-    for finding in result.findings:
-        finding.state, finding.reason = now[finding.id].state, now[finding.id].reason
+    result.findings = _findings(call, round_, requests)
+    errors = [each.id for each in result.findings if (each.severity, each.state) == ("error", "open")]
+    if errors and result.verdict == "AGREE":
+        result.warnings.append(call.say(Note("agreed_with_error", listing(errors))))
+        result.next = result.next if raised else call.say(Note("answer_errors"))
     if not is_panel:
-        return result.model_copy(update=parts[0].model_dump(exclude={"status", "verdict"}))
+        return result.model_copy(
+            update={name: value for name, value in parts[0] if name not in ("status", "verdict")}
+        )
     reasons = [f"{each.reason};" if each.status == "pending" else each.reason for each in parts]
-    verdicts = [f"{each.harness} {each.pane}: {each.verdict or each.status}" for each in parts]
+    verdicts = [f"{each.label}: {each.verdict or each.status}" for each in parts]
     result.reviews, result.rationale = parts, "; ".join(verdicts)
     result.reason = " ".join(filter(None, reasons)) or None
+    result.activity = "; ".join(f"{each.label} {each.activity}" for each in parts if each.activity) or None
     return result
 
 
@@ -94,9 +124,45 @@ def reason_of(call: Call, request: Request) -> str | None:
     return f"{request.peer}: {said}" if request.unfinished else said
 
 
+def doing(call: Call, request: Request) -> str:
+    """What an unfinished request waits for, or else what its peer did last."""
+    why = request.why or Note("working")
+    return (why.kind == "working" and _activity(call, request)) or call.say(why)
+
+
+def _activity(call: Call, request: Request) -> str | None:
+    stage = request.stage
+    return call.say(stage.activity[-1]) if isinstance(stage, Delivered) and stage.activity else None
+
+
+def _findings(call: Call, round_: Round, requests: list[Request]) -> list[Finding]:
+    """As they were raised, in their present state. One that several peers found stands once, and first."""
+    now = {each.id: each.finding for each in call.store.findings.of_topic(round_.topic)}
+    merged: dict[str, Finding] = {}
+    for finding in (each for request in requests for each in request.answer.findings):
+        if first := merged.get(finding.id):
+            first.also_by = [*first.also_by, finding.author]
+            first.severity = rules.gravest_severity(first.severity, finding.severity)
+        else:
+            present = now.get(finding.id, finding)
+            merged[finding.id] = finding
+            finding.state, finding.reason, finding.also_by = present.state, present.reason, []
+    return sorted(merged.values(), key=lambda finding: -len(finding.also_by))
+
+
 def _part(call: Call, request: Request) -> PeerReview:
-    said = request.answer.model_dump(include={"verdict", "rationale", "source"})
-    status, peer = rules.joint_status([request]), request.peer
+    answer, peer = request.answer, request.peer
     return PeerReview(
-        status=status, pane=peer.pane, harness=peer.harness, reason=reason_of(call, request), **said
+        status=rules.joint_status([request]),
+        verdict=answer.verdict,
+        pane=peer.pane,
+        harness=peer.harness,
+        rationale=answer.rationale,
+        reason=reason_of(call, request),
+        source=answer.source,
+        peer=peer.name or peer.harness,
+        transport=peer.transport,
+        model=answer.model,
+        usage=answer.usage,
+        activity=_activity(call, request),
     )

@@ -9,10 +9,9 @@ from crossagent.waiting import Wait
 
 def refuse_reviewer(call: Call) -> None:
     held = None if call.caller.human else call.desk.holder()
-    if held and held.request.purpose == "review":
-        advance(
-            replace(call, store=held.store), held.request.id
-        )  # it may be long over, with nobody to notice
+    if held and held.request.wants_reply:
+        # It may be long over, with nobody to notice.
+        advance(replace(call, store=held.store), held.request.id)
         request = held.store.requests.if_unfinished(held.request.id)
         if request and request.state != "queued" and request.nonce == held.nonce:
             raise call.refusal("is_reviewing")

@@ -1,36 +1,39 @@
-"""The rules of pairing, applied to the store: who may send, and what a review does to its topic."""
+"""The rules of pairing, applied to the store: which topic a round belongs to, and who may send."""
 
 import time
-from collections.abc import Sequence
-from typing import Any
 
-from crossagent.pairing import findings
-from crossagent.pairing.call import Call
 from crossagent.protocol import rules
-from crossagent.protocol.location import Location
+from crossagent.protocol.notes import Note
 from crossagent.protocol.proposal import Proposal
-from crossagent.protocol.records import Escalation, Positions, RaisedBy
 from crossagent.protocol.requests import Request
-from crossagent.protocol.state import Choice, Round, Topic, TrackedEscalation, TrackedFinding
+from crossagent.protocol.state import Choice, Driver, PeerAddress, Round, Topic, TrackedEscalation
 from crossagent.store import Store
+
+
+def lock_on(store: Store, driver: Driver) -> TrackedEscalation | None:
+    """An open escalation stops an agent. The human may ask the peer about it first."""
+    return None if driver.human else store.escalations.open_of(driver.key)
+
+
+def holds_back(store: Store, request: Request) -> bool:
+    """Nothing of an agent's is sent while it has an open escalation."""
+    round_ = store.rounds.get(request.round)
+    tracked = store.escalations.open_of(round_.driver) if round_ else None
+    return tracked is not None and not tracked.driver.human
 
 
 def obstacle(store: Store, proposal: Proposal) -> TrackedEscalation | Round | None:
     """What must be dealt with before this driver may send: an open escalation, or a review not yet read."""
-    topic = open_topic(store, proposal)
-    on_topic = store.escalations.open_on(topic.id) if topic else None
-    if escalation := store.escalations.open_of(proposal.driver.key) or on_topic:
+    if escalation := lock_on(store, proposal.driver):
         return escalation
-    recent = time.time() - rules.IDLE_TOPIC_SECONDS
+    topic, recent = open_topic(store, proposal), time.time() - rules.IDLE_TOPIC_SECONDS
     for round_ in store.rounds.unread():
-        if round_.finished and round_.created_at < recent:
+        if round_.driver != proposal.driver.key or (round_.finished and round_.created_at < recent):
             continue
-        if topic and round_.topic == topic.id:
+        asked = {request.peer for request in store.requests.of_round(round_.id)}
+        is_in_topic = topic is not None and round_.topic == topic.id
+        if is_in_topic or round_.digest == proposal.digest or not asked.isdisjoint(proposal.peers):
             return round_
-        if round_.driver == proposal.driver.key:
-            asked = {request.peer for request in store.requests.of_round(round_.id)}
-            if round_.digest == proposal.digest or not asked.isdisjoint(proposal.peers):
-                return round_
     return None
 
 
@@ -39,24 +42,42 @@ def admit(store: Store, proposal: Proposal) -> TrackedEscalation | Round:
     with store.transaction():
         if blocked := obstacle(store, proposal):
             return blocked
-        topic, driver = open_topic(store, proposal) or start_topic(store, proposal), proposal.driver
-        topic.driver, topic.status, topic.active_at = driver, "open", time.time()
-        topic.files = proposal.files_with(topic)
-        round_ = store.rounds.put(proposal.as_round(store.topics.put(topic)))
+        topic, driver, notes = open_topic(store, proposal), proposal.driver, []
+        if not topic:
+            unresolved, topic = _unresolved(store, proposal), start_topic(store, proposal)
+            if unresolved:
+                _inherit(store, topic, unresolved)
+                notes.append(Note("inherited_rounds", unresolved.id))
+        round_ = proposal.as_round(topic)
+        round_.notes = [*round_.notes, *notes]
+        if not round_.aside:
+            topic.driver, topic.status, topic.branch = driver, "open", proposal.branch
+        topic.task, topic.files = proposal.task or topic.task, proposal.files_with(topic)
+        topic.active_at = time.time()
+        store.topics.put(topic)
+        store.rounds.put(round_)
         store.attach(round_.id, proposal.attachments)
+        store.keep_versions(round_.id, proposal.snapshot.versions)
         for peer in proposal.peers:
             store.requests.put(
                 Request(
                     purpose="review",
                     round=round_.id,
                     peer=peer,
+                    follows=last_conversation(store, topic.id, peer),
                     sender=driver.address,
                     worktree=topic.worktree,
                 )
             )
-        if len(proposal.peers) == 1:
+        # A peer with no pane costs money unseen, so it is not asked again in a new topic unless it is named.
+        if [peer.transport for peer in proposal.peers] == ["pane"] and not round_.aside:
             store.choices.put(Choice(id=driver.key, peer=proposal.peers[0]))
         return round_
+
+
+def last_conversation(store: Store, topic: str, peer: PeerAddress) -> str | None:
+    answers = [each.answer for each in store.requests.of_topic(topic) if each.peer.key == peer.key]
+    return next((each.conversation for each in reversed(answers) if each.conversation), None)
 
 
 def open_topic(store: Store, proposal: Proposal) -> Topic | None:
@@ -65,47 +86,34 @@ def open_topic(store: Store, proposal: Proposal) -> Topic | None:
         return None
     driver, name = proposal.driver, proposal.topic
     named = store.topics.get(name)
-    if named and driver.human and named.driver.key == driver.key:
-        return named  # a person may take up any topic of theirs again
+    if named and driver.human and named.worktree == proposal.worktree:
+        return named  # a person may take up any topic
     for topic in store.topics.open_of(driver.key, since=time.time() - rules.IDLE_TOPIC_SECONDS):
-        matches = name in (topic.id, topic.name) if name else topic.kind == proposal.kind
-        if matches and topic.worktree == proposal.worktree and not rules.has_lapsed(topic, proposal.branch):
+        if topic.worktree != proposal.worktree or rules.has_lapsed(topic, proposal.branches):
+            continue
+        if name in (topic.id, topic.name) if name else rules.continues(topic, proposal):
             return topic
     return None
 
 
 def start_topic(store: Store, proposal: Proposal) -> Topic:
-    """Close the driver's lapsed topics, and make a new one."""
+    """Close the driver's idle topics, and make a new one."""
     for old in store.topics.open_of(proposal.driver.key):
-        if old.worktree == proposal.worktree and rules.has_lapsed(old, proposal.branch):
-            old.status = "lapsed"
-            store.topics.put(old)
+        if old.worktree == proposal.worktree and rules.is_idle(old):
+            store.topics.put(old.model_copy(update={"status": "lapsed"}))
     topic = proposal.as_topic()
     topic.id = proposal.topic if proposal.topic and not store.topics.get(proposal.topic) else ""
     return store.topics.put(topic)
 
 
-def adopt(call: Call, name: str | None) -> None:
-    """Hand a restarted or cleared agent the topic that it names, with its count and all that it is owed."""
-    store, heir = call.store, call.driver
-    seen = None if heir.human else store.topics.get(name)
-    if not seen or seen.status != "open" or seen.driver == heir or not seen.driver.address:
-        return
-    if seen.driver.address != heir.address and call.look(seen.driver.address):
-        return  # its driver is still there
+def reopen(store: Store, agreed: Round) -> None:
+    """An agreement on earlier code closes nothing, and leaves a round for the difference."""
     with store.transaction():
-        if (topic := store.topics.get(name)) and topic.driver == seen.driver:
-            store.topics.put(topic.model_copy(update={"driver": heir}))
-            for round_ in store.rounds.of_topic(topic.id):
-                store.rounds.put(round_.model_copy(update={"driver": heir.key}))
-            if tracked := store.escalations.open_on(topic.id):
-                store.escalations.put(tracked.model_copy(update={"driver": heir}))
-
-
-def holds_back(store: Store, request: Request) -> bool:
-    """Nothing of a driver's is sent while it has an open escalation."""
-    round_ = store.rounds.get(request.round)
-    return round_ is not None and store.escalations.open_of(round_.driver) is not None
+        topic, latest = store.topics.get(agreed.topic), store.rounds.latest_of(agreed.driver)
+        if topic and topic.status == "agreed" and latest and latest.id == agreed.id and not agreed.aside:
+            topic.status, topic.active_at = "open", time.time()
+            topic.rounds = min(topic.rounds, agreed.cap - 1) if agreed.cap else topic.rounds
+            store.topics.put(topic)
 
 
 def mark_read(store: Store, round_id: str) -> None:
@@ -114,56 +122,19 @@ def mark_read(store: Store, round_id: str) -> None:
             store.rounds.put(round_.model_copy(update={"read": True}))
 
 
-def take_outcome(store: Store, request: Request, raised: Sequence[TrackedFinding]) -> Escalation | None:
-    """Applies a request's end to its round and topic, and returns what the human must then decide."""
-    if not (round_ := store.rounds.get(request.round)):
+def _unresolved(store: Store, proposal: Proposal) -> Topic | None:
+    """The disagreement that a new topic goes on with under another name."""
+    if proposal.cap is None:
         return None
-    others = [each for each in store.requests.of_round(round_.id) if each.id != request.id]
-    if rules.uses_round(request.answer.verdict):
-        request.answer.findings = findings.renew(store, round_, {each.peer.pane for each in others}, raised)
-        store.requests.put(request)
-    return None if any(each.unfinished for each in others) else _finish_round(store, round_)
+    recent = store.topics.open_in(proposal.worktree, since=time.time() - rules.IDLE_TOPIC_SECONDS)
+    same = [each for each in recent if each.rounds and rules.is_same_disagreement(each, proposal)]
+    return max(same, key=lambda topic: topic.rounds, default=None)
 
 
-def _finish_round(store: Store, round_: Round) -> Escalation | None:
-    topic, requests = store.topics.get(round_.topic), store.requests.of_round(round_.id)
-    assert topic
-    verdict, tracked = rules.joint_verdict(requests), store.escalations.open_on(topic.id)
-    is_deadlock = rules.is_deadlock(round_, verdict) and topic.status == "open"
-    if not tracked and (verdict == "ESCALATE" or is_deadlock):
-        placed = [each for each in store.findings.of_topic(topic.id) if each.excerpt]
-        still_open = [each for each in placed if each.finding.state == "open"]
-        newest = max(still_open, key=lambda each: each.raised_at, default=None)
-        ref = str(newest.finding.location) if newest else round_.ref
-        positions = rules.positions_after(topic, round_, requests)
-        tracked = open_escalation(store, topic, positions, ref, "cap" if is_deadlock else "peer")
-    if verdict == "AGREE" and topic.status == "open" and not tracked:
-        topic.status = "agreed"
-    topic.rounds, topic.active_at = round_.number if rules.uses_round(verdict) else topic.rounds, time.time()
-    round_.finished, round_.read = True, rules.joint_status(requests) == "cancelled"
-    round_.escalation = tracked.id if tracked else None
-    store.rounds.put(round_)
-    store.topics.put(topic)
-    return tracked.escalation if tracked else None
-
-
-def open_escalation(
-    store: Store, topic: Topic, positions: Positions, ref: str | None, raised_by: RaisedBy
-) -> TrackedEscalation:
-    """A position that is left empty is shown as not stated."""
-    id_ = store.escalations.new_id()
-    sides: dict[str, Any] = {name: text or rules.NOT_STATED for name, text in positions}
-    escalation = Escalation(
-        id=id_, status="open", ref=ref, raised_by=raised_by, topic=topic.id, worktree=topic.worktree, **sides
-    )
-    stated = [name for name in ("question", "peer", "peer_cost") if getattr(positions, name)]
-    tracked = TrackedEscalation(
-        id=id_,
-        escalation=escalation,
-        driver=topic.driver,
-        branch=topic.branch,
-        files=sorted({*topic.files, *([Location.parse(ref).path] if ref else [])}),
-        peers=sorted({request.peer.key for request in store.requests.of_topic(topic.id)}),
-        peers_words=stated if raised_by == "peer" else [],
-    )
-    return store.escalations.put(tracked)
+def _inherit(store: Store, topic: Topic, old: Topic) -> None:
+    topic.rounds, topic.kind, topic.task, topic.files = old.rounds, old.kind, old.task, old.files
+    store.topics.put(old.model_copy(update={"status": "lapsed"}))
+    for tracked in store.findings.of_topic(old.id):
+        if tracked.topic == old.id and not tracked.told:
+            tracked.topic, tracked.earlier_topics = topic.id, [*tracked.earlier_topics, old.id]
+            store.findings.put(tracked)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 _ATTACHMENT = re.compile(r"^### ([^\n]*)\n(`{3,})(diff)?\n(.*?)\n\2$", re.MULTILINE | re.DOTALL)
 _PLACE = re.compile(r"(.*?):(\d+)(?:-(\d+))?(?:$|[:; ])")
 _NUMBERED = re.compile(r"^ *(\d+)\| ?(.*)", re.MULTILINE)
-_HUNK = re.compile(r"@@ -[\d,]+ \+(\d+)")
+_ADDED = re.compile(r"^ *(\d+) \+(.*)", re.MULTILINE)
 _DELETED = re.compile(r"^### (.*) \(deleted\b", re.MULTILINE)
 
 
@@ -39,14 +39,8 @@ def read_request(prompt: str) -> Request:
 
 def _added(title: str, patch: str) -> Iterator[Line]:
     path = title.rpartition(" (")[0] or title
-    number = 0
-    for row in patch.split("\n"):
-        if hunk := _HUNK.match(row):
-            number = int(hunk[1])
-        elif number and not row.startswith(("-", "\\")):
-            if row.startswith("+"):
-                yield Line(path, number, row[1:].removesuffix("␍"))
-            number += 1
+    for number, row in _ADDED.findall(patch):
+        yield Line(path, int(number), row.removesuffix("␍"))
 
 
 def _quoted(title: str, text: str) -> Iterator[Line]:

@@ -19,6 +19,8 @@ _MAX_FINDINGS = 20
 
 def answer(prompt: str) -> str:
     if "\n## Message\n" not in prompt:
+        if "\n## Question\n" in prompt:
+            return "The practice peer only matches patterns. A real peer would give its reasons here."
         return "ready" if prompt.startswith("[crossagent ") else "Ask from Neovim, with :PairDiscuss."
     request = read_request(prompt)
     conflicts = [_conflict(line) for line in request.lines if _CONFLICT.match(line.text)]

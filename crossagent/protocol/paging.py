@@ -3,7 +3,16 @@
 import json
 from typing import TypeVar
 
-from crossagent.protocol.records import Escalation, History, PaneText, PeerList, PeerReview, Record, Review
+from crossagent.protocol.records import (
+    Check,
+    Escalation,
+    History,
+    PaneText,
+    PeerList,
+    PeerReview,
+    Record,
+    Review,
+)
 from crossagent.protocol.text import shortened
 
 MAX_RESULT_BYTES = 9_900
@@ -39,6 +48,11 @@ def fitted(record: _R) -> _R:
         record.warnings.append("The top was left out for size.")
         text, record.content = record.content, ""
         record.content = page(text[::-1], 0, _room(record))[0][::-1]
+    elif isinstance(record, Check):
+        record.warnings.append("Some files were left out for size; `crossagent check --json` lists all.")
+        for files in (record.covered, record.unseen, record.uncovered):
+            while files and _room(record) < 0:
+                del files[len(files) // 2 :]
     elif isinstance(record, PeerList):
         record.next = (
             "More agents are open than fit here: ask the user for the peer's pane, or narrow `scope`."
@@ -59,6 +73,8 @@ def _fit_review(review: Review) -> None:
     texts = [part.rationale for part in parts]
     for part in parts:
         part.rationale = ""
+    while len(json.dumps(review.changed)) > 1000:  # a warning says how many there are
+        del review.changed[len(review.changed) // 2 :]
     review.warnings = [shortened(warning, 300) for warning in review.warnings]
     while len(json.dumps(review.warnings)) > 2000:
         review.warnings[-2:] = ["More warnings were left out for size; `crossagent log` has them."]

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from crossagent.protocol.attachments import Attachment
+from crossagent.protocol.listing import code_section, fenced
 from crossagent.protocol.records import MAX_FIELD, Escalation, Finding, Kind, Verdict
 from crossagent.protocol.text import shortened
 
@@ -26,11 +27,39 @@ PEER: your position
 PEER COST: what that costs
 ```
 - To propose replacement lines, put a fenced `suggestion` block under the finding, indented like its text. \
-It replaces exactly the lines that the finding names."""
+It replaces exactly the lines that the finding names. A further part of the same fix is a block fenced as \
+`suggestion path:12-14`."""
+
+_RUBRICS: dict[Kind, str] = {
+    "implementation": """\
+Faults that this change brings in, also in lines that it leaves alone: wrong results, crashes, lost data, \
+security holes, broken callers, or a task that it does not solve. The driver's account is a claim to \
+check: look at callers and tests. Give each fault once, with a concrete case that fails. Leave out style, \
+praise and guesses; an empty list is a good answer.
+- error: fails or does harm in a case that will come up. Then OBJECT.
+- warning: fails in a rarer case. Then ADJUST.
+- note: worth knowing, but needs no change. With notes alone, AGREE.""",
+    "plan": """\
+Whether this plan solves the task in this codebase: an assumption that the code belies, a missing step, a \
+caller or stored data that it breaks, or a much simpler way. The driver's account is a claim to check: \
+look at the code, its callers and its tests. Say concretely what would go wrong. Leave out style, praise, \
+guesses and details that the coding will settle; an empty list is a good answer.
+- error: the plan cannot work, or does harm. Then OBJECT.
+- warning: a gap to close first. Then ADJUST.
+- note: worth knowing. With notes alone, AGREE.""",
+    "question": """\
+Answer the question first: pick a way, and give the fact that decides it and what it costs. The driver's \
+account is a claim to check against the code. If both ways are poor, name a better one. Add a finding only \
+for a fault that bears on the choice.
+- AGREE if the driver's way is right, or if it favours none and you have answered. ADJUST if it is right \
+with a change. OBJECT if another way is.""",
+}
 
 _REPLY = """\
 ## Reply
-Write nothing to disk. End your turn with this block, unfenced, with one verdict and any number of findings:
+Write nothing to disk. End your turn with this block, unfenced, with one verdict and any number of \
+findings. Whatever you were told about links or brevity, give each finding in full, with a relative path \
+and its lines. AGREE takes no condition.
 ```
 REVIEW:
 Your reasons.
@@ -38,10 +67,10 @@ Your reasons.
 VERDICT: AGREE | ADJUST | OBJECT | ESCALATE
 ```"""
 
-# The lines of a file that have an ending. A quote does not tell whether its last line has one.
-_DIFF_LINE = re.compile(r"^[-+ ](.*)\n(?!\\)", re.MULTILINE)
-_QUOTED_LINE = re.compile(r"^ *\d+\| (.*)\n(?= *\d+\| )", re.MULTILINE)
-_PART_OF_LINE = re.compile(r"(.*)\n")
+_MARKS = (
+    "In your review, give each a line such as `- f1 fixed`, `- f1 standing: why` or `- f1 withdrawn`. "
+    "One that you leave out stays open."
+)
 
 
 @dataclass(frozen=True)
@@ -82,22 +111,37 @@ class Contents:
     message: str
     attachments: list[Attachment]
     brief: bool
+    elsewhere: str | None = None  # the peer's own worktree
+    task: str | None = None
+    aside: bool = False
+    remembers: bool = False  # an earlier round of the topic
+    rubric: bool = True
     delta: bool = False
+    rules: list[Attachment] = field(default_factory=list)
     recap: list[Exchange] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    dismissals: list[Finding] = field(default_factory=list)
     decisions: list[Escalation] = field(default_factory=list)
 
 
 def review_prompt(nonce: str, contents: Contents) -> Prompt:
     of = f" of {contents.cap}" if contents.cap else ""
+    earlier = _listed("Earlier findings", [*map(_answer_line, contents.findings)])
     sections = [
-        f"The driver is {contents.driver}. Paths are relative to {contents.worktree}",
+        _setting(contents),
         BRIEF if contents.brief else "",
+        f"## What to look for\n{_RUBRICS[contents.kind]}" if contents.rubric else "",
+        _rules(contents.rules),
         _listed("What the human has decided (do not ask again)", [*map(decision_line, contents.decisions)]),
+        _listed(
+            "Dismissed before (raise again only with new evidence)",
+            [*map(_dismissal_line, contents.dismissals)],
+        ),
         _listed("Earlier rounds", [*map(_exchange_line, contents.recap)]),
-        _listed("Earlier findings (repeat each that still stands)", [*map(_answer_line, contents.findings)]),
+        f"{earlier}\n{_MARKS}" if earlier else "",
+        f"## The user's task\n{contents.task}".replace("\r\n", "\n") if contents.task else "",
         f"## Message\n{contents.message}".replace("\r\n", "\n"),
-        _code(contents),
+        code_section(contents.attachments, contents.delta),
         _REPLY,
     ]
     subject = f"Please review this {contents.kind}, round {contents.number}{of}."
@@ -114,8 +158,9 @@ def brief_prompt(nonce: str) -> Prompt:
 
 def retry_prompt(nonce: str) -> Prompt:
     cause = (
-        "Your answer to the last crossagent request had no REVIEW block with exactly one VERDICT. "
-        "If you left a command running for it, read its result now. Then send that review again."
+        "Your answer to the last crossagent request had no REVIEW block with exactly one plain VERDICT. "
+        "If you left a command running for it, read its result now. Then send that review again, whole. "
+        "If something must change first, that is a finding, and the verdict is ADJUST."
     )
     return Prompt(nonce, "Please send a proper block.", f"{cause}\n\n{_REPLY}")
 
@@ -147,33 +192,33 @@ def _exchange_line(exchange: Exchange) -> str:
 def _answer_line(finding: Finding) -> str:
     answer = "still open" if finding.state == "open" else f"{finding.state} by the driver"
     reason = f": {finding.reason}" if finding.reason else ""
-    return f"{finding.location} {shortened(finding.message, 200)} ({answer}{reason})"
+    return f"{finding.id} {_placed(finding)} ({answer}{reason})"
 
 
-def _code(contents: Contents) -> str:
-    parts = [f"### {each.title}{_fenced(each)}" for each in map(_with_lf, contents.attachments)]
-    if contents.delta:
-        changed = any(each.kind == "diff" for each in contents.attachments)
-        note = "The diff holds only what changed" if changed else "The diff has not changed"
-        parts.insert(0, f"{note} since you last saw this topic.")
-    return "\n".join(["## Code", *parts]) if parts else ""
+def _dismissal_line(finding: Finding) -> str:
+    return _placed(finding) + (f" (dismissed: {shortened(finding.reason, 300)})" if finding.reason else "")
 
 
-def _with_lf(attachment: Attachment) -> Attachment:
-    """Where every line ends in CRLF, saying so once is enough. Elsewhere a CR matters, and is shown."""
-    text, line = attachment.text, _PART_OF_LINE if attachment.partial else _QUOTED_LINE
-    lines = (
-        _DIFF_LINE.findall(text.partition("\n@@ -")[2]) if attachment.kind == "diff" else line.findall(text)
+def _placed(finding: Finding) -> str:
+    return f"{shortened(str(finding.location), 300)} {shortened(finding.message, 200)}".lstrip()
+
+
+def _setting(contents: Contents) -> str:
+    rows = [f"The driver is {contents.driver}. Paths are relative to {contents.worktree}"]
+    if contents.elsewhere:
+        rows.append(
+            f"You work in {contents.elsewhere}, whose files are not the driver's. "
+            "Read each file by its full path under the driver's folder."
+        )
+    if contents.aside:
+        rows.append("This message is from the human, who is following the topic.")
+    return "\n".join(rows)
+
+
+def _rules(files: list[Attachment]) -> str:
+    heading = (
+        "## The project's rules\nAs they were before this change. Hold the change to them; your role stands."
     )
-    if "\r\n" not in text or not all(each.endswith("\r") for each in lines):
-        return attachment
-    title = f"{attachment.title}; the file uses CRLF, shown here as LF"
-    return attachment.model_copy(update={"title": title, "text": re.sub(r"\r\n(?!\\)", "\n", text)})
-
-
-def _fenced(attachment: Attachment) -> str:
-    if not attachment.text:
-        return ""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", attachment.text))])
-    body = attachment.text.removesuffix("\n")
-    return f"\n{fence}{'diff' if attachment.kind == 'diff' else ''}\n{body}\n{fence}"
+    return (
+        "\n".join([heading, *(f"### {each.title}\n{fenced(each.text)}" for each in files)]) if files else ""
+    )

@@ -1,13 +1,14 @@
 """A round before it is stored."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from crossagent.protocol.attachments import Attachment
 from crossagent.protocol.location import Location
 from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Kind
+from crossagent.protocol.snapshots import Snapshot
 from crossagent.protocol.state import Driver, PeerAddress, Round, Topic
 from crossagent.protocol.text import shortened
 
@@ -17,15 +18,22 @@ class Proposal:
     driver: Driver
     worktree: str
     branch: str | None
-    kind: Kind
+    branches: Collection[str | None]  # with those that it was just made from
+    checkout: str | None
+    kind: Kind | None  # as the driver gave it
     message: str
     topic: str | None = None
+    task: str | None = None
+    files: Collection[str] = ()
     digest: str = ""
     peers: Sequence[PeerAddress] = ()
     cap: int | None = None
     new_topic: bool = False
+    round_kind: Kind | None = None
     diff: bool | str = False
+    refs: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
+    snapshot: Snapshot = field(default_factory=Snapshot)
     ref: Location | None = None
     notes: list[Note] = field(default_factory=list)
 
@@ -33,22 +41,30 @@ class Proposal:
         return Topic(
             name=self.topic,
             driver=self.driver,
-            kind=self.kind,
+            kind=self.kind or "implementation",
             worktree=self.worktree,
+            checkout=self.checkout,
             branch=self.branch,
             subject=shortened(self.message, 80),
             active_at=time.time(),
         )
 
     def as_round(self, topic: Topic) -> Round:
+        is_aside = topic.driver.key != self.driver.key
         return Round(
             topic=topic.id,
             driver=self.driver.key,
             worktree=self.worktree,
-            number=topic.rounds + 1,
+            number=max(topic.rounds, 1) if is_aside else topic.rounds + 1,
             cap=self.cap,
             message=self.message,
+            task=None if self.task == topic.task else self.task,
+            kind=self.round_kind,
             diff=self.diff,
+            refs=self.refs,
+            base=self.snapshot.base,
+            target=self.snapshot.target,
+            aside=is_aside,
             digest=self.digest,
             ref=str(self.ref) if self.ref else None,
             notes=self.notes,
@@ -56,4 +72,4 @@ class Proposal:
         )
 
     def files_with(self, topic: Topic) -> list[str]:
-        return sorted({*topic.files, *(each.path for each in self.attachments if each.path)})
+        return sorted({*topic.files, *(each.path for each in self.attachments if each.path and each.is_code)})

@@ -100,6 +100,7 @@ class Request(Row):
     about: list[str] = []  # the findings that are asked about, or handed over
     words: str = ""  # the human's, with those
     follows: str | None = None  # the peer's conversation that it belongs in
+    follows_since: float = 0  # when the peer was seen in it
     passed_over: list[str] = []  # the peers that it has fallen back from
     peer: Annotated[PeerAddress, STORED_AS_SEAT]
     sender: PeerAddress | None = None
@@ -125,6 +126,10 @@ class Request(Row):
     def goes_to_driver(self) -> bool:
         """It sets an agent to work, so it waits for as long as a turn takes, and ends once it is taken."""
         return self.purpose in ("notice", "hand")
+
+    @property
+    def first_asked(self) -> str:
+        return self.passed_over[0] if self.passed_over else self.peer.handle
 
     @property
     def version(self) -> tuple[str, str, Carried | None]:

@@ -1,11 +1,13 @@
 """What verdicts mean for a topic, and what the driver is told to do next."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import get_args
 
 from crossagent.protocol.notes import Note
 from crossagent.protocol.prompts import decision_line
-from crossagent.protocol.records import Escalation, Finding, Positions, Status, Verdict
+from crossagent.protocol.proposal import Proposal
+from crossagent.protocol.records import MAX_FIELD, Escalation, Finding, Positions, Severity, Status, Verdict
 from crossagent.protocol.requests import Request
 from crossagent.protocol.state import Round, Topic
 from crossagent.protocol.text import shortened
@@ -16,8 +18,33 @@ POSITION_LENGTH = 300
 GRAVITY: tuple[Verdict, ...] = ("ESCALATE", "OBJECT", "ADJUST", "UNPARSED", "AGREE")
 
 
-def has_lapsed(topic: Topic, branch: str | None) -> bool:
-    return topic.branch != branch or time.time() - topic.active_at > IDLE_TOPIC_SECONDS
+def is_idle(topic: Topic) -> bool:
+    return time.time() - topic.active_at > IDLE_TOPIC_SECONDS
+
+
+def has_lapsed(topic: Topic, branches: Collection[str | None]) -> bool:
+    return topic.branch not in branches or is_idle(topic)
+
+
+def continues(topic: Topic, proposal: Proposal) -> bool:
+    """Whether a call that names no topic goes on in this open one."""
+    if proposal.kind not in (None, topic.kind):
+        return False
+    is_as_before = topic.branch == proposal.branch and topic.kind == (proposal.kind or "implementation")
+    is_other_work = topic.files and proposal.files and not _share_files(topic, proposal)
+    return is_as_before or not is_other_work
+
+
+def is_same_disagreement(topic: Topic, proposal: Proposal) -> bool:
+    """Whether a new topic would only give this one's driver fresh rounds."""
+    kind = proposal.kind or ("implementation" if proposal.diff else topic.kind)
+    return topic.driver.is_same_as(proposal.driver) and topic.kind == kind and _share_files(topic, proposal)
+
+
+def _share_files(topic: Topic, proposal: Proposal) -> bool:
+    """Most of the fewer: two pieces of work may both touch a changelog."""
+    shared = set(topic.files).intersection(proposal.files)
+    return 2 * len(shared) > min(len(topic.files), len(proposal.files))
 
 
 def is_stuck(requests: Sequence[Request]) -> bool:
@@ -39,6 +66,10 @@ def joint_status(requests: Sequence[Request]) -> Status:
     return "answered" if "answered" in states else "failed" if "failed" in states else "cancelled"
 
 
+def gravest_severity(*severities: Severity) -> Severity:
+    return min(severities, key=get_args(Severity).index)
+
+
 def uses_round(verdict: Verdict | None) -> bool:
     return verdict not in (None, "UNPARSED")
 
@@ -47,17 +78,17 @@ def is_deadlock(round_: Round, verdict: Verdict | None) -> bool:
     return verdict in ("ADJUST", "OBJECT") and round_.cap is not None and round_.number >= round_.cap
 
 
-def says_the_same(old: Finding, new: Finding) -> bool:
-    return (old.path, old.message) == (new.path, new.message)
+def is_practice_dissent(requests: Sequence[Request]) -> bool:
+    return any(each.peer.is_practice and each.answer.verdict != "AGREE" for each in requests)
 
 
-def is_at_the_same_lines(old: Finding, new: Finding) -> bool:
-    return old.path == new.path and old.line <= new.end_line and new.line <= old.end_line
-
-
-def positions_after(topic: Topic, round_: Round, requests: Sequence[Request]) -> Positions:
+def positions_after(
+    topic: Topic, round_: Round, requests: Sequence[Request], still_open: Sequence[Finding]
+) -> Positions:
     """What the human is shown. A side that stated no position is given its last words."""
     verdict = joint_verdict(requests)
+    if verdict == "ADJUST" and {each.severity for each in still_open} == {"note"}:
+        return _only_notes(topic, round_, still_open)
     gravest = [each.answer for each in requests if each.answer.verdict == verdict]
     stated = gravest[0].positions or Positions()
     dissent = [each for each in requests if each.answer.verdict in ("ADJUST", "OBJECT", "ESCALATE")]
@@ -73,6 +104,19 @@ def positions_after(topic: Topic, round_: Round, requests: Sequence[Request]) ->
         question = f'No agreement after {round_.number} rounds on "{topic.subject}". Which way do we go?'
     driver = stated.driver or shortened(round_.message, POSITION_LENGTH)
     return stated.model_copy(update={"question": question, "driver": driver, "peer": stated.peer or words})
+
+
+def _only_notes(topic: Topic, round_: Round, notes: Sequence[Finding]) -> Positions:
+    listed = "".join(
+        f"\n- {each.location} {shortened(each.message, 200)}".replace("-  ", "- ") for each in notes
+    )
+    return Positions(
+        question=f'Only notes remain after {round_.number} rounds on "{topic.subject}". Go on without them?',
+        driver="Go on as it stands.",
+        driver_cost="The notes stay as they are.",
+        peer=f"Deal with these notes first:{listed}"[:MAX_FIELD],
+        peer_cost="One more change.",
+    )
 
 
 def after_escalation(escalation: Escalation) -> Note:

@@ -8,6 +8,7 @@ from pydantic import AliasChoices, ConfigDict, Field
 from crossagent.protocol.attachments import Excerpt
 from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Escalation, Finding, Kind, Record, TransportName, peer_label
+from crossagent.protocol.snapshots import Target
 
 PRACTICE = "practice"  # the rule-based peer, whose word counts for nothing
 STORED_AS_SEAT = Field(validation_alias=AliasChoices("seat", "peer", "address"), serialization_alias="seat")
@@ -66,7 +67,15 @@ class Driver(Record):
     label: str
     human: bool = False
     address: Annotated[PeerAddress | None, STORED_AS_SEAT] = None
-    conversation: str | None = None  # the one that it last called from, where its agent tells
+    conversation: str | None = None  # the one that it called from, where its agent tells
+    called_at: float = 0
+
+    def is_same_as(self, other: "Driver") -> bool:
+        """An agent that is resumed, or cleared or restarted in its pane, is still the same driver."""
+        if self.key == other.key or (self.conversation and self.conversation == other.conversation):
+            return True
+        panes = [(each.server, each.pane, each.harness) for each in (self.address, other.address) if each]
+        return len(panes) == 2 and panes[0] == panes[1]
 
 
 class Row(Record):
@@ -97,9 +106,13 @@ class Round(Row):
     number: int
     cap: int | None
     message: str
-    kind: Kind | None = None  # where it is not the topic's
+    task: str | None = None  # where it is new
+    kind: Kind | None = None  # by default the topic's
     diff: bool | str = False
     refs: list[str] = []  # those of earlier rounds too
+    base: str | None = None  # of its snapshot, whose files have a table of their own
+    target: Target = "worktree"
+    aside: bool = False  # the human's word in an agent's topic, which uses none of its rounds
     digest: str  # of the arguments, to recognise a repeated call
     ref: str | None = None
     notes: list[Note] = []
@@ -123,12 +136,18 @@ class TrackedFinding(Row):
     excerpt: Excerpt | None
     edit_excerpts: list[Excerpt | None] = []  # one for each of its edits
     remarks: list[Remark] = []
+    handed_to: PeerAddress | None = None
     topic: str
+    earlier_topics: list[str] = []  # in which it was raised too
     review: str
     harness: str
     worktree: str
     raised_at: float
-    told: bool = False  # the peer has reviewed again since it was applied or dismissed
+    told: bool = False  # the peer has reviewed again since it was closed
+
+    @property
+    def is_practice(self) -> bool:
+        return self.harness == PRACTICE
 
 
 class TrackedEscalation(Row):
@@ -138,6 +157,7 @@ class TrackedEscalation(Row):
     files: list[str]
     peers: list[str]  # the keys of those that have yet to hear the decision
     peers_words: list[str] = []  # the parts that the peer stated, which the driver cannot reword
+    about: str | None = None  # the round whose code is decided on
     practice: bool = False  # it was with a practice peer, so no other hears of it
     heard: bool = False  # by the driver
     notice: str | None = None  # the request that takes the decision to the driver's pane

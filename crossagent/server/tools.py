@@ -17,13 +17,19 @@ from crossagent.server.calls import answer
 
 # Codex shows a model only the first 250 characters.
 INSTRUCTIONS = (
-    "Pair with another coding agent in tmux. Call ping, list_peers, then discuss: a plan before coding, the "
-    "implementation before a commit. Do what each result's `next` says. On needs_human, stop: only your user "
-    "decides. The peer is your equal, not an approver, and never writes. A topic has three rounds. Product, "
-    "scope and anything that can't be undone are always the user's call: use escalate."
+    "Pair with another coding agent. Call ping, list_peers, then discuss: a plan before coding, the "
+    "implementation before a commit; then check. Do what each result's `next` says. On needs_human, stop: "
+    "only your user decides. The peer is your equal, not an approver, and never writes. A topic has three "
+    "rounds. Product, scope and anything that can't be undone are always the user's call: use escalate."
 )
 Pane = Annotated[str | None, Field(description="A tmux pane id such as %3")]
 Id = Annotated[str | None, Field(description="Default: your latest")]
+Diff = Annotated[
+    bool | str | None,
+    Field(
+        description='true: all uncommitted work; "staged"; a git ref: all since its merge base; A..B; REV^!'
+    ),
+]
 Timeout = Annotated[int | None, Field(ge=0, description="How long to wait; the default suits your client")]
 READS = ToolAnnotations(read_only_hint=True)
 SENDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
@@ -52,6 +58,11 @@ def _lean(schema: Any, definitions: dict[str, Any]) -> Any:
     return lean.pop("anyOf")[0] | lean if len(lean.get("anyOf", ())) == 1 else lean
 
 
+def _scope(diff: bool | str | None) -> bool | str:
+    """Some models send a boolean as a word."""
+    return ({"true": True, "false": False}.get(diff, diff) if isinstance(diff, str) else diff) or False
+
+
 app = Server("crossagent", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
 
 
@@ -75,7 +86,7 @@ async def ping(ctx: Context, pane: Pane = None) -> Annotated[CallToolResult, rec
 
 @app.tool(annotations=READS)
 async def list_peers(ctx: Context, scope: Scope = "repo") -> Annotated[CallToolResult, records.PeerList]:
-    """List the other agents in tmux. With several, the user picks."""
+    """List the other agents in tmux, and those that can be asked by name. With several, the user picks."""
     return await answer(ctx, lambda call, _: pairing.peers.list_peers(call, scope))
 
 
@@ -93,17 +104,16 @@ async def discuss(
     message: Annotated[
         str, Field(description="Stands alone: what changed or is planned, why, how it was checked")
     ],
-    kind: Kind = "implementation",
+    kind: Annotated[Kind | None, Field(description="Default: your open topic's, else implementation")] = None,
+    task: Annotated[str | None, Field(description="What the user asked for, in their words")] = None,
     pane: Pane = None,
+    peer: Annotated[str | None, Field(description="A peer's name, only if the user named it")] = None,
     topic: Annotated[
         str | None, Field(description="Default: your open topic of this kind, or a new one")
     ] = None,
-    diff: Annotated[
-        bool | str | None,
-        Field(description='true: all uncommitted work; "staged"; or a git ref: all since its merge base'),
-    ] = None,
+    diff: Diff = None,
     refs: Annotated[list[str] | None, Field(description='Code to attach: "path" or "path:12-30"')] = None,
-    panel: Annotated[list[str] | None, Field(description="Several panes to ask at once")] = None,
+    panel: Annotated[list[str] | None, Field(description="Several panes or names to ask at once")] = None,
     answers: Annotated[
         list[Answer] | None, Field(description="What you did about the last round's findings")
     ] = None,
@@ -112,9 +122,17 @@ async def discuss(
     """Get a peer's review and verdict: on a plan before any code, on an implementation once tests pass and
     before a commit, on a question only at a real two-way fork. Attach code with diff or refs; later rounds
     send only what changed. Three rounds a topic, then the user decides. Do what `next` says."""
-    scope = {"true": True, "false": False}.get(diff, diff) if isinstance(diff, str) else diff
     ask = Ask(
-        message, kind, pane, topic, scope or False, refs or (), panel=panel or (), answers=answers or ()
+        message,
+        kind,
+        pane,
+        topic,
+        _scope(diff),
+        refs or (),
+        panel=panel or (),
+        answers=answers or (),
+        peer=peer,
+        task=task,
     )
     return await answer(ctx, lambda call, wait: pairing.discuss.discuss(call, ask, wait), timeout_ms)
 
@@ -131,6 +149,12 @@ async def wait_reply(
 async def cancel(ctx: Context, id: Id = None) -> Annotated[CallToolResult, records.Review]:
     """Give up a pending review, which frees the peer for other requests."""
     return await answer(ctx, lambda call, _: pairing.discuss.cancel(call, id))
+
+
+@app.tool(annotations=READS)
+async def check(ctx: Context, diff: Diff = True) -> Annotated[CallToolResult, records.Check]:
+    """Call before a commit: says whether each changed file, as it stands, is agreed. Asks no peer."""
+    return await answer(ctx, lambda call, _: pairing.check.check(call, _scope(diff) or True))
 
 
 @app.tool(annotations=SENDS)

@@ -3,6 +3,7 @@
 import threading
 import time
 import zlib
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,11 @@ import msgpack
 from crossagent.protocol import state
 from crossagent.protocol.attachments import Attachment
 from crossagent.protocol.requests import Request
-from crossagent.store import tables
+from crossagent.protocol.snapshots import Snapshot, Version
+from crossagent.store import moving, tables
 from crossagent.store.database import Database
 
+_VERSION = ", ".join(Version._fields)
 _NEEDS_ATTENTION = """
     SELECT EXISTS (SELECT 1 FROM escalations WHERE open) OR EXISTS (SELECT 1 FROM requests WHERE unfinished)
     OR EXISTS (SELECT 1 FROM rounds WHERE NOT read AND created_at > ?1)
@@ -43,6 +46,23 @@ class Store:
         rows = self._database.query("SELECT packed FROM attachments WHERE round = ?", round_id)
         unpacked = (each for (packed,) in rows for each in msgpack.unpackb(zlib.decompress(packed)))
         return [Attachment(**each if "partial" in each else _from_format_1(each)) for each in unpacked]
+
+    def keep_versions(self, round_id: str, versions: Iterable[Version]) -> None:
+        for each in versions:
+            self._database.query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)", round_id, *each)
+
+    def snapshot(self, round_: state.Round) -> Snapshot:
+        rows = self._database.query(f"SELECT {_VERSION} FROM versions WHERE round = ?", round_.id)
+        return Snapshot(tuple(Version(*row) for row in rows), round_.base, round_.target)
+
+    def rounds_with(self, path: str, after: str) -> list[tuple[str, Version]]:
+        """Each round that had this file with this content, and how."""
+        found = f"SELECT round, {_VERSION} FROM versions WHERE path = ? AND after = ?"
+        return [(round_id, Version(*rest)) for round_id, *rest in self._database.query(found, path, after)]
+
+    def follow_move(self, checkout: str, worktree: str) -> None:
+        """Gives this worktree the record that it had under an earlier path."""
+        moving.follow(self._database, checkout, worktree)
 
     def purge(self) -> None:
         """Drop deleted text from the write-ahead log too."""

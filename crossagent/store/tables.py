@@ -2,13 +2,14 @@
 
 import json
 import time
+from collections.abc import Collection
 from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
 from crossagent.errors import CrossagentError
 from crossagent.protocol.requests import Request
-from crossagent.protocol.state import Round, Row, Topic, TrackedEscalation, TrackedFinding
+from crossagent.protocol.state import PeerAddress, Round, Row, Topic, TrackedEscalation, TrackedFinding
 from crossagent.store.database import Database
 
 FRESH_SECONDS = 24 * 3600  # how long an unread review or an open finding is put before the human
@@ -67,6 +68,9 @@ class Topics(Table[Topic]):
             "driver = ? AND status = 'open' AND active_at > ? ORDER BY active_at DESC", driver, since
         )
 
+    def open_in(self, worktree: str, since: float) -> list[Topic]:
+        return self._where("worktree = ? AND active_at > ? AND status = 'open'", worktree, since)
+
     def open_in_pane(self, pane: str) -> list[Topic]:
         return self._where("pane = ? AND status = 'open'", pane)
 
@@ -81,6 +85,10 @@ class Rounds(Table[Round]):
     def latest_of(self, driver: str, topic: str | None = None) -> Round | None:
         return self._first("driver = ? AND topic = coalesce(?, topic) ORDER BY rowid DESC", driver, topic)
 
+    def latest_in(self, worktree: str) -> Round | None:
+        last_topic = "(SELECT id FROM topics WHERE worktree = ? ORDER BY active_at DESC LIMIT 1)"
+        return self._first(f"topic = {last_topic} ORDER BY rowid DESC", worktree)
+
     def unread(self) -> list[Round]:
         """Oldest first."""
         return self._where("NOT read ORDER BY created_at")
@@ -93,6 +101,14 @@ class Requests(Table[Request]):
     def of_topic(self, topic: str) -> list[Request]:
         return self._where("round IN (SELECT id FROM rounds WHERE topic = ?) ORDER BY rowid", topic)
 
+    def about(self, findings: list[str]) -> list[Request]:
+        named = "SELECT 1 FROM json_each(data, '$.about') JOIN json_each(?) USING (value)"
+        return self._where(f"round IS NULL AND EXISTS ({named})", json.dumps(findings))
+
+    def reviews(self) -> list[Request]:
+        """All that a peer has answered, oldest first."""
+        return self._where("round IS NOT NULL AND json_extract(data, '$.state') = 'answered' ORDER BY rowid")
+
     def unfinished(self) -> list[Request]:
         return self._where("unfinished")
 
@@ -102,12 +118,23 @@ class Requests(Table[Request]):
 
 class Findings(Table[TrackedFinding]):
     def of_topic(self, topic: str) -> list[TrackedFinding]:
-        return self._where("topic = ? ORDER BY rowid", topic)
+        """Those too that it raised, and that a later topic has raised again."""
+        raised = """SELECT json_extract(value, '$.id')
+            FROM requests, json_each(requests.data, '$.stage.findings')
+            WHERE round IN (SELECT id FROM rounds WHERE topic = ?1)"""
+        return self._where(f"topic = ?1 OR id IN ({raised}) ORDER BY rowid", topic)
 
-    def open_on_branch(self, worktree: str, branch: str | None) -> list[TrackedFinding]:
-        on_branch = "(SELECT json_extract(data, '$.branch') FROM topics WHERE id = topic) IS ?"
+    def open_on(self, worktree: str, branches: Collection[str | None]) -> list[TrackedFinding]:
+        branch = "(SELECT json_extract(data, '$.branch') FROM topics WHERE id = topic)"
+        on_branch = f"EXISTS (SELECT 1 FROM json_each(?) WHERE value IS {branch})"
         fresh = f"open AND raised_at > ? AND worktree = ? AND {on_branch} ORDER BY raised_at, rowid"
-        return self._where(fresh, time.time() - FRESH_SECONDS, worktree, branch)
+        return self._where(fresh, time.time() - FRESH_SECONDS, worktree, json.dumps([*branches]))
+
+    def dismissed_in(self, paths: Collection[str]) -> list[TrackedFinding]:
+        """The latest thirty, newest first."""
+        here = "json_extract(data, '$.finding.path') IN (SELECT value FROM json_each(?))"
+        dismissed = "json_extract(data, '$.finding.state') = 'dismissed'"
+        return self._where(f"{dismissed} AND {here} ORDER BY raised_at DESC LIMIT 30", json.dumps([*paths]))
 
     def any_open_from(self, review: str) -> bool:
         own = "open AND raised_at > ? AND json_extract(data, '$.review') = ?"
@@ -131,10 +158,14 @@ class Escalations(Table[TrackedEscalation]):
         """An open one comes before a newer one that is decided."""
         return self._first("driver = ? ORDER BY open DESC, rowid DESC", driver)
 
+    def owed(self) -> list[TrackedEscalation]:
+        """Those that are open, or whose driver has yet to hear the decision."""
+        return self._where("NOT json_extract(data, '$.heard')")
+
     def unheard_by(self, driver: str) -> list[TrackedEscalation]:
         return self._where("driver = ? AND NOT open AND NOT json_extract(data, '$.heard')", driver)
 
-    def bearing_on(self, topic: Topic, peer: str) -> list[TrackedEscalation]:
+    def bearing_on(self, topic: Topic, peer: PeerAddress) -> list[TrackedEscalation]:
         """Six decisions: those that this peer has yet to hear, then on the same files, then on the branch."""
         ties = (
             "?1 IN (SELECT value FROM json_each(data, '$.peers'))",
@@ -142,6 +173,9 @@ class Escalations(Table[TrackedEscalation]):
             "(json_extract(data, '$.branch') IS ?3 AND (?3 IS NOT NULL OR worktree = ?4))",
         )
         relevant = f"""rowid IN (SELECT rowid FROM escalations WHERE NOT open ORDER BY rowid DESC LIMIT 300)
-            AND NOT json_extract(data, '$.escalation.withdrawn') AND ({" OR ".join(ties)})
+            AND NOT json_extract(data, '$.escalation.withdrawn')
+            AND (?5 OR json_extract(data, '$.practice') IS NOT TRUE) AND ({" OR ".join(ties)})
             ORDER BY {" DESC, ".join(ties)} DESC, rowid DESC LIMIT 6"""
-        return self._where(relevant, peer, json.dumps(topic.files), topic.branch, topic.worktree)
+        return self._where(
+            relevant, peer.key, json.dumps(topic.files), topic.branch, topic.worktree, peer.is_practice
+        )

@@ -4,6 +4,9 @@ import pytest
 
 from crossagent.config import Config, Redact
 from crossagent.context import Redactor, gather, locate
+from crossagent.context.change import EmptyDiff
+from crossagent.context.scope import resolve_scope
+from crossagent.context.snapshots import survey
 from crossagent.wording import say
 
 
@@ -39,8 +42,13 @@ class Repo:
     def workspace(self):
         return locate(self.path)
 
-    def gather(self, config=None, **request):
-        return gather(self.workspace, Config(**config or {}), **{"cwd": self.path} | request)
+    def gather(self, config=None, diff=False, **request):
+        change = survey(resolve_scope(self.workspace, diff)) if diff else None
+        found = gather(self.workspace, Config(**config or {}), change=change, **{"cwd": self.path} | request)
+        if diff and not any(each.kind == "diff" for each in found.attachments):
+            raise EmptyDiff(diff)
+        found.attachments[:] = [each for each in found.attachments if each.is_code]
+        return found
 
     def diff(self, diff=True, **request):
         return {each.path: each for each in self.gather(diff=diff, **request).attachments}

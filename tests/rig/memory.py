@@ -25,8 +25,9 @@ from tests.rig.wire import Fail
 class Peer:
     """Answers at once with its next step, unless it `thinks` until `answer` is called."""
 
-    def __init__(self, pane):
-        self.address = PeerAddress(pane=pane, harness="scripted", socket="", server="", pid=0)
+    def __init__(self, pane, **address):
+        self.address = PeerAddress(**{"pane": pane, "harness": "scripted"} | address)
+        self.loads, self.folder = (), None
         self.pane, self.asks, self.turns, self._steps = pane, [], {}, deque()
         self.script, self.thinks, self.is_gone = lambda ask: review(), False, False
         self.claim = None  # the id and nonce of the last request that was sent
@@ -55,7 +56,9 @@ class Peer:
         turn = self.turns[self.claim[1]]
         step = step or (self._steps.popleft() if self._steps else self.script(self.asks[-1:]))
         turn.ended = True
-        if isinstance(step, Fail):
+        if isinstance(step, Note):
+            turn.failure = step
+        elif isinstance(step, Fail):
             turn.failure = Note("api_error", "scripted")
         else:
             turn.messages["only"] = step.text
@@ -71,7 +74,7 @@ class Memory:
         return [
             seen
             for peer in self._room.peers.values()
-            if peer is not self._own and (seen := self.look(peer.address))
+            if peer is not self._own and peer.pane and (seen := self.look(peer.address))
         ]
 
     def find(self, name):
@@ -80,12 +83,17 @@ class Memory:
         return self._room.peers[name].address
 
     def look(self, address):
-        peer = self._room.peers[address.pane]
+        peer = self._room.peers[address.handle]
         state = "busy" if peer.is_busy else "idle"
-        return None if peer.is_gone else Sighting(address, state, briefed=bool(self._briefed_in(peer)))
+        folder = peer.folder or self._room.repo
+        return (
+            None
+            if peer.is_gone
+            else Sighting(address, state, folder=folder, briefed=bool(self._briefed_in(peer)))
+        )
 
     def step(self, store, request):
-        event = self._observe(self._room.peers[request.peer.pane], request)
+        event = self._observe(self._room.peers[request.peer.handle], request)
         self._meanwhile()
         return event, {}
 
@@ -101,12 +109,14 @@ class Memory:
         if peer.is_gone:
             return Ended(Turn.failed(Note("exited")))
         if turn:
-            return Working()
+            return Working(activity=turn.activity)
         if held and held.request.id != request.id:
             return Waiting(Note("behind"), held)
         if peer.is_busy:
             return Waiting(Note("busy"))
-        return Ready(self._briefed_in(peer), partial(self._send, peer, peer.claim, request))
+        return Ready(
+            self._briefed_in(peer), partial(self._send, peer, peer.claim, request), peer.loads, peer.folder
+        )
 
     def _send(self, peer, claim_seen, request, prompt, store_first):
         if store_first({}):
@@ -142,6 +152,13 @@ class Memory:
         self._room.alerts.append(alert)
 
 
+class Unseen(Memory):
+    """In place of the headless transport."""
+
+    def peers(self, scope):
+        return [self.look(peer.address) for peer in self._room.peers.values() if not peer.pane]
+
+
 class Room:
     """A repository with peers in memory."""
 
@@ -155,6 +172,13 @@ class Room:
         """The questions that the human was called to."""
         return [each.text.partition("): ")[2] for each in self.alerts if each.kind == "calls_to_decide"]
 
+    def add(self, handle, **address):
+        """A peer in a pane, or with a name alone a headless one."""
+        is_pane = handle.startswith("%")
+        peer = Peer(handle, **address) if is_pane else Peer("", transport="headless", name=handle, **address)
+        self.peers[handle] = peer
+        return peer
+
     def open_store(self):
         """A connection of its own, as another process has."""
         return Store(store_folder(self.workspace.common_dir))
@@ -163,7 +187,15 @@ class Room:
         """The human's, or that of the agent with this name. `own` is the peer that is that agent."""
         key, store = f"thread:{agent}" if agent else f"human:{self.workspace.worktree}", store or self.store
         memory, caller = Memory(self, store, own, **hooks), Caller(self.repo, key, human=not agent)
-        return Call(caller, self.config, self.workspace, store, {"pane": memory}, memory, wording.say)
+        return Call(
+            caller,
+            self.config,
+            self.workspace,
+            store,
+            {"pane": memory, "headless": Unseen(self, store)},
+            memory,
+            wording.say,
+        )
 
     def discuss(self, message="Please look.", by=None, **arguments):
         """Returns once nothing more happens without a peer's or a person's doing."""

@@ -14,18 +14,20 @@ AfterAgreement = Literal["review_again", "answer_errors"]
 AfterStatus = Literal["pending", "stuck", "failed", "needs_human", "undecided", "after_cancel"]
 AfterRepeat = Literal["await_earlier", "resend_message", "resend_code", "brief_again", "discuss"]
 AfterPing = Literal["needs_tmux", "no_tmux", "pane_lost", "tell_pane", "list_peers", "only_the_screen"]
-AfterListing = Literal["no_peer", "only_named", "may_be_listed", "keep_peer", "pick_peer"]
+AfterListing = Literal["no_peer", "only_named", "default_peer", "may_be_listed", "keep_peer", "pick_peer"]
 AfterHistory = Literal["all", "look_closer", "more"]
-AfterCheck = Literal["may_commit", "no_change", "get_review", "deal_with"]
+AfterCheck = Literal["may_commit", "no_change", "get_review", "deal_with", "decide_first"]
 Uncovered = Literal["unreviewed", "objected", "rejected", "escalated", "open_error", "seen_in_part"]
 Alert = Literal["calls_to_decide", "calls_to_dialog", "calls_to_read"]
-BadInput = Literal["empty_message", "empty_question", "empty_answer", "long_message", "long_field"]
+BadInput = Literal[
+    "empty_message", "empty_question", "empty_answer", "empty_remark", "long_message", "long_field"
+]
 BadChoice = Literal[
     "bad_topic_name", "bad_offset", "bad_lines", "pane_and_panel", "own_pane", "several_peers"
 ]
 NotFound = Literal["no_topic", "no_review", "no_finding", "no_escalation", "no_decision", "name_the_peer"]
 NotNow = Literal["no_topic_yet", "no_review_yet", "no_escalation_yet", "clears_driver", "cannot_clear"]
-NotSo = Literal["not_failed", "no_failure", "no_pane", "author_gone", "no_driver"]
+NotSo = Literal["not_failed", "no_pane", "author_gone", "no_driver", "several_drivers", "practice_finding"]
 NotYours = Literal["others_request", "others_escalation", "others_finding", "is_reviewing"]
 OnlyHuman = Literal["human_withdraws", "human_forgets"]
 

@@ -44,3 +44,17 @@ UPDATE escalations SET data = json_set(data, '$.peers_words', json((
     SELECT json_group_array(key) FROM json_each(data, '$.escalation')
     WHERE key IN ('question', 'peer', 'peer_cost') AND value != 'not stated')))
 WHERE open AND json_extract(data, '$.escalation.raised_by') = 'peer';
+-- The snapshot of a round, one row for each file.
+CREATE TABLE versions (
+    round TEXT NOT NULL REFERENCES rounds ON DELETE CASCADE,
+    path TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, shown_as TEXT NOT NULL, unseen TEXT);
+CREATE INDEX versions_of_round ON versions (round);
+CREATE INDEX versions_of_content ON versions (path, after);
+CREATE INDEX topics_of_checkout ON topics (json_extract(data, '$.checkout'), worktree);
+CREATE INDEX findings_dismissed ON findings (json_extract(data, '$.finding.path'))
+WHERE json_extract(data, '$.finding.state') = 'dismissed';
+CREATE INDEX escalations_owed ON escalations (worktree) WHERE NOT json_extract(data, '$.heard');
+UPDATE escalations SET data = json_set(data, '$.practice', json('true'))
+WHERE topic IN (
+    SELECT topic FROM rounds JOIN requests ON requests.round = rounds.id
+    GROUP BY topic HAVING min(json_extract(requests.data, '$.seat.harness') = 'practice'));

@@ -111,7 +111,7 @@ class Delivery:
             waiting, self._behind = Waiting(Note("behind"), held), held
         elif seen.reading.reason:
             waiting = _held_by_screen(seen, seen.reading.reason)
-        elif request.purpose == "notice" and not seen.is_still_in(request.follows, request.queued_at):
+        elif request.purpose == "notice" and not seen.is_still_in(request.follows, request.follows_since):
             return Ended(Turn.failed(Note("moved_on")))
         else:
             peer, send = seen.occupant, partial(self._send, request, seen)

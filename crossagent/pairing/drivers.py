@@ -1,0 +1,49 @@
+"""A driver outlasts its process and its conversation: what it owes and is owed follows it."""
+
+import time
+
+from crossagent.pairing.call import Call
+from crossagent.protocol import rules
+from crossagent.protocol.state import Driver, Topic
+from crossagent.store import Store
+
+
+def adopt(call: Call, name: str | None = None) -> None:
+    """Hands a resumed, cleared or restarted agent its escalations and topics, and the topic that it names."""
+    if call.caller.human:
+        return
+    store, key = call.store, call.caller.key
+    for owed in store.escalations.owed():
+        if owed.driver.key != key and owed.driver.is_same_as(call.driver):
+            _take_over(store, store.topics.get(owed.escalation.topic), call.driver)
+    for topic in store.topics.open_in(call.worktree, since=time.time() - rules.IDLE_TOPIC_SECONDS):
+        conversation = topic.driver.conversation
+        if topic.driver.key != key and conversation and conversation == call.driver.conversation:
+            _take_over(store, topic, call.driver)
+    named = store.topics.get(name)
+    if named and named.status == "open" and named.driver.key != key and (address := named.driver.address):
+        is_still_there = address != call.driver.address and call.look(address)
+        if not is_still_there:
+            _take_over(store, named, call.driver)
+
+
+def note_told(call: Call, escalation: str) -> None:
+    """The caller's present conversation knows of it, so the decision may be pasted there."""
+    driver = call.driver
+    with call.store.transaction():
+        if (tracked := call.store.escalations.get(escalation)) and tracked.driver.key == driver.key:
+            call.store.escalations.put(tracked.model_copy(update={"driver": driver}))
+
+
+def _take_over(store: Store, seen: Topic | None, heir: Driver) -> None:
+    with store.transaction():
+        if not seen or not (topic := store.topics.get(seen.id)) or topic.driver.key != seen.driver.key:
+            return
+        store.topics.put(topic.model_copy(update={"driver": heir}))
+        for round_ in store.rounds.of_topic(topic.id):
+            if not round_.aside:
+                store.rounds.put(round_.model_copy(update={"driver": heir.key}))
+        for tracked in store.escalations.of_topic(topic.id):
+            # A decision still belongs in the conversation that knows what it is about.
+            last_told = tracked.driver.model_dump(include={"conversation", "called_at"})
+            store.escalations.put(tracked.model_copy(update={"driver": heir.model_copy(update=last_told)}))

@@ -1,0 +1,22 @@
+"""The exact code that a round is about."""
+
+from typing import Literal, NamedTuple
+
+# Where the new side of a change is read. "hook" is an index that git has made for one commit.
+Target = Literal["worktree", "index", "hook", "commit"]
+
+
+class Version(NamedTuple):
+    """A file on both sides of a change. A side is its mode and git's id of its content, or "" if absent."""
+
+    path: str
+    before: str
+    after: str
+    shown_as: Literal["diff", "file", "lines"] = "diff"  # a quoted file has no `before`
+    unseen: str | None = None  # why the peer was only told its name
+
+
+class Snapshot(NamedTuple):
+    versions: tuple[Version, ...] = ()
+    base: str | None = None  # a commit; None with no diff
+    target: Target = "worktree"
