@@ -1,3 +1,4 @@
+import json
 import subprocess
 
 import pytest
@@ -26,6 +27,11 @@ class Repo:
         done = subprocess.run(command, cwd=self.path, input=feed, capture_output=True)
         assert done.returncode == 0 or not check, done.stderr
         return done.stdout.decode()
+
+    def command(self, *arguments):
+        done = subprocess.run(["crossagent", *arguments], cwd=self.path, capture_output=True, text=True)
+        done.json = json.loads(done.stdout) if "--json" in arguments else None
+        return done
 
     def write(self, name, content):
         file = self.path / name

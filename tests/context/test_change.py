@@ -40,7 +40,9 @@ def test_a_ref_means_everything_since_the_merge_base(repo):
     assert list(repo.diff("main")) == ["main", "untracked"]
 
 
-@pytest.mark.parametrize("ref", ["nope", "--output=written", "-p", "a\0b", "HEAD:a", "^HEAD", "HEAD..HEAD"])
+@pytest.mark.parametrize(
+    "ref", ["nope", "--output=written", "-p", "a\0b", "HEAD:a", "^HEAD", "HEAD..nope", "-p^!"]
+)
 def test_a_bad_ref_is_refused(repo, ref):
     repo.commit({"a": "1\n"})
     with pytest.raises(CrossagentError, match="is not a branch, tag or commit"):
@@ -121,7 +123,7 @@ def test_renames_deletions_modes_and_links(repo):
     (repo.path / "link").symlink_to("../outside")
     repo.write("dir/file", "other\n")
     diff = repo.diff()
-    assert [each.title for each in diff.values()] == [
+    assert [each.title.partition(":")[0] for each in diff.values()] == [
         *("becomes-link (type changed)", "dir (deleted)", "dir/file (new)", "gone (deleted)", "link (new)"),
         *("new (renamed from old)", "script (modified)"),
     ]
@@ -185,3 +187,34 @@ def test_many_untracked_files_take_a_few_processes(repo, monkeypatch):
     monkeypatch.setattr(git.subprocess, "run", lambda argv, **how: commands.append(argv) or run(argv, **how))
     assert len(repo.diff()) == 300
     assert len(commands) <= 5
+
+
+def test_rm_cached_is_a_deletion_though_the_file_stays(repo):
+    repo.commit({"a": "1\n"})
+    repo.git("rm", "-q", "--cached", "a")
+    assert [each.title[:11] for diff in (True, "staged") for each in repo.diff(diff).values()] == [
+        "a (deleted)"
+    ] * 2
+
+
+def test_a_worktree_that_git_keeps_elsewhere_is_refused_by_name(repo, tmp_path):
+    repo.commit({"a": "1\n"})
+    (tmp_path / "files").mkdir()
+    repo.git("config", "core.worktree", str(repo.path))
+    repo.write("a", "2\n")
+    assert "+2" in repo.diff()["a"].text
+    repo.git("config", "core.worktree", str(tmp_path / "files"))
+    with pytest.raises(CrossagentError, match=r"core\.worktree"):
+        repo.diff()
+
+
+def test_a_blobless_clone_gives_the_change_or_the_cause(repo, tmp_path):
+    for text in ("1\n", "2\n"):
+        repo.commit({"a": text})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", f"file://{repo.path}", str(tmp_path / "clone"))
+    clone = Repo(tmp_path / "clone")
+    with pytest.raises(CrossagentError, match="partial clone"):
+        clone.diff("HEAD^")
+    clone.git("diff", "HEAD^")
+    assert "-1\n+2\n" in clone.diff("HEAD^")["a"].text

@@ -41,7 +41,7 @@ def test_files_that_join_or_leave_and_refs(repo):
     *passed, left = delta(before, after)
     assert passed == after
     assert (left.title, left.text) == ("reverted: no longer part of the change", "")
-    assert delta(before, after[:1]) == after[:1]
+    assert delta(before, after[:1]) == [after[0], left]
 
 
 def test_a_new_base_gives_the_whole_patch(repo):

@@ -14,3 +14,8 @@ def repo(tmp_path):
 @pytest.fixture
 def room(repo):
     return Room(repo.path)
+
+
+@pytest.fixture
+def peer(room):
+    return room.peers["%1"]

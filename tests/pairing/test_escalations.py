@@ -27,7 +27,8 @@ def test_a_decision_is_carried_on_its_files_or_branch_until_withdrawn(room, repo
     peer.will(ESCALATION)
     raised = room.discuss(refs=["app.py"]).escalation
     assert (raised.question, raised.ref, raised.peer_cost) == ("Drop the column?", "app.py:2", "Clutter.")
-    assert (room.discuss("Anyway.", kind="plan").sent, len(peer.asks)) == (False, 1)
+    asked = room.discuss("Why keep it?")  # the human may ask before deciding
+    assert (asked.sent, asked.verdict, asked.status, len(room.announced)) == (True, "AGREE", "needs_human", 1)
     pairing.escalations.decide(human, raised.id, "reject", "We need it.", "cli")
     repo.git("checkout", "-qB", "other")
     assert carried()  # the peer that raised it hears it once, whatever the request is about

@@ -1,5 +1,6 @@
 """Rounds, the cap, deltas and findings, on the transport in memory."""
 
+import re
 import subprocess
 
 import pytest
@@ -13,11 +14,6 @@ from tests.rig.core import COMMAND
 from tests.rig.memory import Steps
 
 
-@pytest.fixture
-def peer(room):
-    return room.peers["%1"]
-
-
 def write_change(repo, fixed=()):
     lines = [f"value_{n} = {'fixed' if n in fixed else 'compute'}({n}, 'text')\n" for n in range(2000)]
     repo.write("big.py", "".join(lines))
@@ -26,7 +22,7 @@ def write_change(repo, fixed=()):
 def test_round_two_sends_only_the_delta_with_the_answer_to_each_finding(room, repo, peer):
     write_change(repo)
     raised = "\n".join(f"- big.py:{n} Point {n}." for n in (1, 2, 3, 4))
-    peer.will(review("ADJUST", raised), review("ADJUST", "- big.py:4-5 Still point 4."), review())
+    peer.will(review("ADJUST", raised), review("ADJUST", "- big.py:4-5 Point 4."), review())
     one, two, _, four = room.discuss("First.", diff=True).findings
     write_change(repo, fixed=range(1000, 1005))
     objects = repo.git("count-objects")
@@ -40,7 +36,7 @@ def test_round_two_sends_only_the_delta_with_the_answer_to_each_finding(room, re
     assert [each.finding.state for each in room.store.findings.all()] == [
         "applied",
         "dismissed",
-        "settled",
+        "open",
         "open",
     ]
     assert [(each.id, each.line) for each in again.findings] == [(four.id, 4)]
@@ -89,7 +85,9 @@ def test_an_agreement_that_is_followed_by_doubts_quotes_them(room, peer):
 def test_a_topic_lapses_on_another_branch_or_after_an_idle_hour(room, repo, peer, monkeypatch):
     peer.script = lambda ask: review("ADJUST")
     rounds = [room.discuss(f"Try {n}.").round for n in range(4)]  # a human has no cap
-    repo.git("checkout", "-qB", "other")
+    repo.git("branch", "other")
+    repo.commit()
+    repo.git("checkout", "-q", "other")
     rounds += [room.discuss(f"Try {n}.").round for n in range(2)]
     monkeypatch.setattr(rules, "IDLE_TOPIC_SECONDS", 0)
     assert [*rounds, room.discuss().round] == [1, 2, 3, 4, 1, 2, 1]
@@ -166,7 +164,7 @@ def test_line_endings_show_only_where_they_matter(room, repo, peer, before, afte
     repo.write("a.txt", after)
     room.discuss("One.\r\nTwo.", diff=True)
     [text] = (ask.text for ask in peer.asks)
-    assert sent in text and "One.\nTwo." in text and "\r" not in text
+    assert sent in re.sub(r"(?m)^[ \d] ", "", text) and "One.\nTwo." in text and "\r" not in text
     assert (text.count("uses CRLF"), "␍ stands for" in text) == (says_crlf, not says_crlf)
 
 

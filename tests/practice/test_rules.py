@@ -2,14 +2,12 @@ import subprocess
 
 import pytest
 
-from crossagent.config import Config
-from crossagent.context.gathering import gather
-from crossagent.context.workspace import locate
 from crossagent.practice.rules import answer
 from crossagent.protocol.prompts import Contents, brief_prompt, review_prompt
 from crossagent.protocol.records import Escalation
 from crossagent.protocol.reply import parse_reply
 from crossagent.protocol.text import spelled_out
+from tests.context.conftest import Repo
 
 OLD = "".join(f"line_{number} = {number}\n" for number in range(1, 30)) + 'print("old")\n'
 
@@ -23,7 +21,7 @@ def repo(tmp_path):
 
 
 def reviewed(repo, message="Look", decisions=(), **what):
-    attachments = gather(locate(repo), Config(), cwd=repo, **what).attachments if what else []
+    attachments = Repo(repo).gather(**what).attachments if what else []
     contents = Contents(
         "implementation", 1, 3, "a person", str(repo), message, attachments, True, decisions=[*decisions]
     )

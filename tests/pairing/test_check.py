@@ -1,0 +1,205 @@
+"""`check` passes only for content that a peer agreed to, or that the human accepted."""
+
+import random
+from contextlib import suppress
+
+import pytest
+
+from crossagent import pairing
+from crossagent.context.change import EmptyDiff
+from crossagent.pairing.check import check
+from crossagent.protocol.records import Positions
+from tests.context.conftest import numbered
+from tests.rig import Fail, review
+
+
+def refused(room, diff=True):
+    return {each.path: each.reason for each in check(room.call(), diff).uncovered}
+
+
+def test_with_no_change_it_passes_and_makes_no_store(room):
+    assert (check(room.call()).passed, room.store.folder.exists()) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("diff", "option"), [(True, "--diff"), ("staged", "--staged"), ("HEAD^", "--base 'HEAD^'")]
+)
+def test_a_refusal_names_the_files_and_a_command_that_helps(room, repo, diff, option):
+    repo.commit()
+    repo.write("é b.py", "1\r\n")
+    repo.git("add", "-A")
+    result = check(room.call(), diff)
+    assert ([each.path for each in result.uncovered], result.passed) == (["é b.py"], False)
+    assert f"crossagent discuss {option} " in result.next
+    room.discuss(diff=diff)
+    assert check(room.call(), diff).covered == ["é b.py"]
+
+
+def test_several_topics_together_cover_a_change(room, repo):
+    for name in ("a.py", "b.py"):
+        repo.git("reset", "-q")
+        repo.write(name, name)
+        repo.git("add", name)
+        assert [*refused(room)] == [name]
+        room.discuss(diff="staged")
+    assert check(room.call()).covered == ["a.py", "b.py"]
+
+
+@pytest.mark.parametrize(("later", "stays"), [("OBJECT", False), ("ESCALATE", False), ("ADJUST", True)])
+def test_a_later_verdict_on_the_same_content(room, repo, peer, later, stays):
+    repo.write("a.py", "1\n")
+    peer.will(review(), review(later))
+    room.discuss(diff=True)
+    room.discuss("Sure?", diff=True)
+    assert check(room.call()).passed == stays
+
+
+def test_amending_and_rebasing_keep_the_cover(room, repo):
+    repo.git("switch", "-qc", "work")
+    repo.write("a.py", "1\n")
+    room.discuss(diff=True)
+    repo.commit()
+    repo.git("commit", "-q", "--amend", "-m", "Other words")
+    repo.git("switch", "-q", "main")
+    repo.commit({"b.py": "2\n"})
+    repo.git("rebase", "-q", "main", "work")
+    assert check(room.call(), "main").covered == check(room.call(), "main..work").covered == ["a.py"]
+
+
+def test_commits_that_were_agreed_one_by_one_cover_their_branch(room, repo):
+    repo.git("switch", "-qc", "work")
+    for count in (50, 51, 52):
+        repo.write("a.py", numbered(count))
+        room.discuss(diff=True)
+        repo.commit()
+    assert refused(room, "main") == {}
+    repo.commit({"a.py": "never seen\n" + numbered(52)})
+    repo.write("a.py", "never seen\n" + numbered(53))
+    room.discuss(diff=True)
+    assert (refused(room), refused(room, "main")) == ({}, {"a.py": "only part of its change is agreed"})
+
+
+def test_what_was_only_named_is_covered_as_it_was_and_listed(room, repo):
+    for name, content in {".env": "A=1\n", "a.png": b"\0", "uv.lock": "1\n"}.items():
+        repo.write(name, content)
+    room.discuss(diff=True)
+    result = check(room.call())
+    assert result.passed
+    assert {each.path: each.reason for each in result.unseen} == {
+        ".env": "withheld",
+        "a.png": "binary",
+        "uv.lock": "lock file",
+    }
+    repo.write("uv.lock", "2\n")
+    assert [*refused(room)] == ["uv.lock"]
+
+
+@pytest.mark.parametrize(
+    ("ask", "covers"),
+    [
+        ({"refs": ["a.py"]}, True),
+        ({"refs": ["a.py:1"]}, False),
+        ({"diff": True, "kind": "plan"}, False),
+        ({"diff": True, "kind": "question"}, False),
+        ({}, False),
+    ],
+    ids=str,
+)
+def test_only_an_agreement_to_the_whole_implementation_covers(room, repo, ask, covers):
+    repo.write("a.py", numbered(100))
+    assert room.discuss(**ask).verdict == "AGREE"
+    assert check(room.call()).passed == covers
+
+
+def test_a_practice_peer_and_half_a_panel_cover_nothing(room, repo, peer):
+    repo.write("a.py", "1\n")
+    room.add("%2", harness="practice")
+    room.add("%3").will(Fail())
+    assert room.discuss(diff=True, pane="%2").verdict == "AGREE"
+    room.discuss(diff=True, panel=["%1", "%3"])
+    assert [*refused(room)] == ["a.py"]
+
+
+def test_an_agreement_beside_an_error_counts_once_that_is_dealt_with(room, repo, peer):
+    repo.write("a.py", "1\n")
+    peer.will(review("AGREE", "- [error] a.py:1 It injects SQL."))
+    result = room.discuss(diff=True)
+    assert "raised an error (f1)" in result.warnings[0] and "Do not commit" in result.next
+    assert refused(room) == {"a.py": "agreed, but the error f1 is still open"}
+    pairing.findings.resolve_finding(room.call(), "f1", "dismissed", "It is a constant.")
+    assert refused(room) == {}
+    pairing.findings.reopen(room.call(), "f1")
+    assert [*refused(room)] == ["a.py"]
+
+
+@pytest.mark.parametrize("raised_by", ["cap", "driver"])
+@pytest.mark.parametrize(("decision", "covers"), [("accept", True), ("reject", False), ("answer", False)])
+def test_the_human_s_accept_covers_the_code_that_was_disputed(room, repo, peer, raised_by, decision, covers):
+    repo.write("a.py", "1\n")
+    peer.script, agent = lambda ask: review("OBJECT"), room.call("a")
+    for n in range(3 if raised_by == "cap" else 1):
+        room.discuss(f"Try {n}.", by=agent, diff=True)
+    pairing.escalations.escalate(agent, Positions(question="Go on?"))
+    assert refused(room) == {"a.py": "it waits for the human's decision on e1"}
+    pairing.escalations.decide(room.call(), "e1", decision, "So.", "cli")
+    assert check(room.call()).passed == covers
+    repo.write("a.py", "2\n")
+    assert not check(room.call()).passed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(6))
+def test_random_edits_stagings_reviews_and_commits(room, repo, peer, seed):
+    """Each file is one line, and what a peer agreed to is read off the text that it was sent."""
+    chance, names, agreed, passes = random.Random(seed), ("a.py", "b.py", "c.py"), set(), 0
+
+    def edit():
+        name = chance.choice(names)
+        repo.write(name, f"{name} version {chance.randrange(4)}\n")
+
+    def get_review():
+        verdict, diff = (
+            chance.choice(["AGREE", "AGREE", "AGREE", "OBJECT", "ADJUST", "ESCALATE"]),
+            chance.choice([True, "staged"]),
+        )
+        peer.clear()
+        with suppress(EmptyDiff):
+            room.discuss(f"Look {chance.random()}.", diff=diff, new_topic=True)
+            shown = {
+                row.partition(" +")[2] for row in peer.asks[-1].text.split("\n") if row.startswith("1 +")
+            }
+            if chance.random() < 0.3:
+                edit()
+            peer.answer(review(verdict))
+            if escalation := room.wait().escalation:
+                verdict = chance.choice(["accept", "reject"])
+                pairing.escalations.decide(room.call(), escalation.id, verdict, None, "cli")
+            if verdict in ("AGREE", "accept"):
+                agreed.update(shown)
+            elif verdict != "ADJUST":
+                agreed.difference_update(shown)
+
+    def stage():
+        repo.git("add", chance.choice(names), check=False)
+
+    def commit():
+        repo.git("commit", "-qm", "work", *chance.choice([[], ["-a"], ["--amend"]]), check=False)
+
+    peer.thinks = True
+    for _ in range(45):
+        chance.choice([edit, edit, stage, get_review, get_review, commit])()
+        for diff, read in (
+            (True, lambda name: (repo.path / name).read_text()),
+            ("staged", lambda name: repo.git("show", f":{name}")),
+        ):
+            result = check(room.call(), diff)
+            rows = repo.git("status", "--porcelain").splitlines()
+            changed = {row[3:] for row in rows if diff is True or row[0] in "AM"}
+            changed = {
+                name for name in changed if read(name) != repo.git("show", f"HEAD:{name}", check=False)
+            }
+            assert {*result.covered, *(each.path for each in result.uncovered)} == changed
+            assert {read(name).strip() for name in result.covered} <= agreed
+            assert result.passed == (not result.uncovered)
+            passes += bool(result.passed and changed)
+    assert passes
