@@ -96,7 +96,11 @@ def _snapshot(
         return Snapshot(tuple(versions))
     unseen = {part.attachment.path: part.unseen for part in parts if part.attachment.kind == "diff"}
     shown = {patch.old_path: None for patch in patches} | {patch.path: new_blob(patch) for patch in patches}
+    before = {each.path: each.before for each in change.versions.values()}
+    sources = {patch.path: patch.old_path for patch in patches if patch.old_path != patch.path}
     for each in change.versions.values():
+        if source := sources.get(each.path):
+            each = each._replace(source=source, before=before[source])
         blob = blob_of(each.after)
         is_as_shown = each.path in shown and (not blob or blob.startswith(shown[each.path] or ""))
         after = each.after if is_as_shown else "saved while it was read"

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from crossagent.context.git import git
 from crossagent.context.notices import one_line
@@ -14,6 +15,7 @@ from crossagent.context.workspace import Workspace
 from crossagent.errors import CrossagentError
 from crossagent.protocol.snapshots import Target
 
+_PAST_CHANGES = 200
 _RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)", re.DOTALL)
 
 
@@ -38,6 +40,20 @@ class Scope:
             with suppress(FileNotFoundError):
                 shutil.copy2(self.index, copy)  # git needs its time to tell which entries to trust
             yield copy
+
+
+class Past(NamedTuple):
+    blobs: set[str]
+    changed_at: int
+
+
+def past_contents(scope: Scope, path: str) -> Past:
+    """What a file has held in the base and its last changes before that."""
+    listing = ("--literal-pathspecs", "rev-list", "--timestamp", f"-{_PAST_CHANGES}", scope.base, "--", path)
+    commits = [row.split() for row in git(scope.worktree, *listing).decode().splitlines()]
+    feed = "".join(f"{commit}:{path}\n" for _, commit in commits if path.isprintable()).encode()
+    blobs = git(scope.worktree, "cat-file", "--batch-check=%(objectname)", feed=feed).decode().splitlines()
+    return Past({*blobs}, int(commits[0][0]) if commits else 0)
 
 
 def resolve_scope(workspace: Workspace, diff: bool | str, hook_index: Path | None = None) -> Scope:

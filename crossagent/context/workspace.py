@@ -41,8 +41,9 @@ class Workspace:
             with ((self.git_dir or self.worktree / ".git") / "logs/HEAD").open("rb") as log:
                 log.seek(max(log.seek(0, os.SEEK_END) - _LOG_BYTES, 0))
                 moves = _SAME_COMMIT.findall(log.read().decode(errors="backslashreplace"))
-            for *_, old, new in reversed(moves):
-                names |= {old} if new in names else set()
+            for commit, old, new in reversed(moves):
+                if new in names or (None in names and new == "HEAD"):
+                    names.add(None if old == commit else old)  # a detached HEAD goes by its commit
         return names
 
     @property

@@ -65,6 +65,7 @@ def propose(call: Call, ask: Ask, change: Change | None) -> Proposal:
         topic=call.topic_name(ask.topic),
         cap=None if call.caller.human else call.config.defaults.max_rounds,
         new_topic=ask.new_topic,
+        answers_findings=bool(ask.answers),
         diff=ask.diff,
         refs=[*map(str, quoted)],
         files={*(change.paths if change else ()), *(each.path for each in quoted)},
@@ -104,14 +105,12 @@ def with_code(
     message = call.redactor.redact(proposal.message, "the message")
     task = call.redactor.redact(proposal.task, "the task") if proposal.task else None
     notes = [*message.warnings, *(task.warnings if task else ()), *code.warnings]
-    implied = earlier[-1].kind if earlier else None
-    if ask.diff and not last_diff:  # a plan's first diff is its implementation
-        implied = "implementation"
+    is_first_diff = ask.diff and not last_diff  # of a plan, it is the implementation
     return replace(
         proposal,
         message=message.text,
         task=task.text if task else None,
-        round_kind=ask.kind or implied,
+        round_kind=ask.kind or ("implementation" if is_first_diff else None),
         diff=diff,
         refs=[*proposal.refs, *earlier_refs],
         attachments=[*ask.kept, *code.attachments],

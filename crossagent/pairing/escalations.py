@@ -70,6 +70,7 @@ def decide(call: Call, id_: str | None, decision: Decision, note: str | None, vi
             return shown(call, tracked).model_copy(update={"warnings": [late]})
         escalation.status, escalation.decision, escalation.note = "decided", decision, note
         escalation.decided_via, tracked.heard = via if call.caller.human else "relayed", is_own
+        tracked.decided_at = time.time()
         if not is_own and (driver := tracked.driver.address):
             notice = Request(
                 purpose="notice",

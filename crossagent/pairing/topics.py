@@ -26,7 +26,8 @@ def obstacle(store: Store, proposal: Proposal) -> TrackedEscalation | Round | No
     """What must be dealt with before this driver may send: an open escalation, or a review not yet read."""
     if escalation := lock_on(store, proposal.driver):
         return escalation
-    topic, recent = open_topic(store, proposal), time.time() - rules.IDLE_TOPIC_SECONDS
+    topic = open_topic(store, proposal) or _unresolved(store, proposal)
+    recent = time.time() - rules.IDLE_TOPIC_SECONDS
     for round_ in store.rounds.unread():
         if round_.driver != proposal.driver.key or (round_.finished and round_.created_at < recent):
             continue
@@ -52,6 +53,7 @@ def admit(store: Store, proposal: Proposal) -> TrackedEscalation | Round:
         round_.notes = [*round_.notes, *notes]
         if not round_.aside:
             topic.driver, topic.status, topic.branch = driver, "open", proposal.branch
+            topic.kind = round_.kind or topic.kind
         topic.task, topic.files = proposal.task or topic.task, proposal.files_with(topic)
         topic.active_at = time.time()
         store.topics.put(topic)
@@ -88,12 +90,13 @@ def open_topic(store: Store, proposal: Proposal) -> Topic | None:
     named = store.topics.get(name)
     if named and driver.human and named.worktree == proposal.worktree:
         return named  # a person may take up any topic
-    for topic in store.topics.open_of(driver.key, since=time.time() - rules.IDLE_TOPIC_SECONDS):
-        if topic.worktree != proposal.worktree or rules.has_lapsed(topic, proposal.branches):
-            continue
-        if name in (topic.id, topic.name) if name else rules.continues(topic, proposal):
-            return topic
-    return None
+    recent = store.topics.open_of(driver.key, since=time.time() - rules.IDLE_TOPIC_SECONDS)
+    here = [
+        each for each in recent if each.worktree == proposal.worktree and each.branch in proposal.branches
+    ]
+    if name:
+        return next((each for each in here if name in (each.id, each.name, *each.earlier_names)), None)
+    return rules.continued(here, proposal)
 
 
 def start_topic(store: Store, proposal: Proposal) -> Topic:
@@ -133,6 +136,7 @@ def _unresolved(store: Store, proposal: Proposal) -> Topic | None:
 
 def _inherit(store: Store, topic: Topic, old: Topic) -> None:
     topic.rounds, topic.kind, topic.task, topic.files = old.rounds, old.kind, old.task, old.files
+    topic.earlier_names = [*old.earlier_names, old.id, *filter(None, [old.name])]
     store.topics.put(old.model_copy(update={"status": "lapsed"}))
     for tracked in store.findings.of_topic(old.id):
         if tracked.topic == old.id and not tracked.told:

@@ -29,6 +29,7 @@ class Proposal:
     peers: Sequence[PeerAddress] = ()
     cap: int | None = None
     new_topic: bool = False
+    answers_findings: bool = False
     round_kind: Kind | None = None
     diff: bool | str = False
     refs: list[str] = field(default_factory=list)
@@ -59,7 +60,7 @@ class Proposal:
             cap=self.cap,
             message=self.message,
             task=None if self.task == topic.task else self.task,
-            kind=self.round_kind,
+            kind=self.round_kind or topic.kind,
             diff=self.diff,
             refs=self.refs,
             base=self.snapshot.base,

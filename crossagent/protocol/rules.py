@@ -26,13 +26,32 @@ def has_lapsed(topic: Topic, branches: Collection[str | None]) -> bool:
     return topic.branch not in branches or is_idle(topic)
 
 
-def continues(topic: Topic, proposal: Proposal) -> bool:
-    """Whether a call that names no topic goes on in this open one."""
-    if proposal.kind not in (None, topic.kind):
+def continued(open_topics: Sequence[Topic], proposal: Proposal) -> Topic | None:
+    """The one in which a call that names none goes on: that about its files, else the first."""
+    of_its_kind = [each for each in open_topics if proposal.kind in (None, each.kind)]
+    related = [each for each in of_its_kind if not _is_other_work(each, proposal)]
+    return max(
+        related,
+        key=lambda topic: (_share_files(topic, proposal), _is_for_code(topic, proposal)),
+        default=None,
+    )
+
+
+def _is_for_code(topic: Topic, proposal: Proposal) -> bool:
+    return bool(proposal.diff) and topic.kind == "implementation"
+
+
+def _is_other_work(topic: Topic, proposal: Proposal) -> bool:
+    """Refs to other files are no sign of that by themselves: they may be the evidence for a rebuttal."""
+    if proposal.answers_findings or _share_files(topic, proposal):
         return False
-    is_as_before = topic.branch == proposal.branch and topic.kind == (proposal.kind or "implementation")
-    is_other_work = topic.files and proposal.files and not _share_files(topic, proposal)
-    return is_as_before or not is_other_work
+    if topic.task and proposal.task and topic.task != proposal.task:
+        return True
+    if not topic.files or not proposal.files:
+        return False
+    if topic.branch != proposal.branch or topic.kind != (proposal.kind or "implementation"):
+        return True
+    return bool(proposal.diff) and set(topic.files).isdisjoint(proposal.files)
 
 
 def is_same_disagreement(topic: Topic, proposal: Proposal) -> bool:
@@ -87,8 +106,6 @@ def positions_after(
 ) -> Positions:
     """What the human is shown. A side that stated no position is given its last words."""
     verdict = joint_verdict(requests)
-    if verdict == "ADJUST" and {each.severity for each in still_open} == {"note"}:
-        return _only_notes(topic, round_, still_open)
     gravest = [each.answer for each in requests if each.answer.verdict == verdict]
     stated = gravest[0].positions or Positions()
     dissent = [each for each in requests if each.answer.verdict in ("ADJUST", "OBJECT", "ESCALATE")]
@@ -97,6 +114,9 @@ def positions_after(
         + shortened(each.answer.rationale, POSITION_LENGTH // len(dissent))
         for each in dissent
     )
+    if verdict == "ADJUST" and {each.severity for each in still_open} == {"note"}:
+        unlisted = "" if all(each.answer.findings for each in dissent) else words
+        return _only_notes(topic, round_, still_open, unlisted)
     if verdict == "ESCALATE":
         asked = [each.positions.question for each in gravest if each.positions]
         question = "\n".join(filter(None, asked)) or shortened(gravest[0].rationale, POSITION_LENGTH)
@@ -106,15 +126,13 @@ def positions_after(
     return stated.model_copy(update={"question": question, "driver": driver, "peer": stated.peer or words})
 
 
-def _only_notes(topic: Topic, round_: Round, notes: Sequence[Finding]) -> Positions:
-    listed = "".join(
-        f"\n- {each.location} {shortened(each.message, 200)}".replace("-  ", "- ") for each in notes
-    )
+def _only_notes(topic: Topic, round_: Round, notes: Sequence[Finding], words: str) -> Positions:
+    listed = [f"- {each.location} {shortened(each.message, 200)}".replace("-  ", "- ", 1) for each in notes]
     return Positions(
         question=f'Only notes remain after {round_.number} rounds on "{topic.subject}". Go on without them?',
         driver="Go on as it stands.",
         driver_cost="The notes stay as they are.",
-        peer=f"Deal with these notes first:{listed}"[:MAX_FIELD],
+        peer="\n".join(filter(None, [words, "Deal with these notes first:", *listed]))[:MAX_FIELD],
         peer_cost="One more change.",
     )
 

@@ -14,6 +14,7 @@ class Version(NamedTuple):
     after: str
     shown_as: Literal["diff", "file", "lines"] = "diff"  # a quoted file has no `before`
     unseen: str | None = None  # why the peer was only told its name
+    source: str | None = None  # the path that it was shown as renamed from, whose content is `before`
 
 
 class Snapshot(NamedTuple):

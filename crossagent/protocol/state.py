@@ -84,6 +84,7 @@ class Row(Record):
 
 class Topic(Row):
     name: str | None = None  # as the driver gave it; the id gets a suffix when the name was taken
+    earlier_names: list[str] = []  # of the topics whose count it has inherited
     driver: Driver
     kind: Kind
     worktree: str
@@ -107,7 +108,7 @@ class Round(Row):
     cap: int | None
     message: str
     task: str | None = None  # where it is new
-    kind: Kind | None = None  # by default the topic's
+    kind: Kind | None = None  # format 1 had only the topic's
     diff: bool | str = False
     refs: list[str] = []  # those of earlier rounds too
     base: str | None = None  # of its snapshot, whose files have a table of their own
@@ -159,6 +160,7 @@ class TrackedEscalation(Row):
     peers_words: list[str] = []  # the parts that the peer stated, which the driver cannot reword
     about: str | None = None  # the round whose code is decided on
     practice: bool = False  # it was with a practice peer, so no other hears of it
+    decided_at: float = 0
     heard: bool = False  # by the driver
     notice: str | None = None  # the request that takes the decision to the driver's pane
 

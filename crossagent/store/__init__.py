@@ -49,7 +49,7 @@ class Store:
 
     def keep_versions(self, round_id: str, versions: Iterable[Version]) -> None:
         for each in versions:
-            self._database.query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)", round_id, *each)
+            self._database.query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)", round_id, *each)
 
     def snapshot(self, round_: state.Round) -> Snapshot:
         rows = self._database.query(f"SELECT {_VERSION} FROM versions WHERE round = ?", round_.id)

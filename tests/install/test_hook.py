@@ -66,10 +66,10 @@ def test_the_hook_checks_what_each_form_of_commit_takes(repo):
 def test_discuss_in_a_hook_reviews_what_is_about_to_be_committed(rig, is_linked):
     repo = Repo(rig.repo)
     repo.commit(dict.fromkeys(("staged", "edited", "other"), "old\n"))
-    pane = rig.start("practice").pane
+    pane = repo.command("start", "practice").stdout.strip()
     write_hook(
         repo.path / ".git/hooks/pre-commit",
-        f"#!/bin/sh\nexec {COMMAND} discuss --staged --pane {pane} Look\n",
+        f"#!/bin/sh\nexec {COMMAND} discuss --staged --topic try$$ --pane {pane} Look\n",
     )
     if is_linked:
         repo.git("worktree", "add", "-q", "../linked")

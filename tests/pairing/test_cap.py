@@ -76,6 +76,44 @@ def test_unrelated_work_starts_afresh(room, repo, agent, how):
     assert room.discuss("Other.", by=by, pane="%1", diff=True, **ask).round == 1
 
 
+def test_a_diff_of_other_files_or_another_task_is_other_work(room, repo, agent):
+    repo.commit()
+    repo.write("b.py", "2\n")
+    assert room.discuss("Other.", by=agent, diff=True, task="One.").round == 1
+    assert room.discuss("See this.", by=agent, refs=["app.py"]).round == 2
+    assert room.discuss("A third.", by=agent, task="Two.").round == 1
+
+
+def test_a_call_goes_back_to_the_topic_about_its_files(room, agent):
+    room.discuss("Which?", by=agent, kind="question")
+    third = room.discuss("Again.", by=agent, diff=True)
+    assert (third.topic, third.round) == ("t1", 3)
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        [{"diff": True}, {"diff": True, "kind": "implementation"}],
+        [{"diff": True}, {"diff": True, "topic": "y"}],
+        [{"refs": ["app.py"], "topic": "y"}, {"topic": "x"}],
+    ],
+    ids=str,
+)
+def test_old_names_and_kinds_lead_to_the_same_count(room, repo, peer, later):
+    peer.script, agent = lambda ask: review("OBJECT"), room.call("a")
+    repo.git("switch", "-q", "--detach")
+    room.discuss(by=agent, kind="plan", topic="x", refs=["app.py"])
+    repo.git("switch", "-qc", "work")
+    repo.write("app.py", "1\n")
+    assert [room.discuss(str(ask), by=agent, **ask).round for ask in later] == [2, 3]
+
+
+def test_a_round_in_flight_is_not_left_behind_by_a_new_name(room, peer, agent):
+    peer.thinks = True
+    room.discuss("Third.", by=agent)
+    assert not room.discuss("Elsewhere.", by=agent, refs=["a.py"], topic="y", pane=room.add("%2").pane).sent
+
+
 def test_a_card_with_only_notes_says_so(room, peer):
     peer.script = lambda ask: review("ADJUST", "- [note] app.py:1 A name.\n- [note] app.py:2 A comment.")
     card = [room.discuss(f"Try {n}.", by=room.call("a")) for n in range(3)][-1].escalation

@@ -147,6 +147,73 @@ def test_the_human_s_accept_covers_the_code_that_was_disputed(room, repo, peer, 
     assert not check(room.call()).passed
 
 
+@pytest.mark.parametrize(("aside", "decision"), [("AGREE", "reject"), ("OBJECT", "accept")])
+def test_a_decision_outranks_what_the_peer_said_while_it_was_open(room, repo, peer, aside, decision):
+    repo.write("a.py", "1\n")
+    peer.will(review("ESCALATE"), review(aside))
+    room.discuss(by=room.call("a"), diff=True)
+    room.discuss("Why?", topic="t1")
+    assert "decision on e1" in refused(room)["a.py"]
+    pairing.escalations.decide(room.call("a"), "e1", decision, None, "relayed")
+    result = check(room.call())
+    assert (result.passed, "was relayed" in "".join(result.warnings)) == (decision == "accept",) * 2
+
+
+@pytest.mark.parametrize("place", ["a.py:1", "app.py:1", ""])
+def test_asking_again_does_not_clear_an_error(room, repo, peer, place):
+    repo.write("a.py", "1\n")
+    peer.will(review("AGREE", f"- [error] {place} It injects SQL."))
+    for message in ("Look.", "Look again."):
+        room.discuss(message, diff=True)
+    assert "f1 is still open" in refused(room)["a.py"]
+
+
+def test_an_error_in_a_file_that_was_then_mended_holds_up_no_other(room, repo, peer):
+    repo.write("a.py", "1\n")
+    repo.write("b.py", "1\n")
+    peer.will(review("AGREE", "- [error] a.py:1 It injects SQL."))
+    room.discuss(diff=True)
+    repo.write("a.py", "2\n")
+    room.discuss(diff=True)
+    assert refused(room) == {}
+
+
+@pytest.mark.parametrize("was_agreed", [False, True])
+def test_a_rename_is_covered_only_as_far_as_its_source(room, repo, was_agreed):
+    repo.git("switch", "-qc", "work")
+    repo.write("x.py", numbered(40))
+    if was_agreed:
+        room.discuss(diff=True)
+    repo.commit()
+    repo.git("mv", "x.py", "y.py")
+    room.discuss(diff=True)
+    assert (refused(room), check(room.call(), "main").passed) == ({}, was_agreed)
+
+
+def test_a_review_of_a_branch_covers_its_last_commit_even_after_a_rebase(room, repo):
+    repo.commit({"gone.py": "1\n"})
+    repo.git("switch", "-qc", "work")
+    repo.commit({"app.py": "B\n", "gone.py": "2\n"})
+    repo.write("app.py", "C\n")
+    repo.git("rm", "-q", "gone.py")
+    room.discuss(diff="main")
+    assert check(room.call()).covered == ["app.py", "gone.py"]
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.commit({"z.py": "1\n"})
+    repo.git("rebase", "-q", "main", "work")
+    assert "app.py" in check(room.call(), "HEAD^").covered
+
+
+def test_a_practice_peer_takes_no_cover_away(room, repo):
+    repo.write("a.py", "1\n")
+    room.discuss(diff=True)
+    room.add("%2", harness="practice").will(review("OBJECT", "- [error] a.py:1 No."), review("ESCALATE"))
+    for message in ("One.", "Two."):
+        room.discuss(message, diff=True, pane="%2")
+    assert refused(room) == {}
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_random_edits_stagings_reviews_and_commits(room, repo, peer, seed):

@@ -10,7 +10,9 @@ from crossagent import pairing
 from tests.rig import Held, Say, review, until
 from tests.rig.client import served
 
-TOOLS = "ping list_peers brief discuss wait_reply cancel escalate wait_decision relay_decision history read"
+TOOLS = (
+    "ping list_peers brief discuss wait_reply cancel check escalate wait_decision relay_decision history read"
+)
 
 
 @pytest.fixture(scope="module")

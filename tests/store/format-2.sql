@@ -99,12 +99,13 @@ CREATE INDEX escalations_of_driver ON escalations (driver);
 CREATE INDEX escalations_open ON escalations (worktree) WHERE open;
 CREATE TABLE versions (
     round TEXT NOT NULL REFERENCES rounds ON DELETE CASCADE,
-    path TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, shown_as TEXT NOT NULL, unseen TEXT);
+    path TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, shown_as TEXT NOT NULL, unseen TEXT,
+    source TEXT);
 CREATE INDEX versions_of_round ON versions (round);
 CREATE INDEX versions_of_content ON versions (path, after);
 CREATE INDEX topics_of_checkout ON topics (json_extract(data, '$.checkout'), worktree);
 CREATE INDEX findings_dismissed ON findings (json_extract(data, '$.finding.path'))
 WHERE json_extract(data, '$.finding.state') = 'dismissed';
 CREATE INDEX escalations_owed ON escalations (worktree) WHERE NOT json_extract(data, '$.heard');
-INSERT INTO "versions" VALUES('r5','app.py','100644 4693ad3cf8b0903b98497fb89b8b524fbf1b93f4','100644 226c69b9e0b1fcd5a5f0e3c4d2f7b8a1c6d9e0f3','diff',NULL);
+INSERT INTO "versions" VALUES('r5','app.py','100644 4693ad3cf8b0903b98497fb89b8b524fbf1b93f4','100644 226c69b9e0b1fcd5a5f0e3c4d2f7b8a1c6d9e0f3','diff',NULL,NULL);
 COMMIT;

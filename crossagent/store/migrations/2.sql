@@ -47,7 +47,8 @@ WHERE open AND json_extract(data, '$.escalation.raised_by') = 'peer';
 -- The snapshot of a round, one row for each file.
 CREATE TABLE versions (
     round TEXT NOT NULL REFERENCES rounds ON DELETE CASCADE,
-    path TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, shown_as TEXT NOT NULL, unseen TEXT);
+    path TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, shown_as TEXT NOT NULL, unseen TEXT,
+    source TEXT);
 CREATE INDEX versions_of_round ON versions (round);
 CREATE INDEX versions_of_content ON versions (path, after);
 CREATE INDEX topics_of_checkout ON topics (json_extract(data, '$.checkout'), worktree);
