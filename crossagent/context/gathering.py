@@ -16,7 +16,7 @@ from crossagent.context.parts import Part
 from crossagent.context.patches import Patch
 from crossagent.context.quotes import located, ref_part, selection_part
 from crossagent.context.redaction import Redactor, mask_warnings
-from crossagent.context.snapshots import Change, saved_version
+from crossagent.context.snapshots import Change, saved_versions
 from crossagent.context.sources import name_in
 from crossagent.context.workspace import Workspace
 from crossagent.errors import CrossagentError
@@ -63,7 +63,7 @@ def gather(
     quoted = [located(workspace, cwd, ref).path for ref in (*refs, *earlier_refs)]
     if selection and selection.path and not selection.unsaved:
         quoted.append(name_in(workspace, Path(selection.path)) or selection.path)
-    saved = {path: saved_version(workspace.worktree / path) for path in quoted}
+    saved = saved_versions(workspace.worktree, quoted)
     parts = [selection_part(workspace, redactor, selection, withheld)] if selection else []
     parts += [ref_part(workspace, redactor, cwd, ref, withheld, limit) for ref in dict.fromkeys(refs)]
     first_quote = next((part.location for part in parts if part.location and part.location.path), None)

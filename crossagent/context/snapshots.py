@@ -1,10 +1,9 @@
 """Which files a change holds, by the ids that git would give their content. No object is written."""
 
-import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -39,7 +38,8 @@ def survey(scope: Scope) -> Change:
     listing = ("ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
     rows = git(scope.worktree, *listing, index=scope.index).split(b"\0")[:-1]
     untracked = {row[2:] for row in rows if row.startswith(b"?")}
-    names = {row[2:] for row in rows}
+    # Where a link has taken a folder's place, adding the link takes the folder's files out.
+    names = {row[2:] for row in rows if untracked.isdisjoint(_folders(row[2:]))}
     unhashed = {name: each for name in names if (each := _unhashable(scope.worktree, name))}
     versions = dict(staged)
     if names := names - unhashed.keys():
@@ -50,11 +50,18 @@ def survey(scope: Scope) -> Change:
             git(scope.worktree, *adding, feed=feed, index=index)
             versions = _versions(replace(staged_scope, index=index))
     # After `git rm --cached` the file stays on disk, and the commit deletes it.
-    for name in untracked & staged.keys():
-        if not staged[name].after and (scope.base == scope.head or name not in versions):
-            versions[name] = staged[name]
-            untracked.remove(name)
+    is_on_head = scope.base == scope.head or not untracked
+    pending = staged if is_on_head else _versions(replace(staged_scope, base=scope.head))
+    for name in [name for name in untracked & pending.keys() if not pending[name].after]:
+        untracked.remove(name)
+        versions.pop(name, None)
+        versions |= {name: staged[name]} if name in staged else {}
     return Change(scope, versions | unhashed, untracked)
+
+
+def _folders(name: bytes) -> Iterator[bytes]:
+    while name := name.rpartition(b"/")[0]:
+        yield name
 
 
 def _versions(scope: Scope) -> dict[bytes, Version]:
@@ -83,32 +90,47 @@ def _unhashable(worktree: Path, name: bytes) -> Version | None:
     return None
 
 
-def saved_version(file: Path) -> str:
-    """As git would name it, unless git converts it. "" if it cannot be read."""
-    with suppress(OSError):
-        if file.is_file():
-            with file.open("rb") as stream:
-                status = os.fstat(stream.fileno())
-                content = hashlib.file_digest(stream, lambda: hashlib.sha1(b"blob %d\0" % status.st_size))
-            return f"{'100755' if status.st_mode & stat.S_IXUSR else '100644'} {content.hexdigest()}"
-    return ""
+def saved_versions(worktree: Path, paths: Iterable[str]) -> dict[str, str]:
+    """Each file as git would stage it; "" if it cannot be read."""
+    files = {path: worktree / path for path in paths}
+    present = [path for path, file in files.items() if os.path.isfile(file) and os.access(file, os.R_OK)]  # noqa: PTH113 - it never raises
+    ids = git(worktree, "hash-object", "--", *present).decode().split() if present else []
+    modes = ("100755" if os.access(files[path], os.X_OK) else "100644" for path in present)
+    return dict.fromkeys(files, "") | {
+        path: f"{mode} {id_}" for path, mode, id_ in zip(present, modes, ids, strict=True)
+    }
 
 
 def changed_since(
-    workspace: Workspace, snapshot: Snapshot, diff: bool | str, hook_index: Path | None
+    workspace: Workspace, snapshot: Snapshot, diff: bool | str, hook_index: Path | None, taken_at: float
 ) -> list[str]:
     """The files that are no longer as in the snapshot. To commit them changes nothing."""
     quoted = [each for each in snapshot.versions if each.shown_as != "diff"]
-    changed = {each.path for each in quoted if saved_version(workspace.worktree / each.path) != each.after}
-    if snapshot.base:
-        # The index of a hook is gone once the hook has ended, and what it held was on disk.
-        is_after_hook = snapshot.target == "hook" and not hook_index
-        is_on_disk = snapshot.target == "worktree" or is_after_hook
-        scope = resolve_scope(workspace, True if is_on_disk else diff, hook_index)
-        then = _sides(each for each in snapshot.versions if each.shown_as == "diff")
-        now = _sides(survey(replace(scope, base=snapshot.base)).versions.values())
-        changed |= {path for path, _ in then ^ now} if not is_after_hook else {path for path, _ in then - now}
-    return sorted(changed)
+    saved = saved_versions(workspace.worktree, (each.path for each in quoted))
+    changed = {each.path for each in quoted if saved[each.path] != each.after}
+    if not (base := snapshot.base):
+        return sorted(changed)
+
+    def now(diff: bool | str) -> set[tuple[str, str]]:
+        return _sides(
+            survey(replace(resolve_scope(workspace, diff, hook_index), base=base)).versions.values()
+        )
+
+    then = _sides(each for each in snapshot.versions if each.shown_as == "diff")
+    if snapshot.target != "hook" or hook_index:
+        return sorted(changed | {path for path, _ in then ^ now(snapshot.target == "worktree" or diff)})
+    # A hook's index is gone with the hook. It drew on the disk and the index, and may have left files out.
+    on_disk = now(True)
+    changed |= {path for path, _ in then - on_disk - now("staged")}
+    return sorted(
+        changed | {path for path, _ in on_disk - then if _saved_at(workspace.worktree / path) > taken_at}
+    )
+
+
+def _saved_at(file: Path) -> float:
+    with suppress(OSError):
+        return file.lstat().st_mtime
+    return 0
 
 
 def _sides(versions: Iterable[Version]) -> set[tuple[str, str]]:

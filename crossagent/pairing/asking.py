@@ -111,7 +111,7 @@ def with_code(
         message=message.text,
         task=task.text if task else None,
         round_kind=ask.kind or ("implementation" if is_first_diff else None),
-        diff=diff,
+        round_diff=diff,
         refs=[*proposal.refs, *earlier_refs],
         attachments=[*ask.kept, *code.attachments],
         snapshot=code.snapshot,

@@ -50,7 +50,9 @@ def present_review(call: Call, round_: Round, even_pending: bool = False) -> Rev
         return result
     hook_index = call.caller.git_index if round_.worktree == call.worktree else None
     try:
-        result.changed = changed_since(locate(Path(round_.worktree)), snapshot, round_.diff, hook_index)
+        result.changed = changed_since(
+            locate(Path(round_.worktree)), snapshot, round_.diff, hook_index, round_.created_at
+        )
         warning = Note("stale", listing(result.changed)) if result.changed else None
     except CrossagentError as error:
         warning = Note("not_compared", error)

@@ -30,8 +30,9 @@ class Proposal:
     cap: int | None = None
     new_topic: bool = False
     answers_findings: bool = False
+    diff: bool | str = False  # as the driver gave it
     round_kind: Kind | None = None
-    diff: bool | str = False
+    round_diff: bool | str = False
     refs: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     snapshot: Snapshot = field(default_factory=Snapshot)
@@ -61,7 +62,7 @@ class Proposal:
             message=self.message,
             task=None if self.task == topic.task else self.task,
             kind=self.round_kind or topic.kind,
-            diff=self.diff,
+            diff=self.round_diff,
             refs=self.refs,
             base=self.snapshot.base,
             target=self.snapshot.target,

@@ -218,3 +218,21 @@ def test_a_blobless_clone_gives_the_change_or_the_cause(repo, tmp_path):
         clone.diff("HEAD^")
     clone.git("diff", "HEAD^")
     assert "-1\n+2\n" in clone.diff("HEAD^")["a"].text
+
+
+def test_rm_cached_is_a_deletion_from_any_base(repo):
+    repo.commit({"a": "1\n"})
+    repo.commit({"a": "2\n", "b": "1\n", "c": "3\n"})
+    repo.git("rm", "-q", "--cached", "a", "b")
+    assert [each.title.partition(":")[0] for each in repo.diff("HEAD^").values()] == [
+        "a (deleted)",
+        "c (new)",
+    ]
+
+
+def test_a_link_in_a_folder_s_place(repo):
+    repo.commit({"d/f": "1\n"})
+    (repo.path / "d").rename(repo.path / "e")
+    repo.write("e/f", "2\n")
+    (repo.path / "d").symlink_to("e")
+    assert [*repo.diff()] == ["d", "d/f", "e/f"]

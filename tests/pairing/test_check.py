@@ -9,8 +9,9 @@ from crossagent import pairing
 from crossagent.context.change import EmptyDiff
 from crossagent.pairing.check import check
 from crossagent.protocol.records import Positions
-from tests.context.conftest import numbered
+from tests.context.conftest import Repo, numbered
 from tests.rig import Fail, review
+from tests.rig.memory import Room
 
 
 def refused(room, diff=True):
@@ -109,6 +110,17 @@ def test_only_an_agreement_to_the_whole_implementation_covers(room, repo, ask, c
     repo.write("a.py", numbered(100))
     assert room.discuss(**ask).verdict == "AGREE"
     assert check(room.call()).passed == covers
+
+
+@pytest.mark.parametrize("ask", [{"refs": ["a.py"]}, {"diff": True}], ids=str)
+def test_line_endings_that_git_converts_and_other_hashes(tmp_path, ask):
+    repo = Repo.create(tmp_path / "other", "--object-format=sha256")
+    repo.git("config", "core.autocrlf", "true")
+    repo.write("a.py", "1\r\n")
+    room = Room(repo.path)
+    assert not room.discuss(**ask).stale
+    repo.git("add", "-A")
+    assert check(room.call(), "staged").covered == ["a.py"]
 
 
 def test_a_practice_peer_and_half_a_panel_cover_nothing(room, repo, peer):

@@ -1,5 +1,9 @@
 """A verdict is about the code that was sent, and the next round about the code as it is."""
 
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from crossagent import pairing
@@ -70,6 +74,20 @@ def test_a_staged_review_minds_only_the_index(room, repo, agent):
     assert pairing.reviews.review(agent, id_).changed == ["big.py"]
 
 
+@pytest.mark.parametrize("later", [None, "big.py", "app.py"])
+def test_a_review_in_a_hook_outlasts_the_hook_s_index(room, repo, agent, later):
+    """As under `git commit -p`: the index held a part of what is on disk."""
+    repo.git("add", "big.py")
+    index = Path(shutil.copy(repo.path / ".git/index", repo.path / ".git/index.lock"))
+    EDITS["edited"][0](repo)
+    in_hook = replace(agent, caller=agent.caller._replace(git_index=index))
+    assert not room.discuss(by=in_hook, diff="staged").stale
+    index.unlink()
+    if later:
+        repo.write(later, "later\n")
+    assert pairing.reviews.review(agent, "r1").changed == ([later] if later else [])
+
+
 def test_quoted_files_go_stale_too(room, repo):
     selection = Selection(path=str(repo.path / "app.py"), line=1, end_line=1, text="def add(a, b):\n")
     ids = [room.discuss(refs=["app.py:2"]).id, room.discuss(selection=selection).id]
@@ -113,7 +131,7 @@ def test_an_unsaved_buffer_of_a_changed_file_is_named(room, repo, agent):
 
 
 def test_a_moved_repository_keeps_its_record(room, repo, peer, agent, tmp_path):
-    peer.will(review("ADJUST", "- [error] big.py:3 Wrong."), review())
+    peer.will(review("ADJUST", "- [warning] big.py:3 Wrong."), review())
     room.discuss(diff=True)
     room.discuss("Anyway.", by=agent, diff=True)
     room.store.close()
