@@ -4,11 +4,19 @@ import argparse
 import sys
 import time
 
-from tests.bench import diffs, neovim, panes, phases, round_trip, server
+from tests.bench import diffs, first_release, neovim, panes, phases, round_trip, scaling, server
 from tests.bench.tables import table
 from tests.rig import AGENTS
 
-PARTS = {"round-trip": round_trip, "diff": diffs, "panes": panes, "serve": server, "neovim": neovim}
+PARTS = {
+    "round-trip": round_trip,
+    "first-release": first_release,
+    "diff": diffs,
+    "scaling": scaling,
+    "panes": panes,
+    "serve": server,
+    "neovim": neovim,
+}
 
 
 def main():

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from crossagent import context
 from crossagent.config import Config, Defaults
+from crossagent.context.scope import resolve_scope
+from crossagent.context.snapshots import survey
 from tests.bench.tables import within
 from tests.bench.timing import medians, timed
 from tests.rig import Rig
@@ -55,4 +57,5 @@ def _git_diff(rig):
 
 
 def _gather(rig):
-    return context.gather(context.locate(rig.repo), _CONFIG, cwd=rig.repo, diff=True)
+    workspace = context.locate(rig.repo)
+    return context.gather(workspace, _CONFIG, cwd=rig.repo, change=survey(resolve_scope(workspace, True)))

@@ -22,7 +22,7 @@ def agent(room, repo, peer, own):
     repo.write("NEWS", "a\n")
     peer.script, agent = lambda ask: review("OBJECT", "- [error] a.py:1 Wrong."), room.call("a", own)
     for n in (1, 2):
-        room.discuss(f"Try {n}.", by=agent, kind="implementation", diff=True)
+        room.discuss(f"Try {n}.", by=agent, kind="implementation", diff=True, task="Add a.")
     return agent
 
 
