@@ -2,7 +2,9 @@
 
 import math
 import os
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from crossagent.context import sources
@@ -13,7 +15,8 @@ from crossagent.context.workspace import Workspace
 from crossagent.errors import CrossagentError
 from crossagent.protocol.attachments import PARTLY_SEEN, Attachment, Excerpt
 
-_MAX_SHIFT = 200
+_SHIFTS = sorted(range(-200, 200), key=abs)
+_PAGE = 500  # lines that are redacted at a time
 
 
 def relative_path(workspace: Workspace, path: str) -> str:
@@ -31,6 +34,94 @@ def relative_path(workspace: Workspace, path: str) -> str:
     return path
 
 
+class SeenFile:
+    """One file as the peer saw it. It is read once, and each part redacted once, however often it is cited."""
+
+    def __init__(
+        self, workspace: Workspace, redactor: Redactor, path: str, sent: list[Attachment], sent_at: float
+    ) -> None:
+        self._workspace, self._redactor, self._sent, self._sent_at = workspace, redactor, sent, sent_at
+        self._file = workspace.worktree / path
+        self._is_hidden = "\0" in path or path.startswith("/") or any(each.withheld for each in sent)
+        self._pages: dict[int, list[str]] = {}
+        self._shifts: dict[int, int] = {}
+
+    def excerpt(self, line: int, end_line: int) -> Excerpt | None:
+        if self._is_hidden or not 1 <= line <= end_line:
+            return None
+        if found := next(filter(None, (_cut(view, line, end_line) for view in self._views)), None):
+            return found
+        # The peer opened the file itself, and it may have been saved since.
+        if not self._saved:
+            return None
+        shift = self._shift(line)
+        if line + shift < 1 or end_line + shift > len(self._saved):
+            return None
+        first = max(1, line + shift - sources.CONTEXT_LINES)
+        last = min(len(self._saved), end_line + shift + sources.CONTEXT_LINES)
+        masked = {n - shift: self._masked(n) for n in range(first, last + 1) if n > shift}
+        found = _cut(masked, line, end_line)
+        if found and any(each.partial for each in self._sent):
+            found.doubt = PARTLY_SEEN
+        elif found and (shift or self._has_changed):
+            found.doubt = "This file changed during the review."
+        return found
+
+    def shows(self, line: int, end_line: int) -> bool:
+        """Whether the request itself held these lines."""
+        return any(line in view and end_line in view for view in self._views)
+
+    @cached_property
+    def last_line(self) -> int | None:
+        """None where it can't be known how long the file was."""
+        if self._is_hidden or self._saved is None or self._has_changed:
+            return None
+        return max([len(self._saved), *(max(view, default=0) for view in self._views)])
+
+    @cached_property
+    def _views(self) -> list[dict[int, str]]:
+        return [*_sent_views(self._sent)]
+
+    @cached_property
+    def _numbers(self) -> list[int]:
+        return sorted(self._views[0]) if self._views else []
+
+    @cached_property
+    def _saved(self) -> list[bytes] | None:
+        try:
+            sources.checked_name(self._workspace, self._file)
+            is_secret = sources.is_secret(self._workspace, self._redactor, self._file)
+            return None if is_secret else sources.read_lines(self._file)
+        except CrossagentError:
+            return None
+
+    @cached_property
+    def _has_changed(self) -> bool:
+        try:
+            return self._file.stat().st_mtime > self._sent_at
+        except OSError:
+            return True
+
+    def _masked(self, line: int) -> str:
+        page, row = divmod(line - 1, _PAGE)
+        if page not in self._pages:
+            first, last = page * _PAGE + 1, (page + 1) * _PAGE
+            self._pages[page] = sources.masked_lines(self._saved or [], first, last, self._redactor)[0]
+        return self._pages[page][row]
+
+    def _shift(self, line: int) -> int:
+        """By how many lines the sent text nearest to `line` has moved in the file."""
+        at, count = bisect_left(self._numbers, line), sources.CONTEXT_LINES
+        around = self._numbers[max(at - count, 0) : at + count]
+        nearest = sorted(around, key=lambda number: abs(number - line))[:count]
+        if not nearest:
+            return 0
+        if nearest[0] not in self._shifts:
+            near = {number: self._views[0][number].encode().strip() for number in nearest}
+            self._shifts[nearest[0]] = _shift(near, self._saved or [])
+        return self._shifts[nearest[0]]
+
+
 def excerpt(
     workspace: Workspace,
     redactor: Redactor,
@@ -41,34 +132,7 @@ def excerpt(
     sent_at: float = math.inf,
 ) -> Excerpt | None:
     own = [each for each in attachments if each.path == path]
-    if (
-        not 1 <= line <= end_line
-        or "\0" in path
-        or path.startswith("/")
-        or any(each.withheld for each in own)
-    ):
-        return None
-    views = list(_sent_views(own))
-    if found := next(filter(None, (_cut(view, line, end_line) for view in views)), None):
-        return found
-    # The peer opened the file itself, and it may have been saved since.
-    file = workspace.worktree / path
-    try:
-        sources.checked_name(workspace, file)
-        saved = None if sources.is_secret(workspace, redactor, file) else sources.read_lines(file)
-    except CrossagentError:
-        return None
-    shift = _shift(views[0], saved, line) if views and saved else 0
-    if not saved or line + shift < 1 or end_line + shift > len(saved):
-        return None
-    first, last = max(1, line + shift - sources.CONTEXT_LINES), end_line + shift + sources.CONTEXT_LINES
-    masked = sources.masked_lines(saved, first, last, redactor)[0]
-    found = _cut({n: text for n, text in enumerate(masked, first - shift) if n > 0}, line, end_line)
-    if found and any(each.partial for each in own):
-        found.doubt = PARTLY_SEEN
-    elif found and (shift or file.stat().st_mtime > sent_at):
-        found.doubt = "This file changed during the review."
-    return found
+    return SeenFile(workspace, redactor, path, own, sent_at).excerpt(line, end_line)
 
 
 def _cut(seen: dict[int, str], line: int, end_line: int) -> Excerpt | None:
@@ -95,11 +159,9 @@ def _sent_views(own: list[Attachment]) -> Iterator[dict[int, str]]:
             yield quoted_lines(attachment)
 
 
-def _shift(sent: dict[int, str], saved: Sequence[bytes], line: int) -> int:
-    """By how many lines the sent text nearest to `line` has moved in the file. 0 if it can't be found."""
-    nearest = sorted(sent, key=lambda number: abs(number - line))[: sources.CONTEXT_LINES]
-    near = {number: sent[number].encode().strip() for number in nearest}
-    for shift in sorted(range(-_MAX_SHIFT, _MAX_SHIFT), key=abs):
+def _shift(near: dict[int, bytes], saved: Sequence[bytes]) -> int:
+    """0 if the lines can't be found."""
+    for shift in _SHIFTS:
         if all(0 < n + shift <= len(saved) and saved[n + shift - 1].strip() == near[n] for n in near):
             return shift
     return 0

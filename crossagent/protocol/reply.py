@@ -1,130 +1,135 @@
 """Reads a peer's reply. It takes the forms that models write, and never guesses between verdicts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, cast
+from functools import lru_cache
+from itertools import pairwise
 
-from crossagent.protocol.findings import FENCE, fenced_lines, parse_findings
+from crossagent.protocol.blocks import blocks_of, rows_of
+from crossagent.protocol.findings import parse_findings, parse_points
+from crossagent.protocol.marks import Mark
 from crossagent.protocol.records import Finding, Positions, Verdict
+from crossagent.protocol.verdicts import Label, Stated, labels_in, own_verdict, stated_at
 
-Mark = Literal["fixed", "standing", "withdrawn"]
-
-_LABEL = re.compile(
-    r"(?P<indent>[ \t]*)(?P<bullet>(?:[-+•●✦]|\*(?= )|\d[.)]) +)?(?P<heading>#{1,6} +)?(?P<open>[*_`]{0,3})"
-    r"(?P<name>review|(?:final )?verdict|question|(?:driver|peer)(?:[ _]cost)?)"
-    r"(?:(?P=open) ?[:：]|[:：](?P=open)|[:：]|(?P=open)(?P<bare>[ \t\r]*$))",
-    re.IGNORECASE,
-)
-_WORD = r"(AGREE|ADJUST|OBJECT|ESCALATE)(?:E?D)?"
-_VERDICT = re.compile(rf"(?:[^\w~]|_)*{_WORD}(?![^\W_])(?P<rest>.*)", re.IGNORECASE)
-_ALTERNATIVE = re.compile(rf"[*_`\s]*(?:[|/,]|or\b|and\b)[\W_]*(?:or\b\W*)?{_WORD}\b", re.IGNORECASE)
-_CONDITION = re.compile(
-    rf"\b(?:{_WORD}|but|if|only|once|unless|until|provided|after|except)\b", re.IGNORECASE
-)
+_WRAPPERS = ("", "text", "txt", "plaintext", "markdown", "md", "review")
+_ITEM = re.compile(r"[ \t]*(?:[-*+•]|\d+[.)]) ")
+_CLOSING_MARKS = re.compile(r"[*_`\]]*+[ \t.,:;!]*+[*_`]*+(?:(?:[–—]|-(?=\s))\s*)?")
 
 
 @dataclass(frozen=True)
 class Reply:
     verdict: Verdict
-    rationale: str
+    rationale: str  # all that the peer said, but for the labels, the verdict and the positions
     findings: list[Finding] = field(default_factory=list)
     positions: Positions | None = None
-    marks: dict[str, Mark] = field(default_factory=dict)  # what it says of earlier findings, by id
+    marks: list[Mark] = field(default_factory=list)  # what it says of earlier findings, one for each id
 
 
 @dataclass(frozen=True)
-class _Label:
-    name: str
-    start: int
-    end: int
-    shouted: bool
-    indent: int
+class _Outline:
+    text: str
+    labels: Sequence[Label]
+    review: Label | None
+    stated: Stated
 
 
 def parse_reply(text: str) -> Reply:
-    labels = list(_labels(text))
-    if not labels and (inner := _only_fence(text)):
-        reply = parse_reply(inner)
-        return Reply("UNPARSED", text) if reply.verdict == "UNPARSED" else reply
-    review = next((label for label in labels if label.name == "review"), None)
-    after = [label for label in labels if review and label.start > review.start]
-    # A label set four columns in from the first is in an indented code block: an example.
-    after = [label for label in after if review and label.indent < review.indent + 4]
-    verdicts = [(label, found) for label in after if (found := _verdict(text, label))]
-    if review is None or len({found for _, found in verdicts}) != 1:
-        return _verdict_first(text, labels, review) if review and not verdicts else Reply("UNPARSED", text)
-    last, verdict = verdicts[-1]
-    # In any other review, a line such as "Question: why?" is part of the text.
-    sides = [label for label in after if verdict == "ESCALATE" and label.name in Positions.model_fields]
-    sides = [label for label in sides if label.shouted] or sides
-    ends = sorted([*(label.start for label in sides), last.start, len(text)])
-    stated, strays = {}, [text[: review.start]]
-    for label in (*sides, last):
-        said = text[label.end : next(end for end in ends if end > label.start)]
-        listed = re.search(r"\n(?=[ \t]*(?:[-*+•]|\d+[.)]) )", said)
-        if listed and parse_findings(said[listed.start() :]):
-            cut = said.find("\n", 1) if label is last else listed.start()
-            said, stray = said[:cut], said[cut:]
-            strays.append(stray)
-        if label is not last:
-            stated[label.name] = said.strip()
-    # What is outside the block is chatter, unless it holds findings.
-    before, *later = [_trimmed(stray) if parse_findings(stray) else "" for stray in strays]
-    rationale = "\n\n".join(filter(None, [before, _trimmed(text[review.end : ends[0]]), *later]))
-    return Reply(verdict, rationale, parse_findings(rationale), Positions(**stated) if sides else None)
+    if not (outline := _outline(text)):
+        return Reply("UNPARSED", text)
+    verdict = outline.stated.verdict
+    parts, positions = _split(outline)
+    # An empty heading between the parts ends each title's reach.
+    findings, marks = parse_points("\n\n#\n\n".join(parts), agrees=verdict == "AGREE")
+    return Reply(verdict, "\n\n".join(parts), findings, positions, marks)
+
+
+def verdict_of(text: str) -> Verdict:
+    return outline.stated.verdict if (outline := _outline(text)) else "UNPARSED"
 
 
 def has_verdict(text: str) -> bool:
-    return parse_reply(text).verdict != "UNPARSED"
+    return _outline(text) is not None
+
+
+def has_review(text: str) -> bool:
+    """Whether it has the label that opens a block."""
+    return "review" in text.lower() and any(each.name == "review" for each in labels_in(_unwrapped(text)))
 
 
 def names_verdict(text: str) -> bool:
-    """Whether a line of it gives a verdict, with or without a proper block around it."""
-    return any(_verdict(text, label) for label in _labels(text))
+    """Whether a line of it gives a verdict, even one that does not count."""
+    if "verdict" not in text.lower():
+        return False
+    rows = rows_of(text := _unwrapped(text))
+    return any(stated_at(rows, label) for label in labels_in(text))
 
 
-def _verdict_first(text: str, labels: list[_Label], review: _Label) -> Reply:
-    """Some models lead with the verdict. Only the very first line counts: later, it may be a quotation."""
-    verdict = _verdict(text, labels[0])
-    if not verdict or text[: labels[0].start].strip() or labels[1] is not review:
-        return Reply("UNPARSED", text)
-    return parse_reply(f"{text[review.start :]}\nVERDICT: {verdict}")
-
-
-def _labels(text: str) -> Iterator[_Label]:
-    for offset, line, fence in fenced_lines(text):
-        found = None if fence else _LABEL.match(line)
-        if not found or (found["bare"] is not None and not (found["heading"] or found["open"])):
-            continue
-        name = found["name"].lower().removeprefix("final ").replace(" ", "_")
-        indent = len(found["indent"].expandtabs())
-        yield _Label(name, offset, offset + found.end(), found["name"].isupper(), indent)
-
-
-def _only_fence(text: str) -> str | None:
-    """The inside of a reply that is one fenced block and nothing else."""
-    first, _, rest = text.strip().partition("\n")
-    inner, _, last = rest.rpartition("\n")
-    fence = FENCE.match(first)
-    return inner if fence and last.strip() == fence["run"] and not FENCE.match(inner) else None
-
-
-def _verdict(text: str, label: _Label) -> Verdict | None:
-    if label.name != "verdict":
+@lru_cache(maxsize=8)  # a turn is read again at each look
+def _outline(text: str) -> _Outline | None:
+    if "verdict" not in text.lower():
         return None
-    found = _VERDICT.match(text[label.end : label.end + 400].lstrip("*_` \t\r\n").partition("\n")[0])
-    if not found or _ALTERNATIVE.match(found["rest"]) or found["rest"].startswith("?"):
+    text = _unwrapped(text)
+    rows, labels = rows_of(text), [*labels_in(text)]
+    reviews = [each for each in labels if each.name == "review"]
+    review = min(reviews, key=lambda each: (not each.is_shouted, each.margin), default=None)
+    stated = own_verdict(rows, labels, review)
+    if not stated:
         return None
-    if set(re.findall(rf"\b{_WORD}\b", found["rest"])) - {found[1].upper()}:
-        return None
-    if found[1].upper() == "AGREE" and _CONDITION.search(found["rest"]):
-        return None
-    return cast(Verdict, found[1].upper())
+    others = [*rows[: stated.label.row], rows[stated.row][stated.end :], *rows[stated.row + 1 :]]
+    has_reasons = review or any(re.search(r"[^\W_]", row) for row in others)
+    return _Outline(text, labels, review, stated) if has_reasons else None
+
+
+def _unwrapped(text: str) -> str:
+    """Without the fence around the block, if the reply has no label outside that one fence."""
+    if any(each.name in ("review", "verdict") for each in labels_in(text)):
+        return text
+    rows, wrappers = text.split("\n"), []
+    for block in blocks_of(text):
+        if block.kind == "fence" and block.is_closed and block.text.lower() in _WRAPPERS:
+            inner = "\n".join(rows[block.start + 1 : block.end - 1])
+            if {"review", "verdict"} <= {each.name for each in labels_in(inner)}:
+                wrappers.append((block, inner))
+    if len(wrappers) != 1:
+        return text
+    [(block, inner)] = wrappers
+    return "\n".join([*rows[: block.start], inner, "", *rows[block.end :]])
+
+
+def _split(outline: _Outline) -> tuple[list[str], Positions | None]:
+    """The peer's text, and apart from it the positions of an escalation."""
+    rows, stated, review = outline.text.split("\n"), outline.stated, outline.review
+    # In any other review, a line such as "Question: why?" is part of the text.
+    names = Positions.model_fields if stated.verdict == "ESCALATE" else {}
+    sides = [each for each in outline.labels if each.name in names]
+    sides = [each for each in sides if each.margin < stated.label.margin + 4]
+    sides = [*{each.name: each for each in [each for each in sides if each.is_shouted] or sides}.values()]
+    # A turn may hold the same block twice.
+    repeats = [each for each in outline.labels if each.margin <= stated.label.margin and each.is_shouted]
+    verdicts = {each: found for each in repeats if (found := stated_at(rows, each))}
+    verdicts = {each: found for each, found in verdicts.items() if found.verdict == stated.verdict}
+    verdicts[stated.label] = stated
+    reviews = [
+        each for each in outline.labels if each is review or (each.name == "review" and each.is_shouted)
+    ]
+    reviews = [each for each in reviews if each is review or each.margin <= stated.label.margin]
+    cuts = sorted([*sides, *verdicts, *reviews], key=lambda each: each.row)
+    parts, positions = ["\n".join(rows[: cuts[0].row])], {}
+    for label, end in zip(cuts, [*(after.row for _, after in pairwise(cuts)), len(rows)], strict=True):
+        if found := verdicts.get(label):
+            rest = _CLOSING_MARKS.sub("", rows[found.row][found.end :], count=1)
+            said = [rest.removesuffix("**") if rest.count("**") % 2 else rest, *rows[found.row + 1 : end]]
+        else:
+            said = [rows[label.row][label.end :].lstrip(" \t"), *rows[label.row + 1 : end]]
+        if label in sides:
+            listed = next((n for n in range(1, len(said)) if _ITEM.match(said[n])), len(said))
+            cut = listed if parse_findings("\n".join(said[listed:])) else len(said)
+            positions[label.name], said = "\n".join(said[:cut]).strip(), said[cut:]
+        parts.append("\n".join(said))
+    return [*filter(None, map(_trimmed, parts))], Positions(**positions) if sides else None
 
 
 def _trimmed(text: str) -> str:
-    """Drop the space after a label and the blank lines around the text, but not its indentation."""
-    first, newline, rest = text.partition("\n")
-    text = first.lstrip() + newline + rest
-    return text.lstrip("\r\n").rstrip("\n").removesuffix("\r") if text.strip() else ""
+    """Drop the blank lines around a text, but not its indentation."""
+    return text.lstrip("\r\n").rstrip("\n").removesuffix("\r") if text.strip("\ufeff \t\r\n") else ""

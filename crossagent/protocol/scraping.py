@@ -9,8 +9,8 @@ from crossagent.protocol.notes import Note
 from crossagent.protocol.text import digest
 
 _VERDICT_LINE = re.compile(r"verdict\W*(agree|adjust|object|escalate)\b(?!\s*\|)", re.IGNORECASE)
-_REVIEW_LINE = re.compile(r"^\W*review\W*:", re.IGNORECASE | re.MULTILINE)
-_GUTTER = re.compile(r"^( *)[┃│●•✦⏺]( )|[ \t\xa0│┃█]+$", re.MULTILINE)
+_REVIEW_LINE = re.compile(r"^[^\w\n]*+review[^\w\n:]*+:", re.IGNORECASE | re.MULTILINE)
+_GUTTER = re.compile(r"^( *)[┃│●•✦⏺]( )|(?<![ \t\xa0│┃█])[ \t\xa0│┃█]++$", re.MULTILINE)
 # How agents say that a turn was stopped, or went wrong: after a glyph at most, where code has ASCII.
 _STOPPED = re.compile(
     r"^[^\n!-~]*(?:(?:Operation|Request|Conversation) (?:aborted|interrupted|cancelled)(?:\.?$| - )"
@@ -19,6 +19,10 @@ _STOPPED = re.compile(
 )
 _ERROR = re.compile(r"^[^\n!-~]*(?:\[?API )?Error:.*", re.MULTILINE)
 _ERROR_ROWS = 8
+# Below a verdict: a row that begins with a glyph, or after a gap a status line, which ends as no sentence does.
+_DRAWN = re.compile(
+    r"\n *+(?![\w*`(\"']|- )\S|\n\n *+(?:\w+: \d|(?!- )[^\n]*+(?<![.!?:\n])(?=\n\n|\n *+[^\w\n]|\n?\Z))"
+)
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,8 @@ def scrape(screen: str, nonce: str, old_digest: str, input_rows: Sequence[str] =
         return None
     starts = list(_REVIEW_LINE.finditer(screen))
     if starts:
-        return Scraped(_tidy(screen[starts[-1].start() :]))
-    return Scraped(f"REVIEW:\n{_tidy(screen)}", cut=True)
+        return Scraped(_tidy(_without(input_rows, screen[starts[-1].start() :])))
+    return Scraped(f"REVIEW:\n{_tidy(_without(input_rows, screen))}", cut=True)
 
 
 def _without(input_rows: Sequence[str], text: str) -> str:
@@ -70,8 +74,11 @@ def _letters(row: str) -> str:
 
 
 def _tidy(text: str) -> str:
-    """Remove the margin in which the agent draws its answers."""
-    verdict = re.search(r"^( *)\W*verdict\b", text, re.IGNORECASE | re.MULTILINE)
-    if verdict:
-        return re.sub(rf"^ {{0,{len(verdict[1])}}}", "", text, flags=re.MULTILINE).strip("\n")
-    return textwrap.dedent(text).strip("\n")
+    """Remove the margin in which the agent draws its answers, and what it draws below them."""
+    verdict = re.search(r"^( *+)[^\w\n]*+verdict\b", text, re.IGNORECASE | re.MULTILINE)
+    if not verdict:
+        return textwrap.dedent(text).strip("\n")
+    text = re.sub(rf"^ {{0,{len(verdict[1])}}}", "", text, flags=re.MULTILINE)
+    last = max((each.end() for each in _VERDICT_LINE.finditer(text)), default=len(text))
+    drawn = _DRAWN.search(text, last)
+    return text[: drawn.start() if drawn else None].strip("\n")

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from crossagent.protocol.findings import parse_findings
 from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Usage
-from crossagent.protocol.reply import has_verdict, names_verdict, parse_reply
+from crossagent.protocol.reply import has_review, has_verdict, names_verdict, parse_reply, verdict_of
+from crossagent.protocol.verdicts import says_nothing
 
-_SECOND_THOUGHTS = re.compile(r"\b(OBJECT|ADJUST|ESCALATE|REJECT)|(?i:verdict)\W*:")
-_SIGN_OFF = re.compile(
-    r"\b(all|done|here|ok|okay|review|is|completed?|finished|nothing|more|else|further|to|add|thanks)\b", re.I
+_NEXT_STEP = re.compile(
+    r"(?:(?:First|Now|Next),? )?(?:Let me|I['’]ll|I will|I['’]m \w+ing|(?:Look|Check|Read|Review|Think)ing)\b"
+    r"(?:[^.:\n]|\.\w)*+[.:]*"
 )
 
 
@@ -52,42 +52,48 @@ class Turn:
 
 
 def reply_in(messages: Sequence[str]) -> str:
-    """The last message that has a verdict, with any findings outside it. With none, all of them."""
+    """The last review, with what the peer said around it. With no verdict, all of the messages."""
     said = [text for text in messages if text]
-    if not (span := _review_span(said)):
+    if len(said) == 1 or not (span := _review_span(said)):
         return "\n\n".join(said)
-    review, later = "\n\n".join(said[span.start : span.stop]), "\n\n".join(said[span.stop :])
+    review = "\n\n".join(said[span.start : span.stop])
     reply = parse_reply(review)
-    is_faulted = any(each.severity != "note" for each in parse_findings(later))
-    if reply.verdict == "AGREE" and (_SECOND_THOUGHTS.search(later) or is_faulted):
-        return later  # it has no verdict, so the peer is asked for one
     # An earlier review is replaced, unless this one only says its verdict again.
     restated = None if reply.findings else reply.verdict
     earlier = [n for n in range(span.start) if names_verdict(said[n])]
-    first = max((n + 1 for n in earlier if parse_reply(said[n]).verdict != restated), default=0)
-    before, after = (
-        [text for text in part if any(each not in reply.findings for each in parse_findings(text))]
-        for part in (said[first : span.start], said[span.stop :])
-    )
+    first = max((n + 1 for n in earlier if verdict_of(said[n]) != restated), default=0)
+    before = [text for text in said[first : span.start] if _adds_to(review, text)]
+    after = [text for text in said[span.stop :] if _adds_to(review, text) or reply.verdict == "AGREE"]
+    after = [text for text in after if not says_nothing(text)]
     whole = "\n\n".join([*before, review, *after])
-    return whole if has_verdict(whole) else review
+    if verdict_of(whole) == reply.verdict or (after and reply.verdict == "AGREE"):
+        return whole  # words after an AGREE put it in doubt, so the peer is asked once more
+    return review
 
 
 def afterword(messages: Sequence[str]) -> str:
     """What the peer said after its review, if that is more than a sign-off such as "Done."."""
     said = [text for text in messages if text]
     later = " ".join(said[span.stop :]) if (span := _review_span(said)) else ""
-    return later if re.search(r"\w", _SIGN_OFF.sub("", later)) else ""
+    return "" if says_nothing(later) else later
+
+
+def _adds_to(review: str, text: str) -> bool:
+    """Neither a repeat nor one sentence that tells what the peer is about to do."""
+    return text.strip() not in review and not _NEXT_STEP.fullmatch(text.strip())
 
 
 def _review_span(said: Sequence[str]) -> range | None:
     """The messages that make up the last block. A tool call may stand between its reasons and its verdict."""
-    for last in reversed(range(len(said))):
-        if has_verdict(said[last]):
-            return range(last, last + 1)
-        if names_verdict(said[last]):
-            spans = (range(first, last + 1) for first in reversed(range(last)))
-            return next(
-                (each for each in spans if has_verdict("\n\n".join(said[each.start : each.stop]))), None
-            )
-    return None
+    last = next((n for n in reversed(range(len(said))) if names_verdict(said[n])), None)
+    if last is None:
+        return None
+    first = last
+    for n in reversed(range(last + 1)):
+        if n < last and names_verdict(said[n]):
+            break
+        if has_review(said[n]):
+            first = n
+            break
+    spans = (range(start, last + 1) for start in (first, max(last - 1, 0)))
+    return next((each for each in spans if has_verdict("\n\n".join(said[each.start : each.stop]))), None)

@@ -1,0 +1,91 @@
+"""Reads a finding's `suggestion` fences. A fix that is in any doubt is not offered, and stays as text."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from crossagent.protocol.blocks import Block
+from crossagent.protocol.places import Place, main_place, places_in
+from crossagent.protocol.records import Edit
+
+_INFO = re.compile(r"(?:\w+ )?suggestion(?:[ :]\s*(?P<rest>.*))?", re.IGNORECASE)
+# A line as the request shows it: `12 +text` in a diff, `12| text` in a quote.
+_GUTTER = re.compile(r" *(?P<number>\d{1,9})(?:\|(?: |$)| [ +]|\s*$)| *(?P<sign>[-+])")
+
+
+def is_suggestion(block: Block) -> bool:
+    return block.kind == "fence" and bool(_INFO.fullmatch(block.text))
+
+
+def edits_in(blocks: Sequence[Block], rows: Sequence[str], own: Place | None) -> list[Edit]:
+    """All parts of the fix, or none. A fence that names no lines is for the finding's `own`."""
+    edits: list[Edit] = []
+    for n, block in enumerate(blocks):
+        if not is_suggestion(block):
+            continue
+        place = _place(block, own, rows[blocks[n - 1].end - 1] if edits else "")
+        if not place or not place.line or place.has_more or not block.is_closed:
+            return []
+        lines = _without_gutter(_code(block, rows), place.line)
+        if lines is None or _may_be_cut(blocks, n, rows):
+            return []
+        edits.append(Edit(path=place.path, line=place.line, end_line=place.end_line, text="\n".join(lines)))
+    return [] if overlap(edits) else edits
+
+
+def overlap(edits: Sequence[Edit]) -> bool:
+    """Two fixes of the same lines are a choice, which is not ours to make."""
+    ordered = sorted(edits, key=lambda each: (each.path, each.line))
+    return any(one.path == other.path and other.line <= one.end_line for one, other in pairwise(ordered))
+
+
+def as_text(edit: Edit) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", edit.text))])
+    return f"{fence}suggestion {edit.path}:{edit.line}-{edit.end_line}\n{edit.text}\n{fence}"
+
+
+def _place(block: Block, own: Place | None, row_before: str) -> Place | None:
+    info = _INFO.fullmatch(block.text)
+    named = (info and info["rest"]) or ""
+    if not re.search(r"\d", named) and not places_in(named):  # at most a language
+        place = main_place(places_in(row_before)) or own
+    elif re.fullmatch(r"[\d-]+", named):
+        place = main_place(places_in(f"lines {named}"))
+    else:
+        place = main_place(places_in(f"`{named.strip('`')}`", may_lead=True))
+    if place and own and not place.path:
+        return Place(own.path, place.line, place.end_line, 0, 0, place.has_more)
+    return own if place and own and not place.line and place.path == own.path else place
+
+
+def _code(block: Block, rows: Sequence[str]) -> list[str]:
+    """Without the fence's own indentation. Code that starts left of the fence is as it was meant."""
+    opening, lines = rows[block.start], rows[block.start + 1 : block.end - 1]
+    margin = opening[: len(opening) - len(opening.lstrip())]
+    if all(line.startswith(margin) for line in lines if line.strip()):
+        return [line.removeprefix(margin) if line.startswith(margin) else "" for line in lines]
+    return [*lines]
+
+
+def _without_gutter(lines: list[str], first: int) -> list[str] | None:
+    """None where only some lines have a gutter."""
+    gutters = [_GUTTER.match(line) for line in lines]
+    numbers = [int(each["number"]) for each in gutters if each and each["number"]]
+    has_text = any(each and each["number"] and each.end() < len(each.string) for each in gutters)
+    if not has_text or first not in numbers:
+        return lines
+    if numbers[0] != first or any(
+        line.strip() and not each for line, each in zip(lines, gutters, strict=True)
+    ):
+        return None
+    kept = zip(lines, gutters, strict=True)
+    return [line[each.end() :] if each else "" for line, each in kept if not each or each["sign"] != "-"]
+
+
+def _may_be_cut(blocks: Sequence[Block], n: int, rows: Sequence[str]) -> bool:
+    """What seems to close it may open an inner fence: text follows at once, and then a bare fence."""
+    end = blocks[n].end
+    if n + 1 == len(blocks) or blocks[n + 1].start != end:
+        return False
+    following = next((blocks[m] for m in range(n + 1, len(blocks)) if blocks[m].kind == "fence"), None)
+    return following is not None and rows[following.start].strip() == rows[end - 1].strip()
