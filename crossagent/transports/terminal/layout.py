@@ -16,13 +16,29 @@ if TYPE_CHECKING:
     import libtmux
 
 _PART = "@crossagent_up"  # on each pane that `up` opened: "editor", or the agent's name
+_SIDE = "@crossagent_side"  # on each pane that was opened beside another
+_MIN_ROWS = 20  # for an agent's input box and a dialog
 
 
 def open_pane(tmux: Tmux, beside: str | None, folder: Path, argv: list[str]) -> str:
     """Run a program beside a pane, or in a new window where there is no room. It takes no focus."""
     server, program = _server(tmux), _program(folder, argv)
-    done = server.cmd("split-window", "-dh", "-l", "40%", *program, target=beside) if beside else None
-    return _opened(done if done and not done.returncode else server.cmd("new-window", "-d", *program))
+    split = _split_beside(server, beside) if beside else None
+    done = server.cmd("split-window", *split, *program) if split else None
+    if not done or done.returncode:
+        return _opened(server.cmd("new-window", "-d", *program))
+    server.cmd("set-option", "-p", _SIDE, "1", target=_opened(done))
+    return _opened(done)
+
+
+def _split_beside(server: "libtmux.Server", pane: str) -> list[str] | None:
+    """The first peer takes a column from the pane. Later ones share that column while it has room."""
+    listed = server.cmd("list-panes", "-f", f"#{{{_SIDE}}}", "-F", "#{pane_height} #{pane_id}", target=pane)
+    column = [(int(height), peer) for height, peer in map(str.split, listed.stdout)]
+    if not column:
+        return ["-dh", "-l", "40%", "-t", pane]
+    height, tallest = max(column)
+    return ["-dv", "-t", tallest] if height > 2 * _MIN_ROWS else None
 
 
 def open_first_pane(tmux: Tmux, session: str, folder: Path, argv: list[str]) -> str:
