@@ -9,16 +9,22 @@ if vim.fn.has("nvim-0.10") == 0 then
 end
 
 local commands = {
-  PairPeers = { desc = "List the peer panes" },
+  PairPeers = { desc = "List the peers" },
   PairDiscuss = { desc = "Ask a peer about the range or the diff", nargs = "*", range = true, bang = true },
   PairReply = { desc = "Send the next round of the topic", nargs = "*", range = true, bang = true },
   PairBrief = { desc = "Brief the peer", nargs = "?", bang = true },
   PairStart = { desc = "Open a read-only peer", nargs = "?" },
   PairCancel = { desc = "Give up a request", nargs = "?" },
+  PairRetry = { desc = "Send a failed request again", nargs = "?" },
+  PairReview = { desc = "Show the review beside the code", nargs = "?" },
   PairLog = { desc = "Show the conversation", nargs = "?" },
   PairFindings = { desc = "List the findings in the quickfix window" },
+  PairShow = { desc = "Show all of the finding at the cursor" },
   PairApply = { desc = "Take the suggestion at the cursor", bang = true },
   PairDismiss = { desc = "Turn down the finding at the cursor", nargs = "*" },
+  PairReopen = { desc = "Take back a dismissal", nargs = "?" },
+  PairAsk = { desc = "Ask the author of the finding at the cursor", nargs = "*" },
+  PairHand = { desc = "Hand findings to the driving agent", nargs = "*", range = true },
   PairEscalations = { desc = "List what waits for your decision" },
   PairAccept = { desc = "Let the driver's position go ahead", nargs = "*" },
   PairReject = { desc = "Let the peer's position go ahead", nargs = "*" },
@@ -67,10 +73,23 @@ for name, compose in pairs({ discuss = false, compose = true }) do
     })
   end
 end
-for name, command in pairs({ diff = "PairDiscuss", apply = "PairApply" }) do
-  local options = { desc = commands[command].desc, noremap = true }
+for name, command in pairs({
+  diff = "PairDiscuss",
+  reply = "PairReply!",
+  retry = "PairRetry",
+  review = "PairReview",
+  show = "PairShow",
+  apply = "PairApply",
+  dismiss = "PairDismiss",
+  reopen = "PairReopen",
+  ask = "PairAsk",
+  hand = "PairHand",
+}) do
+  local options = { desc = commands[command:match("%a+")].desc, noremap = true }
   vim.api.nvim_set_keymap("n", "<Plug>(crossagent-" .. name .. ")", "<Cmd>" .. command .. "<CR>", options)
 end
+local visual = { desc = commands.PairHand.desc, noremap = true, silent = true }
+vim.api.nvim_set_keymap("x", "<Plug>(crossagent-hand)", ":PairHand<CR>", visual)
 
 vim.defer_fn(function()
   require("crossagent.attention").watch()

@@ -9,13 +9,17 @@ from typing import Any, Literal
 from crossagent import __version__, context, pairing
 from crossagent.agents import installed_agents
 from crossagent.context.git import git
-from crossagent.editor import asking, placement, wording
+from crossagent.editor import asking, finding_rows, fixes, review_page, wording
 from crossagent.editor.placement import Seen, Text
+from crossagent.editor.spots import Origin, Spots
 from crossagent.editor.watch import Watch, log_of
+from crossagent.editor.worktree import is_own
 from crossagent.errors import CrossagentError
 from crossagent.pairing.call import Call
-from crossagent.protocol.records import Decision
-from crossagent.protocol.text import printable
+from crossagent.protocol.records import Decision, Review
+from crossagent.protocol.requests import Request
+from crossagent.protocol.state import PRACTICE, TrackedFinding
+from crossagent.protocol.text import printable, shortened
 from crossagent.waiting import Wait
 
 
@@ -27,30 +31,48 @@ class Actions:
     def discuss(self, **typed: Any) -> dict[str, Any]:
         call, origin = self.call, asking.origin(self.call, typed)
         review = asking.attempt(call, typed, lambda ask: pairing.discuss.discuss(call, ask, Wait(0)))
+        return self._sent(review, origin)
+
+    def retry(self, id: str | None = None) -> dict[str, Any]:
+        return self._sent(pairing.discuss.retry(self.call, id, Wait(0)), None)
+
+    def _sent(self, review: Review, origin: Origin | None) -> dict[str, Any]:
         if review.sent is False:
             raise CrossagentError(wording.not_sent(review))
         if review.id:
-            self.watch.expect(call.workspace.worktree, review.id, origin)
-        if review.status != "pending":
-            return {}
-        return {"notice": wording.sent_notice(review), "grave": bool(review.warnings)}
+            self.watch.worktree(self.call).expect(review.id, origin)
+            self.watch.poke()
+        notice = wording.sent_notice(review) if review.status == "pending" else None
+        about = {"cwd": self.call.worktree, "topic": review.topic}
+        return {"notice": notice, "grave": bool(review.warnings), "about": about}
 
     def preview(self, **typed: Any) -> list[str]:
-        text, notes = asking.attempt(self.call, typed, lambda ask: pairing.discuss.preview(self.call, ask))
-        return wording.pages("".join(f"> {self.call.say(note)}\n\n" for note in notes) + text)
+        call, unwritten = self.call, typed | {"message": typed["message"] or "…"}
+        text, notes = asking.attempt(call, unwritten, lambda ask: pairing.discuss.preview(call, ask))
+        return wording.pages("".join(f"> {call.say(note)}\n\n" for note in notes) + text)
 
     def cancel(self, id: str | None = None) -> str:
         return wording.review_notice(pairing.discuss.cancel(self.call, id))
+
+    def page(self, topic: str | None = None) -> dict[str, Any]:
+        round_ = review_page.round_on_show(self.call, topic, None)
+        if topic and not round_:
+            raise CrossagentError(
+                f"There is no review in a topic {shortened(topic, 40)!r}. Tab lists the topics."
+            )
+        return review_page.page(self.call, self._spots, round_, [])
 
     def log(self, topic: str | None = None) -> dict[str, Any]:
         return log_of(self.call, topic)
 
     def peers(self) -> dict[str, Any]:
-        peers = pairing.peers.list_peers(self.call).peers
-        return {"peers": [wording.shown(peer) for peer in peers], "agents": installed_agents()}
+        listed = pairing.peers.list_peers(self.call)
+        peers = [wording.shown(each) for each in listed.peers]
+        peers += [wording.shown(each) for each in listed.headless]
+        return {"peers": peers, "agents": self._startable()}
 
-    def choose(self, pane: str) -> None:
-        pairing.peers.choose(self.call, pairing.peers.pick(self.call, pane))
+    def choose(self, peer: str) -> None:
+        pairing.peers.choose(self.call, pairing.peers.pick(self.call, peer))
 
     def read(self, pane: str) -> str:
         return printable(pairing.peers.read(self.call, pane).content)
@@ -69,7 +91,7 @@ class Actions:
 
     def decide(self, id: str, decision: Decision, note: str) -> str:
         decided = pairing.escalations.decide(self.call, id, decision, note or None, "neovim")
-        return wording.decision_notice(decided)
+        return wording.decision_notice(decided, is_own(self.call, decided))
 
     def decisions(self) -> list[dict[str, Any]]:
         return [wording.shown(each) for each in pairing.escalations.decisions(self.call)]
@@ -81,29 +103,72 @@ class Actions:
     def resolve(self, id: str, state: Literal["applied", "dismissed"], reason: str = "") -> None:
         pairing.findings.resolve_finding(self.call, id, state, reason or None)
 
+    def reopen(self, id: str) -> None:
+        pairing.findings.reopen(self.call, id)
+
+    def dismissed(self) -> list[dict[str, Any]]:
+        """The findings of the latest topics that could be reopened."""
+        topics, spots = pairing.history.topics(self.call), self._spots
+        found = {each.id: each for topic in topics for each in self.call.store.findings.of_topic(topic.topic)}
+        return [spots.finding(each) for each in found.values() if each.finding.state == "dismissed"]
+
+    def ask(self, id: str, question: str) -> str:
+        return f"asked {self._errand(pairing.remarks.ask(self.call, id, question))}"
+
+    def hand(self, ids: list[str], note: str) -> str:
+        driver = self._errand(pairing.remarks.hand(self.call, ids, note))
+        return f"handing {wording.count(len(ids), 'finding')} to {driver}"
+
+    def _errand(self, request: Request) -> str:
+        self.watch.worktree(self.call).errands.add(request.id)
+        self.watch.poke()
+        return str(request.peer)
+
+    def finding(self, id: str) -> dict[str, Any]:
+        tracked, spots = self._tracked(id), self._spots
+        title, rows = finding_rows.heading(tracked, True), finding_rows.whole(self.call, spots, tracked)
+        return {"finding": spots.finding(tracked), "title": title, "rows": rows}
+
+    def fix(self, id: str, texts: list[tuple[str | int, str]], line: int | None = None) -> dict[str, Any]:
+        """`texts` has each file or buffer of the fix, with its text."""
+        tracked, spots = self._tracked(id), self._spots
+        return {
+            "changes": fixes.changes(spots.parts(tracked), dict(texts), line),
+            "title": finding_rows.heading(tracked, True),
+            "rows": finding_rows.to_apply(spots, tracked),
+        }
+
     def place(self, text: str, seen: list[str]) -> list[dict[str, Any]]:
         buffer = Text(text)
         return [asdict(buffer.place(Seen.model_validate_json(each))) for each in seen]
 
-    def replacement(self, seen: str, lines: list[str], suggestion: str) -> list[str]:
-        return placement.replacement(Seen.model_validate_json(seen), lines, suggestion)
+    @property
+    def _spots(self) -> Spots:
+        return self.watch.worktree(self.call).spots(self.call)
+
+    def _tracked(self, id_: str) -> TrackedFinding:
+        if tracked := self.call.store.findings.get(id_):
+            return tracked
+        raise self.call.refusal("no_finding", repr(shortened(id_, 40)))
+
+    def _startable(self) -> list[str]:
+        named = [name for name, profile in self.call.config.peer.items() if not profile.command]
+        return [*dict.fromkeys([*installed_agents(), *named])]
 
     def completions(self) -> dict[str, list[str]]:
         threading.Thread(target=context.warm_up, daemon=True).start()  # a request is probably being typed
-        values = {"agent": installed_agents(), "pane": []}
+        names = [*dict.fromkeys([*installed_agents(), *self.call.config.peer])]
+        values = {"agent": [*self._startable(), PRACTICE], "peer": names, "pane": []}
         values["topic"] = [printable(each.topic) for each in pairing.history.topics(self.call)]
         with contextlib.suppress(CrossagentError):  # no repository
-            branches = git(
+            listed = git(
                 self.call.workspace.worktree, "for-each-ref", "--format=%(refname:short)", "refs/heads"
             )
-            values["diff"] = [
-                "true",
-                "false",
-                "staged",
-                *printable(branches.decode(errors="replace")).split(),
-            ]
+            values["branch"] = printable(listed.decode(errors="replace")).split()
         with contextlib.suppress(CrossagentError):  # no tmux
-            values["pane"] = [peer.pane for peer in pairing.peers.list_peers(self.call).peers]
+            peers = pairing.peers.list_peers(self.call).peers
+            values["pane"] = [each.pane for each in peers]
+            values["peer"] = [*dict.fromkeys([*names, *(each.peer or each.harness for each in peers)])]
         return values
 
     def ping(self) -> None:
@@ -113,7 +178,7 @@ class Actions:
         checks = [{"level": "ok", "text": f"crossagent {__version__} runs on {sys.executable}"}]
         ping = pairing.peers.ping(self.call)
         if ping.mode == "degraded":
-            remedy = "Run Neovim inside tmux, or give :PairDiscuss a pane="
+            remedy = "Run Neovim inside tmux, or give :PairDiscuss a peer="
             return [*checks, {"level": "warn", "text": f"No tmux pane: {ping.reason}", "remedy": remedy}]
         checks.append({"level": "ok", "text": f"Neovim is in tmux pane {ping.pane}, in {ping.repo}"})
         if peers := pairing.peers.list_peers(self.call).peers:

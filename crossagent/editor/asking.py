@@ -46,17 +46,23 @@ def _ask(call: Call, typed: dict[str, Any]) -> Ask:
         raise CrossagentError(f"There is no kind={kind}. Use {', '.join(get_args(Kind))}.")
     message, topic, selection = encodable(typed["message"]), typed.get("topic"), _selection(typed)
     if typed.get("reply"):
-        ask = pairing.discuss.follow_up(call, message, topic)
+        ask = pairing.discuss.follow_up(call, message, topic or _usual_topic(call))
     else:
         ask = Ask(message or DEFAULT_MESSAGE, kind, topic=topic, diff=True, new_topic=not topic)
     if selection:
         ask = replace(ask, selection=selection, diff=False)
     if diff := typed.get("diff"):
         ask = replace(ask, diff={"true": True, "false": False}.get(diff, diff))
-    if "pane" in typed or "panel" in typed:
+    if typed.keys() & {"pane", "peer", "panel"}:
         panel = [pane for pane in typed.get("panel", "").split(",") if pane]
-        ask = replace(ask, pane=typed.get("pane"), panel=panel)
-    return ask
+        ask = replace(ask, pane=typed.get("pane"), peer=typed.get("peer"), panel=panel)
+    return replace(ask, task=encodable(typed.get("task", "")) or None, unsaved=typed.get("unsaved", ()))
+
+
+def _usual_topic(call: Call) -> str | None:
+    """The human's own latest, else that of an agent here."""
+    last = call.store.rounds.latest_of(call.caller.key) or call.store.rounds.latest_in(call.worktree)
+    return last.topic if last else None
 
 
 def _selection(typed: dict[str, Any]) -> Selection | None:

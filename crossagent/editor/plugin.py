@@ -10,7 +10,7 @@ from crossagent import calling
 from crossagent.agents import installed_agents
 from crossagent.editor import wording
 from crossagent.editor.actions import Actions
-from crossagent.editor.watch import Watch
+from crossagent.editor.watch import Aim, Watch
 from crossagent.pairing.peers import NoPeer, SeveralPeers
 
 
@@ -21,8 +21,13 @@ class Plugin:
         self._watch = Watch(self._send)
 
     @pynvim.rpc_export("crossagent_follow")  # type: ignore[untyped-decorator]
-    def follow(self, cwd: str, log: dict[str, Any] | None) -> None:
-        self._watch.follow(Path(cwd), log=bool(log), topic=(log or {}).get("topic") or None)
+    def follow(self, aim: dict[str, Any]) -> None:
+        self._watch.follow(Aim.model_validate(aim))
+
+    @pynvim.rpc_export("crossagent_recheck")  # type: ignore[untyped-decorator]
+    def recheck(self) -> None:
+        self._watch.standing.renew()
+        self._watch.poke()
 
     @pynvim.rpc_export("crossagent_call")  # type: ignore[untyped-decorator]
     def call(self, id_: int, action: str, arguments: dict[str, Any]) -> None:
@@ -48,7 +53,7 @@ def _fault(error: Exception) -> dict[str, Any]:
         fault["peers"] = [wording.shown(peer) for peer in error.peers]
     elif isinstance(error, NoPeer):
         fault["agents"] = installed_agents()
-        fault["message"] = "No peer is open in this repository. Open an agent in a tmux pane."
+        fault["message"] = "No peer is open in this repository. Open an agent in a tmux pane, or give peer=."
     return fault
 
 

@@ -7,9 +7,11 @@ from typing import Any
 
 from crossagent.context.sources import CONTEXT_LINES
 from crossagent.editor import wording
+from crossagent.editor.fixes import Part
 from crossagent.editor.placement import MASK, Seen, Text
 from crossagent.protocol.attachments import PARTLY_SEEN, UNNAMED, Excerpt, Selection
 from crossagent.protocol.location import Location
+from crossagent.protocol.markdown import first_sentence
 from crossagent.protocol.records import Escalation
 from crossagent.protocol.state import TrackedFinding
 from crossagent.protocol.text import printable
@@ -40,24 +42,52 @@ class Spots:
         """`cards` is from the look before: the lines at which each open escalation was first shown."""
         self._worktree, self._origins, self._earlier_cards = worktree, origins, cards
         self.cards: dict[str, Seen] = {}
+        self._files: dict[str, str] = {}
         self._texts: dict[Path, Text | None] = {}
 
     def finding(self, tracked: TrackedFinding) -> dict[str, Any]:
-        finding = tracked.finding
+        finding, parts = tracked.finding, self.parts(tracked)
         shown = {
             "id": finding.id,
-            "path": printable(finding.path),
-            "line": finding.line,
-            "end_line": finding.end_line,
+            "key": f"{finding.id} {self._worktree}",
+            "worktree": str(self._worktree),
+            "topic": tracked.topic,
+            "place": printable(str(finding.location)),
             "severity": finding.severity,
+            "state": finding.state,
             "message": printable(finding.message),
-            "author": f"{tracked.harness} {finding.author}",
-            "suggestion": finding.suggestion,  # exact, as it goes into the buffer
+            "summary": first_sentence(finding.message, 100).replace("`", ""),
+            "author": printable(author_of(tracked)),
+            "fix": [*dict.fromkeys(each.target for each in parts if each.target)] if parts else None,
+            "in_place": finding.suggestion is not None and not finding.edits,
+            "talk": [
+                bool(tracked.handed_to),
+                *(each.answer or bool(each.failure) for each in tracked.remarks),
+            ],
         }
-        return shown | self._of_finding(tracked)
+        spot = self._of_finding(tracked)
+        if (
+            finding.path
+            and not finding.line
+            and self._text(file := (self._worktree / finding.path).resolve())
+        ):
+            spot = {"file": str(file), "line": 1, "end_line": 1}  # about the whole file, so it has no mark
+        return shown | spot
+
+    def parts(self, tracked: TrackedFinding) -> list[Part]:
+        """Of its fix."""
+        finding = tracked.finding
+        edits = [(Location(each.path, each.line, each.end_line), each.text) for each in finding.edits]
+        excerpts = [*tracked.edit_excerpts, *[None] * len(edits)]
+        if not edits and finding.suggestion is not None:
+            edits, excerpts = [(finding.location, finding.suggestion)], [tracked.excerpt]
+        return [
+            Part(place, text, *self._seen(tracked.review, place, excerpt))
+            for (place, text), excerpt in zip(edits, excerpts, strict=False)
+        ]
 
     def escalation(self, escalation: Escalation, findings: list[TrackedFinding]) -> dict[str, Any]:
-        shown = wording.shown(escalation)
+        shown = wording.shown(escalation) | {"key": f"{escalation.id} {self._worktree}"}
         if not escalation.ref:
             return shown
         ref = Location.parse(escalation.ref)
@@ -76,23 +106,39 @@ class Spots:
         if text and key not in self.cards and 1 <= line <= len(text.lines):
             saved = Excerpt.model_construct(first_line=1, lines=text.lines)
             self.cards[key] = _within(saved, line, min(end_line, len(text.lines)))
-        return shown | self._spot(path, self.cards[key]) if text and key in self.cards else shown
+        return shown | self._spot(self._file(path), self.cards[key]) if text and key in self.cards else shown
 
     def _of_finding(self, tracked: TrackedFinding) -> dict[str, Any]:
-        finding, origin = tracked.finding, self._origins.get(tracked.review)
-        seen = _within(tracked.excerpt, finding.line, finding.end_line) if tracked.excerpt else None
-        ours = origin and origin.seen(self._worktree, finding.path, finding.line, finding.end_line)
+        return self._spot(*self._seen(tracked.review, tracked.finding.location, tracked.excerpt))
+
+    def _seen(
+        self, review: str, place: Location, excerpt: Excerpt | None
+    ) -> tuple[str | int | None, Seen | None]:
+        """The file or the buffer that has these lines, and what the peer saw of them."""
+        if not place.line or not place.end_line:
+            return None, None
+        origin = self._origins.get(review)
+        seen = _within(excerpt, place.line, place.end_line) if excerpt else None
+        ours = origin.seen(self._worktree, place.path, place.line, place.end_line) if origin else None
         if origin and ours and not origin.selection.path:
-            return {"buffer": origin.buffer, "seen": ours.model_dump_json()}
+            return origin.buffer, ours
         if ours and not (seen and any(MASK in line for line in seen.own)):
             seen = ours
-        return self._spot(finding.path, seen) if seen else {}
+        return (self._file(place.path), seen) if seen else (None, None)
 
-    def _spot(self, path: str, seen: Seen) -> dict[str, Any]:
-        file = (self._worktree / path).resolve()
-        text = self._text(file)
-        saved = asdict(text.place(seen)) if text else {}
-        return {"file": str(file), "seen": seen.model_dump_json(), **saved}
+    def _spot(self, target: str | int | None, seen: Seen | None) -> dict[str, Any]:
+        if not target or not seen:
+            return {}
+        spot = {"seen": seen.model_dump_json(), "line": seen.line, "end_line": seen.end_line}
+        if isinstance(target, int):
+            return spot | {"buffer": target}
+        text = self._text(Path(target))
+        return spot | {"file": target} | (asdict(text.place(seen)) if text else {})
+
+    def _file(self, path: str) -> str:
+        if path not in self._files:
+            self._files[path] = str((self._worktree / path).resolve())
+        return self._files[path]
 
     def _text(self, file: Path) -> Text | None:
         if file not in self._texts:
@@ -101,6 +147,12 @@ class Spots:
                 if file.is_file():
                     self._texts[file] = Text(file.read_text("utf-8-sig", "replace").removesuffix("\n"))
         return self._texts[file]
+
+
+def author_of(tracked: TrackedFinding) -> str:
+    """A pane's number says little without its agent; a name is enough."""
+    author = tracked.finding.author
+    return f"{tracked.harness} {author}" if author.startswith("%") else author or tracked.harness
 
 
 def _within(excerpt: Excerpt, line: int, end_line: int) -> Seen:

@@ -3,7 +3,10 @@
 from typing import Any
 
 from crossagent.errors import CrossagentError
+from crossagent.protocol.markdown import first_sentence
 from crossagent.protocol.records import Escalation, PeerReview, Record, Review
+from crossagent.protocol.requests import Answered, Request
+from crossagent.protocol.state import TrackedFinding
 from crossagent.protocol.text import printable, shortened
 
 PAGE_LINES = 500  # what Neovim writes in one step
@@ -25,22 +28,35 @@ def fault(error: Exception) -> str:
     return f"{type(error).__name__}: {shortened(str(error), 200)}. Run :checkhealth crossagent."
 
 
-def _answer(part: Review | PeerReview) -> str:
-    return f"{part.verdict or part.status} from {part.harness} {part.pane}"
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
-def review_notice(review: Review) -> str:
+def cost(answer: Answered) -> str:
+    """The model, time, tokens and price of a review, as far as its agent told them."""
+    facts, usage = [answer.model], answer.usage
+    if answer.seconds:
+        facts.append("{}:{:02}".format(*divmod(round(answer.seconds), 60)))
+    if usage and (tokens := (usage.input_tokens or 0) + (usage.output_tokens or 0)):
+        facts.append(f"{tokens:,} tokens")
+    if usage and usage.cost_usd:
+        facts.append(f"${usage.cost_usd:.2f}")
+    return " · ".join(filter(None, facts))
+
+
+def review_notice(review: Review, is_own: bool = False) -> str:
     """The verdict comes first, as Neovim cuts the line to its width."""
     if review.reviews:
-        each = ", ".join(
-            f"{part.harness} {part.pane} {part.verdict or part.status}" for part in review.reviews
-        )
+        each = ", ".join(f"{part.label} {part.verdict or part.status}" for part in review.reviews)
         head = f"{review.verdict or 'no joint verdict'} ({each})"
     else:
-        head = _answer(review)
-    count = len(review.findings)
-    gist = f"{count} finding{'s' * (count > 1)}" if count else "" if review.reviews else review.rationale
-    return shortened(" · ".join(filter(None, [head, *review.warnings, review.reason, gist])), 400)
+        head = f"{review.verdict or review.status} from {review.label}"
+    if review.status == "failed" and is_own:
+        head += " · :PairRetry sends it again"
+    gist = "" if review.reviews else review.rationale
+    gist = count(len(review.findings), "finding") if review.findings else gist
+    stale = "stale" if review.stale else None
+    return shortened(" · ".join(filter(None, [head, stale, *review.warnings, review.reason, gist])), 400)
 
 
 def is_grave(review: Review) -> bool:
@@ -49,8 +65,16 @@ def is_grave(review: Review) -> bool:
 
 def sent_notice(review: Review) -> str:
     parts: list[Review | PeerReview] = [*review.reviews] if review.reviews else [review]
-    peers = ", ".join(f"{part.harness} {part.pane}" for part in parts)
+    peers = ", ".join(part.label for part in parts)
     return shortened(" · ".join([f"asked {peers}", *review.warnings]), 400)
+
+
+def errand_notice(request: Request, about: TrackedFinding | None) -> str:
+    """Once a question about a finding is answered, or an agent has taken findings."""
+    if request.purpose == "hand":
+        return f"{request.peer} has taken {count(len(request.about), 'finding')}"
+    answers = [each.answer for each in (about.remarks if about else []) if each.request == request.id]
+    return f"{request.peer} answered: {first_sentence(''.join(filter(None, answers)), 300)}"
 
 
 def stuck_notice(peers: str) -> str:
@@ -70,9 +94,11 @@ def escalation_notice(escalation: Escalation) -> str:
     return shortened(f"your decision is needed{place}: {escalation.question}", 400)
 
 
-def decision_notice(escalation: Escalation) -> str:
+def decision_notice(escalation: Escalation, is_own: bool) -> str:
     outcome = {
-        "accept": "accepted: the driver's position goes ahead",
+        "accept": "accepted: your position goes ahead"
+        if is_own
+        else "accepted: the driver's position goes ahead",
         "reject": "rejected: the peer's position goes ahead",
         "answer": "answered in your words",
     }[escalation.decision or "answer"]

@@ -33,11 +33,16 @@ function M.body(escalation, width)
       command, label = "", ""
     end
   end
-  add(":PairAccept", "Driver", escalation.driver)
-  add("", "cost", escalation.driver_cost, "CrossagentMuted")
+  local function add_cost(cost)
+    if cost ~= "not stated" then
+      add("", "cost", cost, "CrossagentMuted")
+    end
+  end
+  add(":PairAccept", escalation.mine and "You" or "Driver", escalation.driver)
+  add_cost(escalation.driver_cost)
   add(":PairReject", "Peer", escalation.peer)
-  add("", "cost", escalation.peer_cost, "CrossagentMuted")
-  add(":PairAnswer", "You", "something else, in your own words")
+  add_cost(escalation.peer_cost)
+  add(":PairAnswer", escalation.mine and "Or" or "You", "something else, in your own words")
   return lines
 end
 

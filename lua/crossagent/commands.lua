@@ -34,6 +34,10 @@ end
 function run.PairDiscuss(command, typed)
   local ask = require("crossagent.discuss").parse(command.name, command.args)
   ask.selection = require("crossagent.selection").of_command(command, typed)
+  local shown = ask.reply and require("crossagent.discuss").topic_on_show()
+  if shown and (ask.topic or shown.topic) == shown.topic then
+    ask.cwd, ask.topic = shown.cwd, shown.topic
+  end
   if command.bang then
     require("crossagent.compose").open(ask)
   else
@@ -44,7 +48,7 @@ end
 run.PairReply = run.PairDiscuss
 
 function run.PairPeers()
-  require("crossagent.peers").list()
+  require("crossagent.peer_list").open()
 end
 
 function run.PairBrief(command)
@@ -74,7 +78,37 @@ function run.PairApply(command)
 end
 
 function run.PairDismiss(command)
-  require("crossagent.findings").dismiss(command.args)
+  require("crossagent.responses").dismiss(command.args)
+end
+
+function run.PairReview(command)
+  require("crossagent.review").open(argument(command), command.mods)
+end
+
+function run.PairRetry(command)
+  require("crossagent.discuss").retry(argument(command))
+end
+
+function run.PairShow()
+  local findings = require("crossagent.findings")
+  findings.choose(findings.here(), require("crossagent.show").open)
+end
+
+function run.PairAsk(command)
+  require("crossagent.responses").ask(argument(command))
+end
+
+function run.PairHand(command)
+  local is_range = command.range > 0
+  require("crossagent.responses").hand(
+    command.args,
+    is_range and command.line1 or nil,
+    is_range and command.line2 or nil
+  )
+end
+
+function run.PairReopen(command)
+  require("crossagent.responses").reopen(argument(command))
 end
 
 function run.PairEscalations()

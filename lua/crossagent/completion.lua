@@ -1,6 +1,8 @@
 --- Completes the commands' arguments. It cannot wait for the host, so values are fetched ahead of the Tab key.
 local M = {}
 
+local TAKES = { PairBrief = "pane", PairStart = "agent", PairLog = "topic", PairReview = "topic" }
+
 local values = { kind = { "plan", "implementation", "question" }, diff = { "true", "false", "staged" } }
 local fetching = false
 
@@ -38,9 +40,17 @@ local function settings(name, lead, before)
     )
   end
   local stem = key == "panel" and lead:match("^.*[=,]") or key .. "="
-  return vim.tbl_map(function(value)
-    return stem .. value
-  end, values[key == "panel" and "pane" or key] or {})
+  local sets = ({ panel = { "pane", "peer" }, diff = { "diff", "branch" } })[key] or { key }
+  if key == "diff" and lead:find("..", 1, true) then -- the second half of a range
+    stem, sets = lead:match("^.*%.%."), { "branch" }
+  end
+  local candidates = {}
+  for _, set in ipairs(sets) do
+    for _, value in ipairs(values[set] or {}) do
+      table.insert(candidates, stem .. require("crossagent.keys").quoted(value))
+    end
+  end
+  return candidates
 end
 
 ---@param name string
@@ -49,7 +59,7 @@ end
 ---@return string[]
 function M.complete(name, lead, line)
   M.fetch()
-  local candidates = values[({ PairBrief = "pane", PairStart = "agent", PairLog = "topic" })[name]] or {}
+  local candidates = values[TAKES[name]] or {}
   if name == "PairCancel" then
     candidates = vim.tbl_map(function(request)
       return request.id

@@ -27,12 +27,15 @@ end
 ---@param ask crossagent.Ask
 function M.open(ask)
   close()
-  ask.cwd = vim.fn.getcwd()
+  ask.cwd, ask.unsaved =
+    ask.cwd or require("crossagent.worktree").of(), require("crossagent.discuss").unsaved()
   local origin = api.nvim_get_current_win()
   local message, preview = api.nvim_create_buf(false, true), scratch_buffer.create("preview")
   scratch_buffer.name(message, "message")
   api.nvim_buf_set_lines(message, 0, -1, true, vim.split(ask.message ~= "" and ask.message or draft, "\n"))
   vim.bo[message].buftype, vim.bo[message].bufhidden, vim.bo[message].modified = "acwrite", "wipe", false
+
+  vim.b[message].crossagent_worktree, vim.b[preview].crossagent_worktree = ask.cwd, ask.cwd
 
   vim.cmd(("botright %dsplit"):format(math.max(8, math.floor(vim.o.lines * 0.7))))
   markdown.show(preview, "%#CrossagentTitle# What will be sent %#CrossagentMuted# after redaction")

@@ -3,9 +3,11 @@ local M = {}
 ---@class crossagent.Options
 ---@field python? string The interpreter that has the crossagent package.
 ---@field virtual_text? boolean Show a finding's message beside its line.
+---@field open_review? boolean Open the review window for each request of your own.
 
 ---@type table<string, { type: string, default: any }>
 M.schema = {
+  open_review = { type = "boolean", default = true },
   python = { type = "string" },
   virtual_text = { type = "boolean", default = true },
 }

@@ -1,6 +1,7 @@
 --- Open escalations: their cards, their list, and the commands that decide them.
 local card = require("crossagent.card")
 local host = require("crossagent.host")
+local keys = require("crossagent.keys")
 local notice = require("crossagent.notice")
 
 local api = vim.api
@@ -8,6 +9,10 @@ local api = vim.api
 local M = {}
 
 ---@class crossagent.Escalation: crossagent.Spot
+---@field key string
+---@field worktree string
+---@field topic string
+---@field mine? boolean The human is its driver.
 ---@field question string
 ---@field driver string
 ---@field driver_cost string
@@ -40,11 +45,13 @@ local function draw_banner()
           return vim.fn.foldclosed(last) > 0
         end)
       local needed = math.min(heights[escalation] or 0, math.floor(api.nvim_win_get_height(win) / 2))
-      seen[escalation.id] = seen[escalation.id] or (row > 0 and row + needed <= bottom and not folded)
+      seen[escalation.key] = seen[escalation.key] or (row > 0 and row + needed <= bottom and not folded)
     end
   end
+  local page = require("crossagent.review").on_show() or {}
   require("crossagent.banner").show(vim.tbl_filter(function(escalation)
-    return not seen[escalation.id] and not (list and list:is_open())
+    local is_on_page = page.escalation == escalation.id and page.worktree == escalation.worktree
+    return not seen[escalation.key] and not is_on_page and not (list and list:is_open())
   end, open))
 end
 
@@ -78,6 +85,13 @@ local function redraw()
     vim.tbl_map(draw_cards, anchors:buffers())
     draw_banner()
   end)
+end
+
+--- Call when the review window may have begun or ceased to show one.
+function M.review_changed()
+  if #open > 0 then
+    redraw()
+  end
 end
 
 ---@param escalations crossagent.Escalation[]
@@ -119,15 +133,6 @@ local function jump(escalation, popup)
   end
 end
 
---- A decision is final, so its key only begins the command.
----@param command string
----@return function
-local function begin(command)
-  return function()
-    api.nvim_feedkeys(":" .. command .. " ", "ni", false)
-  end
-end
-
 ---@param width integer
 ---@return crossagent.Line[], crossagent.Escalation[]
 local function render(width)
@@ -157,12 +162,20 @@ function M.list()
     render = render,
     keys = {
       { "<CR>", "go to code", jump },
-      { "a", "accept", begin("PairAccept") },
-      { "r", "reject", begin("PairReject") },
-      { "A", "answer", begin("PairAnswer") },
+      { "a", "accept", keys.begin("PairAccept") },
+      { "r", "reject", keys.begin("PairReject") },
+      { "A", "answer", keys.begin("PairAnswer") },
+      { "p", "ask the peer", keys.begin("PairReply") },
     },
   })
   draw_banner()
+end
+
+---@return crossagent.Escalation[]
+function M.at_cursor()
+  local line = vim.fn.line(".")
+  return list and list:is_open() and { list:item() }
+    or anchors:on_lines(api.nvim_get_current_buf(), line, line)
 end
 
 --- Decide the one at the cursor, or the only one. Only what has been on offer here can be meant.
@@ -171,10 +184,14 @@ end
 function M.decide(decision, note)
   local function send(escalation)
     if escalation then
-      host.call("decide", { id = escalation.id, decision = decision, note = note }, notice.tell)
+      host.call(
+        "decide",
+        { cwd = escalation.worktree, id = escalation.id, decision = decision, note = note },
+        notice.tell
+      )
     end
   end
-  local here = list and list:is_open() and { list:item() } or anchors:at_cursor()
+  local here = M.at_cursor()
   local candidates = #here > 0 and here or open
   if #candidates == 0 then
     notice.error("Nothing waits for your decision. :PairDecisions lists past ones.")

@@ -15,9 +15,28 @@ function M.requests(requests)
 end
 
 ---@param findings crossagent.Finding[]
-function M.findings(findings)
-  require("crossagent.findings").update(findings)
-  require("crossagent.status").update({ findings = #findings })
+function M.changed_findings(findings)
+  require("crossagent.findings").keep(findings)
+end
+
+---@param keys string[]
+function M.findings(keys)
+  require("crossagent.findings").update(keys)
+  require("crossagent.status").update({ findings = #keys })
+  require("crossagent.show").refresh()
+end
+
+---@param standing { agreed: boolean? }
+function M.standing(standing)
+  require("crossagent.status").update({
+    change = ({ [true] = "agreed", [false] = "not agreed" })[standing.agreed] or "",
+  })
+end
+
+---@param page crossagent.Page
+function M.page(page)
+  require("crossagent.review").update(page)
+  require("crossagent.show").refresh()
 end
 
 ---@param escalations crossagent.Escalation[]
@@ -34,6 +53,9 @@ end
 ---@param event { review: table, mine: boolean, notice: string, grave: boolean }
 function M.review(event)
   notice.tell(event.notice, event.grave and vim.log.levels.WARN or nil)
+  if event.mine and event.review.status ~= "cancelled" then
+    require("crossagent.review").offer({ cwd = event.review.worktree, topic = event.review.topic })
+  end
   if event.mine and #event.review.findings > 0 then
     require("crossagent.quickfix").select()
   end
@@ -51,8 +73,13 @@ function M.escalation(event)
 end
 
 ---@param message string
+function M.notice(message)
+  notice.tell(message)
+end
+
+---@param message string
 function M.warning(message)
-  notice.tell(message, vim.log.levels.WARN)
+  notice.warn(message)
 end
 
 ---@param message string

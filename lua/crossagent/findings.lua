@@ -1,5 +1,5 @@
---- Open findings, as diagnostics.
-local host = require("crossagent.host")
+--- The open findings, and which of them the user means.
+local diagnostics = require("crossagent.diagnostics")
 local notice = require("crossagent.notice")
 
 local api = vim.api
@@ -7,99 +7,77 @@ local api = vim.api
 local M = {}
 
 ---@class crossagent.Finding: crossagent.Spot
----@field path string As the peer wrote it.
+---@field key string Its id, which only its store knows, with its worktree.
+---@field worktree string
+---@field topic string
+---@field place string As the peer wrote it; empty when it has none.
 ---@field severity "error"|"warning"|"note"
+---@field state "open"|"applied"|"dismissed"|"settled"
 ---@field message string
+---@field summary string Its first sentence.
 ---@field author string
----@field suggestion? string
+---@field fix? (string|integer)[] The files or the buffer that its fix changes.
+---@field in_place boolean Its fix is for its own lines.
 
--- vim.diagnostic.set() draws a whole namespace in one go, so a crowded buffer is spread over several.
-local PER_NAMESPACE = 50
-local SEVERITY = { error = "ERROR", warning = "WARN", note = "INFO" }
+local FEW = 200 -- a longer quickfix list is left to Neovim's own care for line numbers
 
 M.all = {} ---@type crossagent.Finding[]
+M.by_key = {} ---@type table<string, crossagent.Finding>
 
-local namespaces = {} ---@type integer[]
+--- By buffer, the plugin's windows that show findings. Each tells those on a range of its lines.
+M.shown_in = {} ---@type table<integer, fun(first: integer, last: integer): crossagent.Finding[]>
 
----@param index integer
----@return integer
-local function namespace(index)
-  namespaces[index] = namespaces[index]
-    or api.nvim_create_namespace("crossagent" .. (index > 1 and index or ""))
-  local global = vim.diagnostic.config() or {}
-  -- Since 0.11 Neovim shows no message by default, and a review would be only signs.
-  if not global.virtual_text and not global.virtual_lines then
-    vim.diagnostic.config(
-      { virtual_text = require("crossagent.config").get().virtual_text },
-      namespaces[index]
-    )
+M.anchors = require("crossagent.anchors").new("findings", function(buf, touched)
+  if touched then
+    diagnostics.after_edit(M.anchors, buf, touched)
+  else
+    diagnostics.draw_all(M.anchors, buf)
   end
-  return namespaces[index]
-end
-
---- The message, with who said it and whether :PairApply has something to take.
----@param finding crossagent.Finding
----@return string
-function M.describe(finding)
-  return ("%s (%s%s)"):format(finding.message, finding.author, finding.suggestion and ", :PairApply" or "")
-end
-
----@param buf integer
----@param finding crossagent.Finding
----@return vim.Diagnostic?
-local function diagnostic(buf, finding)
-  local first, last = M.anchors:range(buf, finding.id)
-  if not first or first > api.nvim_buf_line_count(buf) then
-    return
-  end
-  local lines = api.nvim_buf_get_lines(buf, first - 1, last, false)
-  return {
-    lnum = first - 1,
-    col = #lines[1]:match("^%s*"),
-    end_lnum = first + #lines - 2,
-    end_col = #lines[#lines],
-    severity = vim.diagnostic.severity[SEVERITY[finding.severity]],
-    message = M.describe(finding),
-    source = "crossagent",
-    user_data = { id = finding.id },
-  }
-end
-
----@param buf integer
-local function draw(buf)
-  require("crossagent.in_steps").run("findings" .. buf, function()
-    local findings = api.nvim_buf_is_loaded(buf) and M.anchors:within(buf) or {}
-    for index = 1, math.max(#namespaces, math.ceil(#findings / PER_NAMESPACE)) do
-      if not api.nvim_buf_is_loaded(buf) then
-        return
-      end
-      local diagnostics = {}
-      for at = (index - 1) * PER_NAMESPACE + 1, math.min(#findings, index * PER_NAMESPACE) do
-        diagnostics[#diagnostics + 1] = diagnostic(buf, findings[at])
-      end
-      vim.diagnostic.set(namespaces[index] or namespace(index), buf, diagnostics)
-      coroutine.yield()
-    end
+  if not touched or #M.all <= FEW then
     require("crossagent.quickfix").refresh()
-  end)
-end
+  end
+end)
 
-M.anchors = require("crossagent.anchors").new("findings", draw)
-
-api.nvim_create_autocmd("BufUnload", { -- Neovim keeps an unloaded buffer's diagnostics
+api.nvim_create_autocmd({ "WinResized", "BufWinEnter" }, { -- the text beside a line is cut to the window
   group = "crossagent",
-  callback = function(event)
-    for _, each in ipairs(namespaces) do
-      vim.diagnostic.reset(each, event.buf)
+  callback = function()
+    for _, buf in ipairs(M.anchors:buffers()) do
+      if vim.fn.bufwinid(buf) ~= -1 and #M.anchors:within(buf) <= FEW then
+        diagnostics.draw_all(M.anchors, buf)
+      end
     end
   end,
 })
 
----@param findings crossagent.Finding[]
-function M.update(findings)
-  M.all = findings
-  M.anchors:set(findings)
+---@param changed crossagent.Finding[]
+function M.keep(changed)
+  for _, finding in ipairs(changed) do
+    M.by_key[finding.key] = finding
+  end
+end
+
+---@param keys string[] Of all that are open. The host has sent each before.
+function M.update(keys)
+  local known = M.by_key
+  M.all, M.by_key = {}, {}
+  for index, key in ipairs(keys) do
+    M.all[index], M.by_key[key] = known[key], known[key]
+  end
+  M.anchors:set(M.all)
   require("crossagent.quickfix").refresh()
+end
+
+--- Those on these lines of the current window, by default the cursor's, in the code or in any list.
+---@param first? integer
+---@param last? integer
+---@return crossagent.Finding[]
+function M.here(first, last)
+  local buf, line = api.nvim_get_current_buf(), vim.fn.line(".")
+  first, last = first or line, last or line
+  if M.shown_in[buf] then
+    return M.shown_in[buf](first, last)
+  end
+  return require("crossagent.quickfix").on_lines(first, last) or M.anchors:on_lines(buf, first, last)
 end
 
 --- Pass on the one of `findings` that the user means.
@@ -107,24 +85,38 @@ end
 ---@param chosen fun(finding: crossagent.Finding)
 function M.choose(findings, chosen)
   if #findings == 0 then
-    return notice.error("No finding at the cursor. :PairFindings lists them.")
+    local way = vim.bo.filetype == "crossagent" and "]] goes to the next." or ":PairReview lists them."
+    return notice.error("No finding at the cursor. " .. way)
   elseif #findings == 1 then
     return chosen(findings[1])
   end
-  vim.ui.select(findings, { prompt = "Which finding?", format_item = M.describe }, function(finding)
+  vim.ui.select(findings, {
+    prompt = "Which finding?",
+    format_item = function(finding)
+      return require("crossagent.text").fit(diagnostics.describe(finding, finding.summary), vim.o.columns - 6)
+    end,
+  }, function(finding)
     if finding then
       chosen(finding)
     end
   end)
 end
 
----@param reason string
-function M.dismiss(reason)
-  M.choose(require("crossagent.quickfix").at_cursor() or M.anchors:at_cursor(), function(finding)
-    host.call("resolve", { id = finding.id, state = "dismissed", reason = reason }, function()
-      notice.tell("dismissed; the peer hears of it in the next round")
-    end)
-  end)
+--- Go to its line, or only bring that into view.
+---@param finding crossagent.Finding
+---@param stay? boolean In the current window.
+---@return boolean arrived
+function M.go_to(finding, stay)
+  local target = finding.buffer or finding.file
+  if not target then
+    if not stay then
+      notice.tell(finding.place == "" and "this one is about no file" or "there is no " .. finding.place)
+    end
+    return false
+  end
+  local buf = finding.buffer or vim.fn.bufadd(vim.fn.fnamemodify(target --[[@as string]], ":."))
+  local jump = require("crossagent.jump")
+  return (stay and jump.reveal or jump.to)(buf, M.anchors:range(buf, finding.id) or finding.line)
 end
 
 return M

@@ -8,6 +8,13 @@ local links = {
   CrossagentIdle = "DiagnosticOk",
   CrossagentBusy = "DiagnosticInfo",
   CrossagentBlocked = "DiagnosticWarn",
+  CrossagentError = "DiagnosticError",
+  CrossagentWarning = "DiagnosticWarn",
+  CrossagentNote = "DiagnosticInfo",
+  CrossagentPlace = "Directory",
+  CrossagentCode = "String",
+  CrossagentStrong = "@markup.strong",
+  CrossagentEmphasis = "@markup.italic",
   CrossagentAdded = "Added",
   CrossagentRemoved = "Removed",
 }

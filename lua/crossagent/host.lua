@@ -1,6 +1,7 @@
 --- The Python host. Both sides only send notifications, so the editor never waits for Python.
 local notice = require("crossagent.notice")
 local python = require("crossagent.python")
+local worktree = require("crossagent.worktree")
 
 local M = {}
 
@@ -13,6 +14,11 @@ local M = {}
 ---@field done? fun(result: any)
 ---@field failed fun(fault: crossagent.Fault)
 
+---@class crossagent.Shown What a window of the plugin's is to show.
+---@field cwd string
+---@field topic? string
+---@field round? string
+
 local STEADY_MS = 10000 -- a host that has lived this long was not failing at its start
 local MAX_CRASHES = 3
 
@@ -22,7 +28,8 @@ local crashes, last_id = 0, 0
 local calls = {} ---@type table<integer, crossagent.Call>
 local unsent = {} ---@type any[][] Calls that a host has yet to start for.
 local ready = false
-local log ---@type { topic: string? }?
+local aim = {} ---@type table `Aim` in crossagent/editor/watch.py
+local told ---@type table? The aim that the host has.
 
 ---@param message string
 local function fail_calls(message)
@@ -110,7 +117,7 @@ function start()
   if not started or job <= 0 then
     return give_up(("Cannot run %s. Set the `python` option to a Python 3.11 or newer."):format(path))
   end
-  channel = job
+  channel, told = job, nil
   M.follow()
 end
 
@@ -131,18 +138,31 @@ function M.wake()
   end
 end
 
---- Tell a running host which folder to watch.
-function M.follow()
-  if channel then
-    send("crossagent_follow", vim.fn.getcwd(), log or false)
+--- Tell a running host what to keep up to date.
+---@param change? { log: crossagent.Shown|false?, review: crossagent.Shown|false?, status: boolean? }
+function M.follow(change)
+  for name, value in pairs(change or {}) do
+    aim[name] = value or nil
+  end
+  aim.folders = worktree.in_sight()
+  if channel and not vim.deep_equal(aim, told) then
+    told = vim.deepcopy(aim)
+    send("crossagent_follow", aim)
   end
 end
 
----@param wanted { topic: string? }? The conversation to keep up to date, if any.
-function M.follow_log(wanted)
-  log = wanted and { topic = wanted.topic or false }
-  M.follow()
-end
+-- What was agreed may no longer be what is there, and the branch may be another.
+vim.api.nvim_create_autocmd(
+  { "BufWritePost", "FileChangedShellPost", "FocusGained", "ShellCmdPost", "TermLeave" },
+  {
+    group = "crossagent",
+    callback = function()
+      if channel then
+        send("crossagent_recheck")
+      end
+    end,
+  }
+)
 
 ---@param fault crossagent.Fault
 function M.report(fault)
@@ -151,14 +171,14 @@ end
 
 --- Run an action of crossagent/editor/actions.py.
 ---@param action string
----@param arguments table `cwd` is the current folder unless it is given.
+---@param arguments table `cwd` is the current buffer's worktree unless it is given.
 ---@param done? fun(result: any)
 ---@param failed? fun(fault: crossagent.Fault) The default shows the message.
 function M.call(action, arguments, done, failed)
   last_id = last_id + 1
   calls[last_id] = { done = done, failed = failed or M.report }
   local call =
-    { "crossagent_call", last_id, action, vim.tbl_extend("keep", arguments, { cwd = vim.fn.getcwd() }) }
+    { "crossagent_call", last_id, action, vim.tbl_extend("keep", arguments, { cwd = worktree.of() }) }
   if ready then
     return send(unpack(call))
   end

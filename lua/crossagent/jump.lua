@@ -37,4 +37,22 @@ function M.to(target, line)
   end)
 end
 
+--- Bring the line into view, and stay in the current window.
+---@param buf integer
+---@param line integer
+---@return boolean shown
+function M.reveal(buf, line)
+  local win = window_for(buf)
+  return win ~= nil
+    and require("crossagent.notice").guard(api.nvim_win_call, win, function()
+      vim.cmd("normal! m'")
+      if api.nvim_get_current_buf() ~= buf then
+        vim.cmd("silent buffer " .. buf)
+        vim.bo[buf].buflisted = true
+      end
+      vim.fn.cursor(line, 1)
+      vim.cmd("normal! zv^zz")
+    end)
+end
+
 return M

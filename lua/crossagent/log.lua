@@ -44,7 +44,7 @@ function M.update(log)
   if not buf then
     return
   end
-  worktree = log.worktree
+  worktree, vim.b[buf].crossagent_worktree = log.worktree, log.worktree
   local count = api.nvim_buf_line_count(buf)
   local views = {}
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
@@ -65,6 +65,19 @@ function M.update(log)
   end)
 end
 
+--- The topic that the log's cursor is in, while its window is in this tab.
+---@return crossagent.Shown?
+function M.on_show()
+  local win = buf and vim.fn.bufwinid(buf) or -1
+  local lines = win ~= -1 and api.nvim_buf_get_lines(buf, 0, api.nvim_win_get_cursor(win)[1] + 2, false) or {}
+  for number = #lines, 1, -1 do
+    local topic = lines[number]:match("^Topic `(.-)` · ")
+    if topic then
+      return { cwd = worktree, topic = topic }
+    end
+  end
+end
+
 ---@return integer
 local function create()
   local created = scratch_buffer.create("log")
@@ -74,7 +87,7 @@ local function create()
     buffer = created,
     callback = function()
       buf = nil
-      host.follow_log(nil)
+      host.follow({ log = false })
     end,
   })
   return created
@@ -93,7 +106,7 @@ function M.open(topic, mods)
     end
     vim.cmd("keepjumps normal! G")
     M.update(log)
-    host.follow_log({ topic = topic })
+    host.follow({ log = { cwd = log.worktree, topic = topic } })
   end)
 end
 

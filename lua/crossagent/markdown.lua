@@ -1,4 +1,4 @@
---- Shows markdown in the current window.
+--- Sets a window up for reading prose, and shows markdown in one.
 local M = {}
 
 -- Neovim's own markdown support holds the editor for tens of milliseconds while it loads, and longer on a long
@@ -6,29 +6,58 @@ local M = {}
 local SYNTAX = [[
   syntax sync minlines=50 maxlines=50
   syntax match CrossagentTitle /^#\{1,6} .*/
-  syntax match crossagentQuote /^>.*/ contains=CrossagentMuted,crossagentPlace
+  syntax match crossagentQuote /^>.*/ contains=CrossagentMuted,CrossagentPlace
   syntax match CrossagentMuted /^>/ contained
   syntax match CrossagentKey /`[^`]\+`/
-  syntax match crossagentPlace / \zs[^ :]\+:\d\+\%(-\d\+\)\=/ contained
-  highlight default link crossagentPlace CrossagentKey
+  syntax match CrossagentPlace / \zs[^ :]\+:\d\+\%(-\d\+\)\=/ contained
   syntax region CrossagentLabel matchgroup=Conceal start=/\%(^\|^- \|— \)\@4<=\*\*/ end=/\*\*/ oneline concealends
   syntax region crossagentDiff start=/^\z(`\{3,}\)diff$/ end=/^\z1$/ contains=CrossagentAdded,CrossagentRemoved
   syntax match CrossagentAdded /^+.*/ contained
   syntax match CrossagentRemoved /^-.*/ contained
 ]]
 
+local READING = {
+  wrap = true,
+  linebreak = true,
+  breakindent = true,
+  breakindentopt = "list:-1,min:10",
+  showbreak = "NONE",
+  smoothscroll = true,
+  scrolloff = 0,
+  signcolumn = "no",
+  foldcolumn = "0",
+  statuscolumn = "",
+  colorcolumn = "",
+  number = false,
+  relativenumber = false,
+  list = false,
+  spell = false,
+  foldenable = false,
+}
+
+--- Long lines wrap at words, under the text of their list item, and j and k go by screen lines.
+---@param win integer
+function M.for_reading(win)
+  local buf = vim.api.nvim_win_get_buf(win)
+  for name, value in pairs(READING) do
+    vim.wo[win][0][name] = value
+  end
+  vim.wo[win][0].fillchars = vim.wo[win].fillchars:gsub("[^,]$", "%0,") .. "eob: ,lastline:…"
+  vim.bo[buf].formatlistpat = [[^\s*\([-+•│·▸!]\|\d\+\.\)\s\+]]
+  if not vim.bo[buf].modifiable then
+    for _, key in ipairs({ "j", "k" }) do
+      vim.keymap.set("n", key, ("v:count ? '%s' : 'g%s'"):format(key, key), { buffer = buf, expr = true })
+    end
+  end
+end
+
 ---@param buf integer
 ---@param winbar string
 function M.show(buf, winbar)
   vim.api.nvim_win_set_buf(0, buf)
-  local options = { wrap = true, linebreak = true, breakindent = true, signcolumn = "no", winbar = winbar }
-  for _, off in ipairs({ "number", "relativenumber", "list", "foldenable" }) do
-    options[off] = false
-  end
-  for name, value in pairs(options) do
-    vim.wo[0][0][name] = value
-  end
-  vim.cmd("noautocmd setlocal filetype=markdown nospell conceallevel=0 | syntax clear")
+  M.for_reading(vim.api.nvim_get_current_win())
+  vim.wo[0][0].winbar = winbar
+  vim.cmd("noautocmd setlocal filetype=markdown conceallevel=0 | syntax clear")
   vim.cmd(SYNTAX)
 end
 

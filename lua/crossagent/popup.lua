@@ -1,18 +1,16 @@
 --- A floating list with its keys in the border, and optionally a preview under it.
+local keys = require("crossagent.keys")
 local scratch_buffer = require("crossagent.scratch_buffer")
 
 local api = vim.api
 
----@class crossagent.Key
----@field [1] string
----@field [2] string What it does, in a word.
----@field [3] fun(item: any, popup: crossagent.Popup) Gets the item on the cursor's line, if there is one.
-
 ---@class crossagent.PopupOptions
----@field title string
----@field keys crossagent.Key[]
+---@field title string|fun(): crossagent.Line
+---@field keys crossagent.Key[] Each gets the item on the cursor's line, if there is one, and the popup.
 ---@field render fun(width: integer): crossagent.Line[], table<integer, any>? The lines, and each line's item.
----@field below? integer Open under this line of the current window, not in the middle of the screen.
+---@field beside? integer[] Open next to this range of the current window's lines, not mid-screen.
+---@field width? integer At most.
+---@field wrap? boolean
 ---@field preview? boolean
 
 ---@class crossagent.Popup
@@ -26,6 +24,7 @@ local Popup = {}
 Popup.__index = Popup
 
 local MAX_WIDTH, PREVIEW_WIDTH, PREVIEW_HEIGHT = 110, 160, 26
+local PROSE_WIDTH = 90
 
 ---@param buf integer
 ---@param enter boolean
@@ -49,7 +48,11 @@ end
 function Popup.open(options)
   local self = setmetatable({ options = options, parent = api.nvim_get_current_win(), items = {} }, Popup)
   self.buf = scratch_buffer.create()
+  vim.b[self.buf].crossagent_worktree = require("crossagent.worktree").of()
   self.win = float(self.buf, true)
+  if options.wrap then
+    require("crossagent.markdown").for_reading(self.win)
+  end
   if options.preview then
     local buf = scratch_buffer.create()
     self.preview = { buf = buf, win = float(buf, false) }
@@ -58,6 +61,10 @@ function Popup.open(options)
     self:close()
   end
   table.insert(options.keys, { "q", "close", close })
+  vim.keymap.set("n", "g?", function()
+    close()
+    keys.list(options.keys)
+  end, { buffer = self.buf, desc = "list the keys" })
   vim.keymap.set("n", "<Esc>", close, { buffer = self.buf, nowait = true, desc = "close" })
   for _, key in ipairs(options.keys) do
     vim.keymap.set("n", key[1], function()
@@ -81,6 +88,9 @@ function Popup:is_open()
 end
 
 function Popup:close()
+  if api.nvim_get_current_win() == self.win and api.nvim_win_is_valid(self.parent) then
+    api.nvim_set_current_win(self.parent)
+  end
   for _, win in ipairs({ self.win, self.preview and self.preview.win }) do
     if api.nvim_win_is_valid(win) then
       api.nvim_win_close(win, true)
@@ -93,26 +103,44 @@ function Popup:item()
   return self:is_open() and self.items[api.nvim_win_get_cursor(self.win)[1]] or nil
 end
 
+--- Under the lines that it is about, else over them, else as low as it fits.
 ---@private
----@return crossagent.Line
-function Popup:footer()
-  local footer = {}
-  for _, key in ipairs(self.options.keys) do
-    table.insert(footer, { " " .. key[1]:gsub("<CR>", "Enter"), "CrossagentKey" })
-    table.insert(footer, { " " .. key[2] .. " ", "CrossagentMuted" })
+---@param height integer
+---@return integer row
+function Popup:row_beside(height)
+  local first, last = unpack(self.options.beside)
+  local top, bottom = vim.fn.screenpos(self.parent, first, 1).row, vim.fn.screenpos(self.parent, last, 1).row
+  local lowest = vim.o.lines - vim.o.cmdheight - height - 2
+  if bottom > 0 and bottom <= lowest then
+    return bottom
   end
-  return footer
+  return top >= height + 3 and top - height - 3 or lowest
+end
+
+---@private
+---@param width integer
+---@return crossagent.Line
+function Popup:title(width)
+  local title, room = self.options.title, width - 2
+  local line = { { " " } }
+  for _, piece in ipairs(type(title) == "string" and { { title, "FloatTitle" } } or title()) do
+    if room > 1 then
+      table.insert(line, { require("crossagent.text").fit(piece[1], room), piece[2] })
+    end
+    room = room - api.nvim_strwidth(piece[1])
+  end
+  return vim.list_extend(line, { { " " } })
 end
 
 function Popup:draw()
   if not self:is_open() then
     return
   end
-  local below = api.nvim_win_is_valid(self.parent) and self.options.below
-  local columns = below and api.nvim_win_get_width(self.parent) or vim.o.columns
-  local width, room =
-    math.max(20, math.min(columns - 2, self.preview and PREVIEW_WIDTH or MAX_WIDTH)),
-    math.max(4, vim.o.lines - 6)
+  local widest = self.options.width
+    or (self.preview and PREVIEW_WIDTH)
+    or (self.options.wrap and PROSE_WIDTH)
+    or MAX_WIDTH
+  local width, room = math.max(20, math.min(vim.o.columns - 2, widest)), math.max(4, vim.o.lines - 6)
   local lines, items = self.options.render(width - 2)
   self.items = items or {}
   scratch_buffer.draw(
@@ -126,12 +154,12 @@ function Popup:draw()
     math.min(api.nvim_win_text_height(self.win, {}).all, self.preview and math.floor(room / 2) or room)
   local total = self.preview and math.min(room, height + PREVIEW_HEIGHT) or height
   local row, col = math.floor((room - total) / 2) + 1, math.floor((vim.o.columns - width) / 2) - 1
-  if below then
-    row = math.min(vim.fn.screenpos(self.parent, below, 1).row, room + 2 - height)
-    col = api.nvim_win_get_position(self.parent)[2]
+  if self.options.beside and api.nvim_win_is_valid(self.parent) then
+    row, col = self:row_beside(height), api.nvim_win_get_position(self.parent)[2]
   end
   local place = { relative = "editor", row = row, col = col, width = width, height = height }
-  local frame = { title = " " .. self.options.title .. " ", footer = self:footer(), footer_pos = "right" }
+  local frame =
+    { title = self:title(width), footer = keys.hints(self.options.keys, width), footer_pos = "right" }
   api.nvim_win_set_config(self.win, vim.tbl_extend("error", place, frame))
   if self.preview then
     place.row, place.height = row + height + 2, math.max(1, total - height - 2)

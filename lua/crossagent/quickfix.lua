@@ -23,10 +23,10 @@ end
 ---@param buf integer? The loaded buffer that holds it.
 ---@return table
 local function entry(finding, buf)
-  local text = findings.describe(finding):gsub("%s*\n%s*", " ")
-  local item = { text = text, type = TYPE[finding.severity], user_data = finding.id }
+  local text = require("crossagent.diagnostics").describe(finding, finding.summary)
+  local item = { text = text, type = TYPE[finding.severity], user_data = finding.key }
   if not (finding.file or buf) then
-    item.text = ("%s:%d (no such file or line) %s"):format(finding.path, finding.line, text)
+    item.text = finding.place == "" and text or ("%s (no such file or line) %s"):format(finding.place, text)
   elseif buf then
     item.bufnr, item.lnum = buf, findings.anchors:range(buf, finding.id) or finding.line
   else
@@ -47,7 +47,7 @@ function M.refresh()
     local buffers = {}
     for _, buf in ipairs(findings.anchors:buffers()) do
       for _, finding in ipairs(findings.anchors:within(buf)) do
-        buffers[finding.id] = buf
+        buffers[finding] = buf
       end
     end
     local all, selected = findings.all, vim.fn.getqflist({ id = list, idx = 0 }).idx
@@ -58,7 +58,7 @@ function M.refresh()
         coroutine.yield()
       end
       local items = vim.tbl_map(function(finding)
-        local buf = buffers[finding.id]
+        local buf = buffers[finding]
         return entry(finding, buf and vim.api.nvim_buf_is_loaded(buf) and buf or nil)
       end, vim.list_slice(all, first, first + PER_STEP - 1))
       vim.fn.setqflist({}, first == 1 and "r" or "a", { id = list, items = items })
@@ -91,17 +91,21 @@ function M.open()
   vim.cmd("botright copen " .. math.max(3, math.min(#findings.all, 10)))
 end
 
---- The finding on the cursor's line, if the cursor is in this list.
+--- The findings on these lines, if the cursor is in this list.
+---@param first integer
+---@param last integer
 ---@return crossagent.Finding[]?
-function M.at_cursor()
+function M.on_lines(first, last)
   local shown = vim.fn.getqflist({ id = 0, winid = 0 })
   if shown.id ~= list or shown.winid ~= vim.api.nvim_get_current_win() then
     return nil
   end
-  local item = vim.fn.getqflist({ idx = vim.fn.line("."), items = 0 }).items[1]
-  return vim.tbl_filter(function(finding)
-    return item ~= nil and finding.id == item.user_data
-  end, findings.all)
+  local found = {}
+  for line = first, last do
+    local item = vim.fn.getqflist({ idx = line, items = 0 }).items[1]
+    found[#found + 1] = item and findings.by_key[item.user_data]
+  end
+  return found
 end
 
 return M

@@ -7,100 +7,99 @@ local api = vim.api
 
 local M = {}
 
----@param buf integer
----@param finding crossagent.Finding
----@return string[] lines
----@return integer? first
-local function current(buf, finding)
-  local first, last = findings.anchors:range(buf, finding.id)
-  return first and api.nvim_buf_get_lines(buf, first - 1, last, false) or {}, first
-end
+---@class crossagent.Change
+---@field target string|integer
+---@field first integer
+---@field last integer
+---@field lines string[]
 
----@param buf integer
+---@alias crossagent.Targets table<string|integer, { buf: integer, tick: integer }>
+
+--- All of the fix, or nothing of it.
 ---@param finding crossagent.Finding
----@param old string[]
----@param new string[]
-local function replace(buf, finding, old, new)
-  local lines, first = current(buf, finding)
-  if not first or not vim.deep_equal(lines, old) then
-    return notice.error("Those lines changed meanwhile. Run :PairApply again.")
-  elseif not vim.bo[buf].modifiable then
-    return notice.error("This buffer cannot be changed. Use :set modifiable first.")
+---@param targets crossagent.Targets
+---@param changes crossagent.Change[] From the bottom up.
+local function replace(finding, targets, changes)
+  local buffers = {}
+  for _, target in pairs(targets) do
+    if not api.nvim_buf_is_loaded(target.buf) or api.nvim_buf_get_changedtick(target.buf) ~= target.tick then
+      return notice.error("The text changed meanwhile. Run :PairApply again.")
+    elseif not vim.bo[target.buf].modifiable then
+      return notice.error("This buffer cannot be changed. Use :set modifiable first.")
+    end
+    table.insert(buffers, target.buf)
   end
-  api.nvim_buf_call(buf, function()
-    vim.go.undolevels = vim.go.undolevels -- setting it ends the undo step, see :help undo-close-block
-    api.nvim_buf_set_lines(buf, first - 1, first - 1 + #old, true, new)
-    vim.go.undolevels = vim.go.undolevels
+  require("crossagent.undo").as_one(finding, buffers, function()
+    for _, change in ipairs(changes) do
+      local buf = targets[change.target].buf
+      api.nvim_buf_set_lines(buf, change.first - 1, change.last, true, change.lines)
+      vim.bo[buf].buflisted = true
+    end
   end)
-  host.call("resolve", { id = finding.id, state = "applied" }, function()
-    notice.tell("applied; u undoes it")
+  host.call("resolve", { cwd = finding.worktree, id = finding.id, state = "applied" }, function()
+    local where = #buffers > 1 and (" in %d files"):format(#buffers) or ""
+    notice.tell(("applied%s; :wall saves, u undoes"):format(where))
   end)
 end
 
----@param buf integer
 ---@param finding crossagent.Finding
----@param old string[]
----@param new string[]
-local function preview(buf, finding, old, new)
-  local popup = require("crossagent.popup").open({
-    title = "Suggestion from " .. finding.author,
-    below = select(2, findings.anchors:range(buf, finding.id)),
-    keys = {
-      {
-        "<CR>",
-        "apply",
-        function(_, shown)
-          shown:close()
-          replace(buf, finding, old, new)
-        end,
-      },
-    },
-    render = function(width)
-      local lines = {}
-      for _, line in ipairs(require("crossagent.text").wrap(finding.message, width)) do
-        table.insert(lines, { { line } })
-      end
-      table.insert(lines, {})
-      for _, line in ipairs(old) do
-        table.insert(lines, { { "- " .. line, "CrossagentRemoved" } })
-      end
-      for _, line in ipairs(new) do
-        table.insert(lines, { { "+ " .. line, "CrossagentAdded" } })
-      end
-      return lines
-    end,
-  })
-  vim.bo[popup.buf].tabstop = vim.bo[buf].tabstop
-  vim.wo[popup.win][0].wrap = true -- nothing that would be applied may be out of sight
-  popup:draw()
+---@return crossagent.Targets targets
+---@return table arguments For the host, which works out the changes.
+local function load(finding)
+  local targets, arguments = {}, { cwd = finding.worktree, id = finding.id, texts = {} }
+  for _, target in ipairs(finding.fix) do
+    local buf = type(target) == "string" and vim.fn.bufadd(vim.fn.fnamemodify(target, ":.")) or target
+    if api.nvim_buf_is_valid(buf) then
+      vim.fn.bufload(buf)
+      targets[target] = { buf = buf, tick = api.nvim_buf_get_changedtick(buf) }
+      table.insert(arguments.texts, { target, table.concat(api.nvim_buf_get_lines(buf, 0, -1, true), "\n") })
+      arguments.line = finding.in_place and findings.anchors:range(buf, finding.id) or nil
+    end
+  end
+  return targets, arguments
 end
 
+---@param finding crossagent.Finding
 ---@param at_once boolean Skip the preview.
-function M.apply(at_once)
-  local listed = require("crossagent.quickfix").at_cursor()
-  if listed then
-    return notice.error("Press Enter to go to the finding, then run :PairApply.")
+function M.apply_to(finding, at_once)
+  if finding.state ~= "open" then
+    return notice.error(("This finding is %s. :PairReopen takes that back."):format(finding.state))
+  elseif not finding.fix then
+    return notice.error("This finding has no suggestion. Edit the lines, or use :PairHand or :PairDismiss.")
   end
-  local buf, here = api.nvim_get_current_buf(), findings.anchors:at_cursor()
-  local suggesting = vim.tbl_filter(function(finding)
-    return finding.suggestion ~= nil
-  end, here)
-  if #here > 0 and #suggesting == 0 then
-    return notice.error("This finding has no suggestion. Edit the lines, or :PairDismiss it.")
+  local win, targets, arguments = api.nvim_get_current_win(), load(finding)
+  local function apply(changes)
+    if findings.shown_in[api.nvim_get_current_buf()] or vim.bo.buftype == "quickfix" then
+      findings.go_to(finding, true)
+    end
+    replace(finding, targets, changes)
   end
-  findings.choose(suggesting, function(finding)
-    local old = current(buf, finding)
-    host.call(
-      "replacement",
-      { seen = finding.seen, suggestion = finding.suggestion, lines = old },
-      function(new)
-        if at_once then
-          replace(buf, finding, old, new)
-        elseif api.nvim_get_current_buf() == buf then
-          preview(buf, finding, old, new)
-        end
-      end
+  host.call("fix", arguments, function(fix)
+    if at_once then
+      return apply(fix.changes)
+    elseif api.nvim_get_current_win() ~= win then
+      return
+    end
+    local function confirm(_, popup)
+      popup:close()
+      apply(fix.changes)
+    end
+    require("crossagent.show").popup(
+      finding,
+      fix,
+      { { "<CR>", "apply", confirm }, { "a", "apply", confirm, quiet = true } }
     )
+  end)
+end
+
+---@param at_once boolean
+function M.apply(at_once)
+  local here = findings.here()
+  local fixable = vim.tbl_filter(function(finding)
+    return finding.fix ~= nil
+  end, here)
+  findings.choose(#fixable > 0 and fixable or { here[1] }, function(finding)
+    M.apply_to(finding, at_once)
   end)
 end
 

@@ -60,4 +60,12 @@ function M.count(number, noun)
   return ("%d %s%s"):format(number, noun, number == 1 and "" or "s")
 end
 
+--- The time since then, as 1:05.
+---@param started_at number
+---@return string
+function M.clock(started_at)
+  local seconds = math.max(0, os.time() - math.floor(started_at))
+  return ("%d:%02d"):format(seconds / 60, seconds % 60)
+end
+
 return M

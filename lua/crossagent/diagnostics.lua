@@ -1,0 +1,172 @@
+--- Draws open findings as diagnostics.
+local text = require("crossagent.text")
+
+local api = vim.api
+
+local M = {}
+
+-- vim.diagnostic.set() draws a whole namespace in one go, so a crowded buffer is spread over several.
+local PER_NAMESPACE = 25
+local FEW = 2 * PER_NAMESPACE
+local SEVERITY = { error = "ERROR", warning = "WARN", note = "INFO" }
+local MARGIN, MIN_ROOM = 8, 16 -- cells: for Neovim's own spacing and sign, and the least that is worth showing
+
+local namespaces = {} ---@type integer[]
+local behind = {} ---@type table<integer, table<integer, true>> By buffer, those with old line numbers.
+
+--- With who said it, and whether :PairApply has something to take.
+---@param finding crossagent.Finding
+---@param words string
+---@return string
+function M.describe(finding, words)
+  return ("%s (%s%s)"):format(words, finding.author, finding.fix and ", :PairApply" or "")
+end
+
+--- The user's own settings for virtual text, with the short form of the message.
+---@return table|false
+local function virtual_text(...)
+  local global = vim.diagnostic.config() or {}
+  local own = global.virtual_text
+  if type(own) == "function" then
+    own = own(...)
+  end
+  -- Since 0.11 Neovim shows no message by default, and a review would be only signs.
+  if not own and (global.virtual_lines or not require("crossagent.config").get().virtual_text) then
+    return false
+  end
+  return vim.tbl_extend("force", type(own) == "table" and own or {}, {
+    source = false,
+    format = function(diagnostic)
+      return diagnostic.user_data.inline
+    end,
+  })
+end
+
+---@param index integer
+---@return integer
+local function namespace(index)
+  if not namespaces[index] then
+    namespaces[index] = api.nvim_create_namespace("crossagent" .. (index > 1 and index or ""))
+    vim.diagnostic.config({ virtual_text = virtual_text }, namespaces[index])
+  end
+  return namespaces[index]
+end
+
+---@param finding crossagent.Finding
+---@param room integer
+---@return string
+local function inline(finding, room)
+  local full = M.describe(finding, finding.summary)
+  return api.nvim_strwidth(full) <= room and full or text.fit(finding.summary, math.max(room, MIN_ROOM))
+end
+
+---@param buf integer
+---@return integer cells Of its narrowest window.
+local function text_width(buf)
+  local width = vim.o.columns - 2
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    local info = vim.fn.getwininfo(win)[1]
+    width = math.min(width, info.width - math.max(2, info.textoff))
+  end
+  return width
+end
+
+---@param anchors crossagent.Anchors
+---@param buf integer
+---@param index integer
+local function draw_namespace(anchors, buf, index)
+  local findings, diagnostics, width = anchors:within(buf), {}, text_width(buf)
+  for at = (index - 1) * PER_NAMESPACE + 1, math.min(#findings, index * PER_NAMESPACE) do
+    local finding = findings[at] --[[@as crossagent.Finding]]
+    local first, last = anchors:range(buf, finding.id)
+    local lines = first and api.nvim_buf_get_lines(buf, first - 1, last, false) or {}
+    if #lines > 0 then
+      local room = width - api.nvim_strwidth((lines[1]:gsub("\t", (" "):rep(vim.bo[buf].tabstop)))) - MARGIN
+      table.insert(diagnostics, {
+        lnum = first - 1,
+        col = #lines[1]:match("^%s*"),
+        end_lnum = first + #lines - 2,
+        end_col = #lines[#lines],
+        severity = vim.diagnostic.severity[SEVERITY[finding.severity]],
+        message = M.describe(finding, finding.message),
+        source = "crossagent",
+        user_data = { id = finding.id, inline = inline(finding, room) },
+      })
+    end
+  end
+  if behind[buf] then
+    behind[buf][index] = nil
+  end
+  vim.diagnostic.set(namespace(index), buf, diagnostics)
+end
+
+---@param anchors crossagent.Anchors
+---@param buf integer
+function M.draw_all(anchors, buf)
+  require("crossagent.in_steps").run("diagnostics" .. buf, function()
+    local count = api.nvim_buf_is_loaded(buf) and #anchors:within(buf) or 0
+    for index = 1, math.max(#namespaces, math.ceil(count / PER_NAMESPACE)) do
+      if not api.nvim_buf_is_loaded(buf) then
+        return
+      end
+      draw_namespace(anchors, buf, index)
+      coroutine.yield()
+    end
+  end)
+end
+
+--- Bring the line numbers of these findings, and of their neighbours, up to date.
+---@param anchors crossagent.Anchors
+---@param buf integer
+---@param spots crossagent.Spot[]
+local function catch_up(anchors, buf, spots)
+  for _, spot in ipairs(spots) do
+    local index = math.ceil(spot.order / PER_NAMESPACE)
+    if behind[buf] and behind[buf][index] then
+      draw_namespace(anchors, buf, index)
+    end
+  end
+end
+
+--- Signs and text move with an edit by themselves. So in a crowded buffer only the findings that it touched
+--- are drawn at once, and the others when the cursor comes near or the buffer is written.
+---@param anchors crossagent.Anchors
+---@param buf integer
+---@param touched crossagent.Spot[]
+function M.after_edit(anchors, buf, touched)
+  if #anchors:within(buf) <= FEW or #touched > FEW then
+    return M.draw_all(anchors, buf)
+  end
+  local function follow_cursor()
+    if api.nvim_get_current_buf() == buf then
+      catch_up(anchors, buf, anchors:beside(buf, vim.fn.line(".")))
+    end
+  end
+  if not behind[buf] then
+    api.nvim_create_autocmd("CursorMoved", {
+      buffer = buf,
+      callback = function()
+        vim.schedule(follow_cursor)
+        return behind[buf] == nil
+      end,
+    })
+  end
+  behind[buf] = {}
+  for index = 1, #namespaces do
+    behind[buf][index] = true
+  end
+  catch_up(anchors, buf, touched)
+  follow_cursor()
+end
+
+api.nvim_create_autocmd("BufUnload", { -- Neovim keeps an unloaded buffer's diagnostics
+  group = "crossagent",
+  callback = function(event)
+    behind[event.buf] = nil
+    for _, each in ipairs(namespaces) do
+      vim.diagnostic.reset(each, event.buf)
+    end
+  end,
+})
+
+return M
