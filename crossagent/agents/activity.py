@@ -1,0 +1,38 @@
+"""Tells what a peer is doing from its tool calls, whatever its agent names them."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from crossagent.protocol.notes import Note
+
+# In lower case and without underscores.
+_READING = ("read", "readfile", "readmanyfiles", "view", "viewimage", "ls", "list", "listdirectory")
+_SEARCHING = ("grep", "grepsearch", "searchfilecontent", "rg", "glob", "search")
+_RUNNING = ("bash", "shell", "runshellcommand", "execcommand", "execute")
+_PATH_KEYS = ("file_path", "filePath", "absolute_path", "path", "dir_path", "include", "paths")
+
+
+def activity_of(tool: str, arguments: object, folder: Path | None) -> Note:
+    """`folder` is the agent's. The detail is neither redacted nor cut."""
+    name = tool.lower().replace("_", "")
+    given = arguments if isinstance(arguments, Mapping) else {}
+    paths = ", ".join(_relative(path, folder) for path in _texts(given, *_PATH_KEYS))
+    if name in _READING and paths:
+        return Note("reads", paths)
+    if name in _SEARCHING and (pattern := _texts(given, "pattern", "query")):
+        return Note("searches", " ".join(pattern))
+    if name in _RUNNING and (command := _texts(given, "command", "cmd")):
+        return Note("runs", " ".join(command))
+    return Note("uses", f"{tool} on {paths}" if paths else tool)
+
+
+def _texts(arguments: Mapping[str, object], *keys: str) -> list[str]:
+    """The first of these arguments that is given, as one text or several."""
+    value = next(filter(None, map(arguments.get, keys)), None)
+    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
+
+
+def _relative(path: str, folder: Path | None) -> str:
+    whole = Path(os.path.normpath((folder or Path()) / path))
+    return str(whole.relative_to(folder)) if folder and whole.is_relative_to(folder) else path
