@@ -1,6 +1,7 @@
 """Tells what a peer is doing from its tool calls, whatever its agent names them."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,6 +12,8 @@ _READING = ("read", "readfile", "readmanyfiles", "view", "viewimage", "ls", "lis
 _SEARCHING = ("grep", "grepsearch", "searchfilecontent", "rg", "glob", "search")
 _RUNNING = ("bash", "shell", "runshellcommand", "execcommand", "execute")
 _PATH_KEYS = ("file_path", "filePath", "absolute_path", "path", "dir_path", "include", "paths")
+# An agent with no tool for reading uses one of these, on one plainly named file.
+_SHOWS_FILE = re.compile(r"""(?:cat|nl -ba|sed -n ['"]?\d+,\d+p['"]?) (?!-)([\w./+@-]+)""")
 
 
 def activity_of(tool: str, arguments: object, folder: Path | None) -> Note:
@@ -22,8 +25,9 @@ def activity_of(tool: str, arguments: object, folder: Path | None) -> Note:
         return Note("reads", paths)
     if name in _SEARCHING and (pattern := _texts(given, "pattern", "query")):
         return Note("searches", " ".join(pattern))
-    if name in _RUNNING and (command := _texts(given, "command", "cmd")):
-        return Note("runs", " ".join(command))
+    if name in _RUNNING and (command := " ".join(_texts(given, "command", "cmd"))):
+        shown = _SHOWS_FILE.fullmatch(command)
+        return Note("reads", _relative(shown[1], folder)) if shown else Note("runs", command)
     return Note("uses", f"{tool} on {paths}" if paths else tool)
 
 

@@ -34,6 +34,7 @@ class Reading:
     # Keys that change nothing that a person has, and after which the screen tells more.
     nudge: str = ""
     may_be_hint: bool = False  # the draft is only a placeholder if the nudge leaves this reading as it is
+    failure: Note | None = None  # a spent quota or a missing login, at which it waits or keeps trying
 
 
 IDLE = Reading("idle")
@@ -117,6 +118,14 @@ class Agent(ABC):
         """Where it works."""
         return process.cwd
 
+    def driving_folder(self, process: Process, thread: str | None) -> Path | None:
+        """With `changes_worktree`: where the conversation that is calling a tool works now. None in doubt."""
+        return self.folder(process)
+
+    def loaded_rules(self, process: Process) -> Sequence[str]:
+        """The files of rules that it reads by itself where it works, from the top of its worktree."""
+        return self.rule_files
+
     def submit_key(self, process: Process) -> str:
         """What a terminal sends for the user's submit key. An error names a binding that we cannot press."""
         return ENTER
@@ -145,7 +154,10 @@ class Agent(ABC):
         return None
 
     def conversation(self, process: Process, screen: Screen | None) -> str | None:
-        """The one in which it is calling a tool now, named as `continues` takes it. None in doubt."""
+        """The one that it is in, named as `continues` takes it. None in doubt.
+
+        With no screen, it is calling one of our tools now. If that tells nothing, it is given the screen.
+        """
         return None
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
@@ -172,6 +184,7 @@ class Agent(ABC):
     def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
         """The user's own agent in this folder, less the power to write.
 
+        It has the profile's model and effort, and may run the checks that the profile allows.
         `scratch` is a private, empty folder for files that the agent needs. It may outlast the agent.
         """
         raise CrossagentError(f"crossagent knows no read-only mode of {self.title}. Start it yourself.")

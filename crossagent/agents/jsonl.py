@@ -3,11 +3,13 @@
 import json
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from crossagent.agents.base import Mark, TranscriptReader
 from crossagent.debug import passed_over
+from crossagent.protocol.records import Usage
 from crossagent.protocol.turns import Turn
 
 Json = dict[str, Any]
@@ -44,6 +46,7 @@ class JsonlReader(TranscriptReader):
         self.tag = f"[crossagent {nonce}]"
         self._offsets = dict(mark)
         self._turn: Turn | None = None
+        self._usages: dict[str, Usage] = {}
 
     @abstractmethod
     def candidates(self) -> Iterable[Path]: ...
@@ -54,6 +57,11 @@ class JsonlReader(TranscriptReader):
 
     @abstractmethod
     def take(self, record: Json, turn: Turn) -> None: ...
+
+    def count(self, step: str, usage: Usage, turn: Turn) -> None:
+        """A step of the model may be written several times. Its last figures hold."""
+        self._usages[step] = usage
+        turn.usage = reduce(Usage.plus, self._usages.values())
 
     def poll(self) -> Turn | None:
         for path in [Path(*self._turn.mark)] if self._turn else self.candidates():

@@ -163,7 +163,7 @@ def test_rows_from_before_the_mark_are_not_searched(db):
     ("parts", "fields", "failure"),
     [
         (["Half"], {"error": {"name": "MessageAbortedError"}}, "was interrupted"),
-        ([], {"error": {"name": "APIError", "data": {"message": "quota"}}}, "had an API error: quota"),
+        ([], {"error": {"name": "APIError", "data": {"message": "too long"}}}, "had an API error: too long"),
         (
             [tool("read", "error", error="The user rejected permission to use this specific tool call.")],
             {"finish": "tool-calls"},

@@ -58,8 +58,8 @@ def serve(http: Http, body: dict[str, Any], script: Script) -> None:
     else:
         step = script(ask) if ask.tools else Say('{"title": "Rig"}')
     if isinstance(step, Fail):
-        error = {"type": "api_error", "message": "scripted"}
-        return http.reply({"type": "error", "error": error}, step.status)
+        error = {"type": step.kind or "api_error", "message": step.message}
+        return http.reply({"type": "error", "error": error}, step.status, step.retry_after)
 
     def send(kind: str, **fields: Any) -> None:
         http.event({"type": kind, **fields}, kind)

@@ -60,7 +60,8 @@ def serve(http: Http, body: dict[str, Any], script: Script) -> None:
     main = turn.get("request_kind") == "turn" and turn.get("thread_source") == "user"
     step = script(ask) if main else Say('{"title": "Rig"}')
     if isinstance(step, Fail):
-        return http.reply({"error": {"type": "server_error", "message": "scripted"}}, step.status)
+        error = {"type": step.kind or "server_error", "message": step.message}
+        return http.reply({"error": error}, step.status, step.retry_after)
 
     def send(kind: str, **fields: Any) -> None:
         http.event({"type": kind, **fields}, kind)

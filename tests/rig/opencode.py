@@ -37,7 +37,8 @@ def serve(http: Http, body: dict[str, Any], script: Script) -> None:
     ask = _ask(body)
     step = script(ask) if ask.tools else Say("Rig")
     if isinstance(step, Fail):
-        return http.reply({"error": {"type": "api_error", "message": "scripted"}}, step.status)
+        error = {"type": step.kind or "api_error", "message": step.message}
+        return http.reply({"error": error}, step.status, step.retry_after)
     head = {
         "id": f"chatcmpl-{uuid.uuid4().hex}",
         "object": "chat.completion.chunk",

@@ -73,6 +73,9 @@ class Fail:
     """Answer with an HTTP error."""
 
     status: int = 500
+    message: str = "scripted"
+    kind: str = ""  # the API's own name for the error
+    retry_after: int | None = None  # seconds
 
 
 Script = Callable[[Ask], Say | Call | Fail]
@@ -81,9 +84,11 @@ Script = Callable[[Ask], Say | Call | Fail]
 class Http(BaseHTTPRequestHandler):
     """Request handler with the few helpers that the wire formats share."""
 
-    def reply(self, value: Any, status: int = 200) -> None:
+    def reply(self, value: Any, status: int = 200, retry_after: int | None = None) -> None:
         data = json.dumps(value).encode()
         self.send_response(status)
+        if retry_after is not None:
+            self.send_header("retry-after", str(retry_after))
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(data)))
         self.end_headers()

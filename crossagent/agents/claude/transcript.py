@@ -5,17 +5,20 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from crossagent.agents import base
+from crossagent.agents.activity import activity_of
+from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import Mark
 from crossagent.agents.claude.settings import background_sessions, home, session
 from crossagent.agents.jsonl import Json, JsonlReader, texts
 from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process
-from crossagent.protocol.notes import Note
+from crossagent.protocol.records import Usage
 from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.turns import Turn
 
 # In plan mode and with --brief, the answer is this argument of a tool.
 _SPEAKING_TOOLS = {"ExitPlanMode": "plan", "SendUserMessage": "message"}
+_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 def transcripts(process: Process) -> list[Path]:
@@ -101,14 +104,21 @@ class ClaudeReader(JsonlReader):
             self._unattached = set()
         if record.get("isApiErrorMessage"):
             turn.ended, self._over = True, True
-            turn.failure = Note("api_error", texts(message["content"]))
+            turn.failure = failure_of(
+                texts(message["content"]), record.get("apiErrorStatus"), str(record.get("error"))
+            )
             return
         # Each content block is a record of its own.
         id_ = message.get("id", "")
         turn.messages[id_] = turn.messages.get(id_, "") + texts(message["content"])
         for block in message["content"]:
             if block["type"] == "tool_use":
+                turn.activity.append(activity_of(block["name"], block["input"], self._process.cwd))
                 self._take_call(block, turn)
+        if message["model"] != "<synthetic>":  # Claude Code's own words
+            turn.model, told = message["model"], message["usage"]
+            read = sum(told.get(name) or 0 for name in _INPUT_TOKENS)
+            self.count(id_, Usage(input_tokens=read, output_tokens=told["output_tokens"]), turn)
 
     def _take_call(self, call: Json, turn: Turn) -> None:
         tool, arguments = call["name"], call["input"]

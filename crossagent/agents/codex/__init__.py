@@ -66,7 +66,7 @@ class Codex(Agent):
         return sizes(transcript.live_rollouts(settings.home(process)))
 
     def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader:
-        return CodexReader(settings.home(process), nonce, mark)
+        return CodexReader(settings.home(process), nonce, mark, self.folder(process))
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         home = settings.home(process)

@@ -8,22 +8,27 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from crossagent.agents import base
+from crossagent.agents.activity import activity_of
+from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import Mark
 from crossagent.agents.jsonl import Json, JsonlReader, texts
 from crossagent.agents.shell import written_by
 from crossagent.debug import passed_over
-from crossagent.protocol.notes import Note
+from crossagent.protocol.records import Usage
 from crossagent.protocol.turns import Turn
 
 _TERMINAL = re.compile(r"session(?: ID |_id\W+)(\d+)")  # in a tool's result, and in a script's
+_SCRIPTED_COMMAND = re.compile(r"""\bcmd["']?\s*:\s*("(?:\\.|[^"\\])*")""")
+_WAITING_TOOLS = ("wait", "write_stdin")  # for a command that has been told of
 _ID_LENGTH = 36
 _TAIL_BYTES = 400_000
 
 
 class CodexReader(JsonlReader):
-    def __init__(self, home: Path, nonce: str, mark: Mark) -> None:
+    def __init__(self, home: Path, nonce: str, mark: Mark, folder: Path | None = None) -> None:
         super().__init__(nonce, mark)
-        self._home = home
+        self._home, self._folder = home, folder
+        self._commands: set[str] = set()
         self._marked = [*map(Path, mark)]
         self._turn_id = ""
         self._terminals: set[str] = set()
@@ -39,6 +44,9 @@ class CodexReader(JsonlReader):
 
     def take(self, record: Json, turn: Turn) -> None:
         event = record["payload"]
+        if not turn.ended:
+            with passed_over(ValueError, LookupError, TypeError):
+                self._track_work(record, turn)
         self._track_terminals(record, turn)
         turn.followed |= turn.ended and bool(_prompt(record))
         if turn.ended or record["type"] != "event_msg" or event["turn_id"] != self._turn_id:
@@ -49,8 +57,8 @@ class CodexReader(JsonlReader):
             turn.ended = True
             if (last := event["last_agent_message"]) and not turn.messages:
                 turn.messages["last"] = last
-            if event.get("error"):
-                turn.failure = Note("api_error", event["error"]["message"])
+            if error := event.get("error"):
+                turn.failure = failure_of(error["message"], code=str(error.get("codex_error_info")))
         elif _prompt(record):
             turn.typed_into = True
         elif event["type"] == "item_completed" and event["item"]["type"] in ("AgentMessage", "Plan"):
@@ -61,6 +69,30 @@ class CodexReader(JsonlReader):
             turn.written += (
                 item["changes"] if item["type"] == "FileChange" else written_by(item["command"][-1])
             )
+
+    def _track_work(self, record: Json, turn: Turn) -> None:
+        """A call is recorded as it begins, but one that a script of code mode makes only as it ends."""
+        event = record["payload"]
+        item = event.get("item", {})
+        if record["type"] == "token_usage_record" and event["turn_id"] == self._turn_id:
+            told = event["turn_token_usage"]
+            turn.usage = Usage(input_tokens=told["input_tokens"], output_tokens=told["output_tokens"])
+            turn.model = event["model"]
+        elif event["type"] == "function_call" and event["name"] not in _WAITING_TOOLS:
+            self._tell(event["name"], json.loads(event["arguments"]), turn)
+        elif event["type"] == "custom_tool_call" and event["name"] == "exec":
+            for literal in _SCRIPTED_COMMAND.findall(event["input"]):
+                self._tell("exec_command", {"cmd": json.loads(literal)}, turn)
+        elif event["type"] == "custom_tool_call":
+            self._tell(event["name"], {}, turn)
+        elif item["type"] == "CommandExecution" and event["turn_id"] == self._turn_id:
+            command = item["command"][-1]
+            if command not in self._commands:
+                turn.activity.append(activity_of("exec_command", {"cmd": command}, self._folder))
+
+    def _tell(self, tool: str, arguments: Json, turn: Turn) -> None:
+        turn.activity.append(activity_of(tool, arguments, self._folder))
+        self._commands.add(arguments["cmd"] if tool == "exec_command" else "")
 
     def _track_terminals(self, record: Json, turn: Turn) -> None:
         """A command may outlast the turn. Those that still run include earlier turns', which are not ours."""

@@ -8,13 +8,15 @@ from datetime import datetime
 from pathlib import Path
 
 from crossagent.agents import base
+from crossagent.agents.activity import activity_of
+from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import Mark
 from crossagent.agents.gemini.settings import project_folder
 from crossagent.agents.jsonl import Json, JsonlReader, texts
 from crossagent.agents.shell import written_by
 from crossagent.debug import passed_over
 from crossagent.panes.processes import Process, ancestors
-from crossagent.protocol.notes import Note
+from crossagent.protocol.records import Usage
 from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.turns import Turn
 
@@ -30,6 +32,7 @@ class GeminiReader(JsonlReader):
         self._marked = [*map(Path, mark)]
         self._prompt_id = ""
         self._all_attached = True
+        self._calls_begun: set[str] = set()
         self._calls_seen: set[str] = set()
         self._taken_back = self._replaying = self._over = self._sent_on = False
         self._files: dict[str, str] = {}  # what the turn has written, by file name
@@ -71,7 +74,7 @@ class GeminiReader(JsonlReader):
         elif record["type"] == "info" and re.match(r"Request cancelled|User cancelled", record["content"]):
             turn.ended, turn.failure, self._over = True, base.INTERRUPTED, True
         elif record["type"] == "error" and (self._taken_back or "API Error" in record["content"]):
-            turn.ended, turn.failure, self._over = True, Note("api_error", record["content"]), True
+            turn.ended, turn.failure, self._over = True, failure_of(record["content"]), True
 
     def _take_prompt(self, record: Json, turn: Turn) -> None:
         is_result = any("functionResponse" in part for part in record["content"])
@@ -90,7 +93,11 @@ class GeminiReader(JsonlReader):
         calls = record.get("toolCalls") or []
         turn.messages[record["id"]] = record["content"]
         turn.ended = bool(record["content"]) and not calls
+        self._take_figures(record, turn)
         for call in calls:
+            if call["id"] not in self._calls_begun:
+                self._calls_begun.add(call["id"])
+                turn.activity.append(activity_of(call["name"], call["args"], self._process.cwd))
             if call["status"] == "success" and call["id"] not in self._calls_seen:
                 self._calls_seen.add(call["id"])
                 turn.written += _targets(call["name"], call["args"])
@@ -100,6 +107,13 @@ class GeminiReader(JsonlReader):
                     self._files[Path(call["args"]["file_path"]).name] = call["args"]["content"]
             if call["name"] == "exit_plan_mode":
                 self._take_plan(call["args"], turn)
+
+    def _take_figures(self, record: Json, turn: Turn) -> None:
+        turn.model = record.get("model") or turn.model
+        with passed_over(LookupError, TypeError):
+            told = record["tokens"]  # its input includes what was cached
+            written = told["output"] + told.get("thoughts", 0)
+            self.count(record["id"], Usage(input_tokens=told["input"], output_tokens=written), turn)
 
     def _take_plan(self, arguments: Json, turn: Turn) -> None:
         """In plan mode an answer may be written as the plan. A menu then offers to start coding."""

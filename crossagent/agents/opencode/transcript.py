@@ -9,6 +9,8 @@ from itertools import groupby
 from pathlib import Path
 
 from crossagent.agents import base
+from crossagent.agents.activity import activity_of
+from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import TranscriptReader
 from crossagent.agents.jsonl import Json
 from crossagent.agents.opencode.screen import PLACEHOLDER
@@ -16,7 +18,7 @@ from crossagent.agents.shell import written_by
 from crossagent.debug import passed_over
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
-from crossagent.protocol.notes import Note
+from crossagent.protocol.records import Usage
 from crossagent.protocol.turns import Turn
 
 _REFUSALS = (
@@ -79,6 +81,7 @@ class OpenCodeReader(TranscriptReader):
         }
         self._turn: Turn | None = None
         self._last = (0, "")
+        self._calls_begun: set[str] = set()
         self._aside = False  # in a person's own turn, while a task of ours runs
 
     def poll(self) -> Turn | None:
@@ -100,6 +103,8 @@ class OpenCodeReader(TranscriptReader):
                     turn.followed = True
                     return
                 parts = _parts(database, "message_id", id_)
+                if message["role"] == "assistant" and not turn.ended:
+                    self._take_calls(message, parts, turn)
                 if message["role"] == "assistant" and not message["time"].get("completed"):
                     if not turn.ended and _offers_to_build(parts):
                         turn.messages |= _said(id_, parts)
@@ -113,8 +118,23 @@ class OpenCodeReader(TranscriptReader):
                     self._aside = any(part["type"] == "tool" for part in parts)
                 elif message["role"] == "assistant":
                     turn.written += _written(database, parts)
+                    _take_figures(message, turn)
                     _take_step(id_, message, parts, turn)
             self._last = (created, id_)
+
+    def _take_calls(self, message: Json, parts: list[Json], turn: Turn) -> None:
+        """Also those of a step that still runs. A pending call's arguments are yet to come."""
+        for part in parts:
+            with passed_over(*_UNEXPECTED):
+                is_begun = part["type"] == "tool" and part["state"]["status"] != "pending"
+                if (
+                    is_begun
+                    and (call := f"{message['time']['created']}/{part['callID']}") not in self._calls_begun
+                ):
+                    self._calls_begun.add(call)
+                    turn.activity.append(
+                        activity_of(part["tool"], part["state"]["input"], Path(message["path"]["cwd"]))
+                    )
 
     def _take_prompt(self, texts: list[Json], turn: Turn) -> None:
         """A prompt joins the running turn. Compaction adds prompts of its own, and so does a task's end."""
@@ -126,6 +146,20 @@ class OpenCodeReader(TranscriptReader):
             elif (task := _TASK.match(part["text"])) and task[1] in turn.tasks:
                 turn.tasks.remove(task[1])
                 turn.ended = self._aside
+
+
+def _take_figures(message: Json, turn: Turn) -> None:
+    with passed_over(*_UNEXPECTED):
+        if not message.get("summary"):  # compaction may have a model of its own
+            turn.model = f"{message['providerID']}/{message['modelID']}"
+        told = message["tokens"]
+        step = Usage(
+            input_tokens=told["input"] + told["cache"]["read"] + told["cache"]["write"],
+            output_tokens=told["output"] + told["reasoning"],
+            cost_usd=message["cost"] or None,  # it says 0 where it knows no price
+        )
+        if step.input_tokens or step.output_tokens:
+            turn.usage = step.plus(turn.usage)
 
 
 def _take_step(id_: str, message: Json, parts: list[Json], turn: Turn) -> None:
@@ -140,8 +174,9 @@ def _take_step(id_: str, message: Json, parts: list[Json], turn: Turn) -> None:
     if is_refused or (error and error["name"] == "MessageAbortedError"):
         turn.ended, turn.failure = True, base.INTERRUPTED
     elif error:
-        said = error.get("data", {}).get("message") or error["name"]
-        turn.ended, turn.failure = True, Note("api_error", said)
+        told = error.get("data", {})
+        turn.failure = failure_of(told.get("message") or error["name"], told.get("statusCode"), error["name"])
+        turn.ended = True
     elif not message.get("summary"):
         turn.ended = not calls and message["finish"] not in ("tool-calls", "unknown")
 
