@@ -31,6 +31,7 @@ from crossagent.waiting import Wait
 _PASTE_SECONDS = 3  # one step waits this long to see its paste, so that it leaves none unsent
 _SHOWS_SECONDS = 10  # the largest paste shows in this time
 _ENTER_AGAIN_SECONDS = 0.3
+_NEXT_TRY_SECONDS = 8
 _MOST_ENTERS = 3  # if each makes a new line, the key is bound to that
 
 
@@ -92,6 +93,8 @@ class Delivery:
         if not seen:
             why = Note("exited_in_send" if request.state == "sending" else "exited")
             return Ended(turn if turn and turn.ended and has_verdict(turn.text) else Turn.failed(why, turn))
+        if failure := _failure_shown(request, seen, turn):
+            return Ended(Turn.failed(failure, turn))
         before = Watched(**request.progress.get("watched", {}))
         watched = before.updated(request, seen, turn)
         if request.state != "queued" and watched != before:
@@ -115,7 +118,9 @@ class Delivery:
             return Ended(Turn.failed(Note("moved_on")))
         else:
             peer, send = seen.occupant, partial(self._send, request, seen)
-            return Ready(seen.briefed_in(self._store), send, peer.agent.rule_files, peer.folder)
+            return Ready(
+                seen.briefed_in(self._store), send, peer.agent.loaded_rules(peer.process), peer.folder
+            )
         return Ended(Turn.failed(Note("circle"))) if closes_a_circle(request, seen.sight.pane) else waiting
 
     def _send(
@@ -199,6 +204,12 @@ class Delivery:
 
 def _held_by_screen(seen: Observation, why: Note) -> Waiting:
     return Waiting(Note("unreadable", seen.sight.pane.id, why) if seen.reading.state == "unknown" else why)
+
+
+def _failure_shown(request: Request, seen: Observation, turn: Turn | None) -> Note | None:
+    """An earlier turn's failure may pass at the agent's next try, so a new request waits a little."""
+    is_due = not turn.ended if turn else time.time() - request.queued_at > _NEXT_TRY_SECONDS
+    return seen.reading.failure if is_due and not request.goes_to_driver else None
 
 
 def _has_outcome(request: Request, turn: Turn) -> bool:

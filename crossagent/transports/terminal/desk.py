@@ -128,9 +128,13 @@ class TmuxDesk:
         host = self.origin.host
         if self.origin.thread or not host:
             return self.origin.thread
-        sight = self.tmux.look(self.own_pane.id) if self.own_pane else None
-        process = Process(self._address.pid) if self._address else self.origin.lineage[0]
-        return host.conversation(process, sight.screen if sight else None)
+        process = self.origin.lineage[0]
+        if not host.recognises(process):  # it was known only by its name as a client
+            return None
+        if found := host.conversation(process, None):
+            return found
+        sight = self.tmux.look(self._address.pane) if self._address else None
+        return host.conversation(process, sight.screen) if sight else None
 
     def announce(self, alert: Alert) -> None:
         announcing.announce(alert, self.config.notify, lambda: self.tmux)
