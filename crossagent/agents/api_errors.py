@@ -7,7 +7,8 @@ from crossagent.protocol.notes import Note
 # An error's text may hold any other number, such as a count of tokens.
 _STATUS = re.compile(r'(?:status(?: code)?|code"?|API Error|HTTP)\W{1,4}([45]\d\d)\b', re.IGNORECASE)
 _OUT_OF_QUOTA = re.compile(
-    r"quota|rate.?limit|usage.?limit|hit your [\w -]*limit|too many requests|resource.exhausted"
+    r"quota|exceeded your current|rate.?limit|usage.?limit|hit your [\w -]*limit"
+    r"|too many requests|resource.exhausted"
     r"|exhausted your capacity|credit balance|out of credits|insufficient (?:credits|balance|funds)",
     re.IGNORECASE,
 )
@@ -29,3 +30,16 @@ def failure_of(said: str, status: int | None = None, code: str = "") -> Note:
     if status == 401 or _SIGNED_OUT.search(f"{code} {said}"):
         return Note("signed_out", detail)
     return Note("out_of_quota" if _OUT_OF_QUOTA.search(f"{code} {said}") else "api_error", detail)
+
+
+def account_failure(said: str, status: int | None = None) -> Note | None:
+    """None for an error that another try may mend, such as an overloaded server."""
+    failure = failure_of(said, status)
+    return None if failure.kind == "api_error" else failure
+
+
+def is_lasting(retrying: str, attempts: int = 3) -> bool:
+    """Whether a status such as `retrying in 4s, attempt 3` tells of more than a short rate limit."""
+    attempt = re.search(r"attempt #?(\d+)", retrying, re.IGNORECASE)
+    waits_minutes = re.search(r"retrying in (~?\d+ ?[mhdw]|\d{3,}s)", retrying, re.IGNORECASE)
+    return bool(waits_minutes or (attempt and int(attempt[1]) >= attempts))

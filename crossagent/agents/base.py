@@ -1,8 +1,8 @@
 """What crossagent needs to know about an agent. A module fills this in; see doc/agents.md."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from crossagent.agents.setting import Launch, Setting
@@ -56,6 +56,11 @@ def blocked(by: str) -> Reading:
     return Reading("blocked", Note("blocked", by))
 
 
+def signed_out(asks: str) -> Reading:
+    """`asks` says what its screen asks for."""
+    return replace(DIALOG, failure=Note("signed_out", asks))
+
+
 def starting_or_unknown(process: Process, failed_test: str) -> Reading:
     """On a busy machine an agent loads for longer, and all that time it computes."""
     age = process.age()
@@ -65,6 +70,11 @@ def starting_or_unknown(process: Process, failed_test: str) -> Reading:
 
 def drafted(text: str) -> Reading:
     return Reading("draft", DRAFT.reason, text) if text.strip() else IDLE
+
+
+def only(conversations: Collection[str]) -> str | None:
+    """The one that there is. With none or several, there is doubt."""
+    return next(iter(conversations)) if len(conversations) == 1 else None
 
 
 INTERRUPTED = Note("interrupted")

@@ -14,6 +14,7 @@ from crossagent.protocol.turns import Turn
 
 Json = dict[str, Any]
 _SEARCH_BYTES = 16_000_000
+_TAIL_BYTES = 400_000
 
 
 def sizes(paths: Iterable[Path]) -> Mark:
@@ -32,6 +33,16 @@ def shows_since(mark: Mark, sign: bytes) -> bool:
             if len(text := file.read(_SEARCH_BYTES)) == _SEARCH_BYTES or sign in text:
                 return True
     return False
+
+
+def last_records(path: Path | None, holding: str) -> Iterator[Json]:
+    """Newest first, from the end of the file."""
+    with passed_over(OSError), (path or Path()).open("rb") as file:
+        file.seek(max(file.seek(0, 2) - _TAIL_BYTES, 0))
+        for line in reversed(file.read().split(b"\n")):
+            if holding.encode() in line:
+                with passed_over(ValueError):
+                    yield json.loads(line)
 
 
 def texts(content: Any) -> str:

@@ -36,6 +36,11 @@ class Screen:
             kept.append(re.sub(".", " ", text) if dim else text)
         return [row.rstrip(" ") for row in "".join(kept).split("\n")]
 
+    def shows_end_of(self, text: str) -> bool:
+        """However its lines are wrapped."""
+        end = "".join(text.split())[-60:]
+        return bool(end) and end in "".join(self.text.split())
+
     def ruled_box(self, prompts: tuple[str, ...]) -> range | None:
         """The rows between the two rules around the cursor, if they begin with one of these prompts."""
         rules = [n for n, row in enumerate(self.rows) if row.startswith("──")]

@@ -91,7 +91,7 @@ def _tool(name: str, ask: Ask) -> str:
         return offered
     # The TUI takes input before its MCP servers are up; a call by full name waits for the server.
     pending = re.search(r"MCP servers are still connecting.*?:\\n([\w-]+)", json.dumps(ask.body["messages"]))
-    return f"mcp__{pending[1]}__{name}" if pending else name
+    return f"mcp__{pending[1]}__{name}" if pending and name.islower() else name
 
 
 def _blocks(content: str | list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -14,7 +14,13 @@ def configure(rig, url: str, mcp: dict[str, list[str]]) -> dict[str, str]:
         "npm": "@ai-sdk/openai-compatible",
         "name": "Rig",
         "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
-        "models": {"scripted": {"name": "Scripted", "limit": {"context": 1_000_000, "output": 32_000}}},
+        "models": {
+            "scripted": {"name": "Scripted", "limit": {"context": 1_000_000, "output": 32_000}},
+            "priced": {
+                "cost": {"input": 1000, "output": 2000},
+                "variants": {"high": {"reasoningEffort": "high"}},
+            },
+        },
     }
     config = {
         "model": "rig/scripted",

@@ -8,7 +8,7 @@ from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader
 from crossagent.agents.claude import keymap, read_only
 from crossagent.agents.claude.obstacles import obstacles_in
 from crossagent.agents.claude.screen import read
-from crossagent.agents.claude.settings import home, session, state_file
+from crossagent.agents.claude.settings import home, own_session, rules_loaded, session, state_file
 from crossagent.agents.claude.transcript import ClaudeReader, transcripts
 from crossagent.agents.jsonl import sizes
 from crossagent.agents.parts import attached, cut
@@ -32,6 +32,7 @@ class Claude(Agent):
     oldest_version = "2.1.226"
     reset_command = "/clear"
     rule_files = ("CLAUDE.md",)
+    changes_worktree = True
     client_name = "claude-code"
     wait_seconds = 110  # at 120 s a call moves to the background
     expands_at_signs = True
@@ -62,6 +63,9 @@ class Claude(Agent):
             map(_INSTALLED.search, (*process.command[:1], process.source))
         )
 
+    def loaded_rules(self, process: Process) -> Sequence[str]:
+        return rules_loaded(process)
+
     def submit_key(self, process: Process) -> str:
         if "--safe-mode" in process.argv or process.variable("CLAUDE_CODE_SAFE_MODE") in ("1", "true"):
             return ENTER  # it then ignores the keymap
@@ -85,6 +89,10 @@ class Claude(Agent):
 
     def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader:
         return ClaudeReader(process, nonce, mark)
+
+    def conversation(self, process: Process, screen: Screen | None) -> str | None:
+        own = own_session(process)
+        return None if own.get("parkedJobId") else own.get("sessionId")
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         state = session(process)

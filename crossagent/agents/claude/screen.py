@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from crossagent.agents import base
+from crossagent.agents.api_errors import account_failure, is_lasting
 from crossagent.agents.base import Reading
 from crossagent.agents.claude.settings import may_use_vim_keys, session
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
+from crossagent.protocol.notes import Note
 
 # Menus, past prompts and the list of sessions put a plain space after the arrow. TERM=linux gets `>`.
 _PROMPTS = ("❯\xa0", ">\xa0")
@@ -20,6 +23,9 @@ _OTHER_VIEW = re.compile(
     r"^ *(search prompts:|no matching prompt:|Showing detailed transcript)", re.MULTILINE
 )
 _ONLY_WHEN_EMPTY = re.compile(r"\? for shortcuts|← for agents")
+_SPINNER = tuple("·✢✳✶✻✽*")
+_SHORT_TRIES = 4  # they take four seconds
+_SIGN_IN = re.compile(r"^ *Select\s+login\s+method", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[(3|9)\d[;m]")
 _IN_OTHER_VIEW = base.blocked("a search or its transcript is open, which a person must close")
 
@@ -31,7 +37,7 @@ def read(process: Process, screen: Screen) -> Reading:
         what = _WAITING.get(state.get("waitingFor", ""))
         return base.blocked(f"{what}, which a person must answer") if what else base.DIALOG
     if status == "busy":
-        return base.BUSY
+        return replace(base.BUSY, failure=_failure_retried(screen))
     box = _input_box(screen)
     if not box:
         return _without_box(process, screen, has_status=bool(status))
@@ -45,6 +51,19 @@ def read(process: Process, screen: Screen) -> Reading:
     if not status and (state or process.age() < base.START_SECONDS):
         return base.starting_or_unknown(process, "no status in its session file")
     return _read_box(process, screen, box)
+
+
+def _failure_retried(screen: Screen) -> Note | None:
+    """Its transcript has no record of a try that failed. The spinner's row, above the input, tells of it."""
+    above = screen.rows[: screen.cursor_y]
+    top = max((n for n, row in enumerate(above) if row[:1] not in ("", " ", "─", "❯")), default=None)
+    if top is None or not above[top].startswith(_SPINNER):
+        return None
+    words = " ".join(" ".join(takewhile(bool, above[top:])).split()[1:])
+    if not is_lasting(words, _SHORT_TRIES):
+        return None
+    said = re.split(" · [Rr]etrying", words)[0]
+    return account_failure(said, int(said[:3]) if re.match(r"\d{3} ", said) else None)
 
 
 def _input_box(screen: Screen) -> range | None:
@@ -89,6 +108,8 @@ def _without_box(process: Process, screen: Screen, has_status: bool) -> Reading:
         return _IN_OTHER_VIEW
     if has_status and (flat := _read_flat_input(screen)):
         return flat
+    if _SIGN_IN.search(screen.text):
+        return base.signed_out("it asks for a login method")
     if _ASKS.search(screen.text):
         return base.DIALOG
     return base.starting_or_unknown(process, "no input box at the cursor")

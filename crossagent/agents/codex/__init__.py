@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader
+from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader, only
 from crossagent.agents.codex import read_only, settings, transcript
 from crossagent.agents.codex.screen import SPINNER, read_screen
 from crossagent.agents.codex.transcript import CodexReader
@@ -48,6 +48,9 @@ class Codex(Agent):
     def folder(self, process: Process) -> Path | None:
         return settings.working_folder(process)
 
+    def loaded_rules(self, process: Process) -> Sequence[str]:
+        return settings.rules_loaded(process)
+
     def submit_key(self, process: Process) -> str:
         return settings.submit_key(process)
 
@@ -68,6 +71,15 @@ class Codex(Agent):
     def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader:
         return CodexReader(settings.home(process), nonce, mark, self.folder(process))
 
+    def conversation(self, process: Process, screen: Screen | None) -> str | None:
+        """A call names its own thread, so this is only for a pane."""
+        if not screen:
+            return None
+        home = settings.home(process)
+        loaded = [thread for thread, _ in transcript.loaded_threads(home)]
+        shown = [thread for thread in loaded if screen.shows_end_of(transcript.last_prompt(home, thread))]
+        return only(shown) or only([thread for thread in shown or loaded if _is_titled(screen, home, thread)])
+
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         home = settings.home(process)
         loaded = dict(transcript.loaded_threads(home))
@@ -80,8 +92,7 @@ class Codex(Agent):
         home = settings.home(process)
         if self.read_screen(process, screen).state != "busy":
             return 0
-        prompt = "".join(transcript.last_prompt(home, thread).split())[-60:]
-        shows_prompt = bool(prompt) and prompt in "".join(screen.text.split())
+        shows_prompt = screen.shows_end_of(transcript.last_prompt(home, thread))
         calls_us = bool(re.search(r"Calling\s+crossagent\.|mcp__crossagent__", screen.text))
         return 1 + 2 * _is_titled(screen, home, thread) + 4 * shows_prompt + calls_us
 

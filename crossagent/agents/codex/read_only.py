@@ -24,10 +24,24 @@ _REMEDY = "Start Codex yourself, and crossagent will name any file that it write
 _FEATURES_OFF = ("apps", "plugins", "computer_use", "browser_use", "skill_mcp_dependency_install")
 # Its `create_worktree` writes in the repository, and asks for no approval.
 _BUILT_IN: Table = {"mcp_servers": {"codex_tui": {}}}
+# The overrides that do not depend on the user's settings.
+FIXED: Table = {
+    "approval_policy": "never",
+    "approvals_reviewer": "user",
+    "agents.enabled": False,  # a subagent's role may have servers of its own
+    "features": dict.fromkeys(_FEATURES_OFF, False),
+}
 
 
-def command(folder: Path, scratch: Path) -> list[str]:
-    theirs = _ask_codex(folder, [])
+def command(folder: Path, scratch: Path, peer: Profile) -> list[str]:
+    overrides = overrides_for(_ask_codex(folder, []), scratch, peer)
+    arguments = as_arguments(overrides)
+    check(_ask_codex(folder, arguments), overrides["default_permissions"])
+    # A daemon that already runs has the variables, and so the keys, of whoever started it.
+    return ["codex", "--no-daemon", *arguments]
+
+
+def overrides_for(theirs: Table, scratch: Path, peer: Profile) -> Table:
     # A project that is not yet trusted may be so a moment later, in the dialog that Codex opens.
     tables = [theirs["config"], *(each["config"] for each in theirs["layers"] if each.get("disabledReason"))]
     name = f"crossagent-{scratch.name}"  # unique, as Codex would merge in a profile of the same name
@@ -35,19 +49,20 @@ def command(folder: Path, scratch: Path) -> list[str]:
     # A profile that denies any read keeps every command in the sandbox, even one that a rule allows.
     (scratch / "denied").mkdir()
     profile["filesystem"][str(scratch / "denied")] = "deny"
-    overrides = {
+    overrides = FIXED | {
         "default_permissions": name,
         f"permissions.{name}": profile,
-        "approval_policy": "never",
-        "approvals_reviewer": "user",
         "mcp_servers": _disabled_servers([*tables, _BUILT_IN]),
-        "agents.enabled": False,  # a subagent's role may have servers of its own
-        "features": dict.fromkeys(_FEATURES_OFF, False),
     }
-    arguments = [word for key, value in overrides.items() for word in ("-c", f"{key}={_inline(value)}")]
-    _check(_ask_codex(folder, arguments), name)
-    # A daemon that already runs has the variables, and so the keys, of whoever started it.
-    return ["codex", "--no-daemon", *arguments]
+    if peer.allow:  # a check needs somewhere to write, and the caller's PATH, which a login shell would reset
+        (scratch / "tmp").mkdir()
+        profile["filesystem"][str(scratch / "tmp")] = "write"
+        overrides |= {"shell_environment_policy.set.TMPDIR": str(scratch / "tmp"), "allow_login_shell": False}
+    return overrides
+
+
+def as_arguments(overrides: Table) -> list[str]:
+    return [word for key, value in overrides.items() for word in ("-c", f"{key}={_inline(value)}")]
 
 
 def _read_only_profile(tables: list[Table]) -> Table:
@@ -108,7 +123,7 @@ def _inline(value: Any) -> str:
     return "{" + ",".join(f"{_inline(key)}={_inline(inner)}" for key, inner in value.items()) + "}"
 
 
-def _check(answer: Table, profile: str) -> None:
+def check(answer: Table, profile: str) -> None:
     """Where an administrator's settings override ours, Codex only warns, and goes on with theirs."""
     config, required = answer["config"], answer["requirements"] or {}
     profiles = required.get("allowedPermissionProfiles")
@@ -173,4 +188,6 @@ def _call(server: "subprocess.Popen[str]", method: str, params: Table | None) ->
 
 
 def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
-    return Launch(command(folder, scratch))
+    chosen = {"model": profile.model, "model_reasoning_effort": profile.effort}
+    choices = as_arguments({key: value for key, value in chosen.items() if value})
+    return Launch([*command(folder, scratch, profile), *choices])

@@ -15,6 +15,7 @@ _INDENT = 2
 _APPROVAL = base.blocked("an approval dialog is open, which a person must answer")
 _ELSEWHERE = base.blocked("a search, an editor or a sidebar has its keys, which a person must close")
 _MENU = re.compile(r"^ *› \d+\. ", re.MULTILINE)
+_SIGN_IN = re.compile(r"^[>› ] 1\. Sign in with", re.MULTILINE)
 _KEY_HINT = re.compile(r"\b(?:esc|enter|q) (?:to )?(?:back|c[a-z]+|dismiss|select|quit)\b", re.IGNORECASE)
 # Inline, an editor with a window of its own leaves the cursor on the placeholder.
 _INPUT_IS_TAKEN = re.compile(r"  (?:reverse-i-search:|Find:|Save and close ext)")
@@ -74,6 +75,8 @@ def _input_rows(screen: Screen, rows: list[str], bright: list[str]) -> range | N
 
 def _read_without_input(process: Process, screen: Screen) -> Reading:
     last_rows = [row for row in screen.rows if row][-2:]
+    if _SIGN_IN.search(screen.text):
+        return base.signed_out("it asks how to sign in")
     if _MENU.search(screen.text) or any(map(_KEY_HINT.search, last_rows)):
         return base.DIALOG
     if SPINNER.search(screen.title):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from crossagent.agents import rule_files
 from crossagent.agents.user_files import read_settings, value_at
 from crossagent.debug import passed_over
 from crossagent.errors import CrossagentError
@@ -15,6 +16,7 @@ from crossagent.panes.processes import Process, own_process
 Layer = tuple[str, dict[str, Any]]  # where settings come from, and the settings
 
 SYSTEM_FOLDER = Path("/etc/codex")
+_RULES_BYTES = 32 * 1024
 _SERVER = ("mcp_servers", "crossagent")
 _TOOLS_TO_DRIVE = ("discuss", "wait_reply", "list_peers", "escalate", "wait_decision")
 
@@ -50,6 +52,21 @@ def submit_key(process: Process) -> str:
             'Add a key such as "f9" to it, and restart Codex.'
         )
     return keys.ENTER
+
+
+def rules_loaded(process: Process) -> list[str]:
+    """In each folder, the first of its names that is there. Past a number of bytes in all, it stops."""
+    folder = working_folder(process)
+    layers, folders = _layers(home(process), folder, process.command[1:]), rule_files.folders_down_to(folder)
+    fallbacks = _listed(_lookup(layers, "project_doc_fallback_filenames")[1] or [])
+    names = ("AGENTS.override.md", "AGENTS.md", *fallbacks)
+    limit = _lookup(layers, "project_doc_max_bytes")[1]
+    room, whole = limit if isinstance(limit, int) else _RULES_BYTES, []
+    with passed_over(OSError):
+        for file in (first for each in folders for first in rule_files.present([each], *names)[:1]):
+            room -= file.stat().st_size
+            whole += [file] if room >= 0 else []
+    return rule_files.named_from_top(whole, folders)
 
 
 def obstacles(folder: Path) -> list[str]:

@@ -11,7 +11,7 @@ from crossagent.agents import base
 from crossagent.agents.activity import activity_of
 from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import Mark
-from crossagent.agents.jsonl import Json, JsonlReader, texts
+from crossagent.agents.jsonl import Json, JsonlReader, last_records, texts
 from crossagent.agents.shell import written_by
 from crossagent.debug import passed_over
 from crossagent.protocol.records import Usage
@@ -21,7 +21,6 @@ _TERMINAL = re.compile(r"session(?: ID |_id\W+)(\d+)")  # in a tool's result, an
 _SCRIPTED_COMMAND = re.compile(r"""\bcmd["']?\s*:\s*("(?:\\.|[^"\\])*")""")
 _WAITING_TOOLS = ("wait", "write_stdin")  # for a command that has been told of
 _ID_LENGTH = 36
-_TAIL_BYTES = 400_000
 
 
 class CodexReader(JsonlReader):
@@ -140,21 +139,11 @@ def live_rollouts(home: Path) -> set[Path]:
     return set(_rollouts_near(home, time.time(), ""))
 
 
-def _last_records(path: Path | None, holding: str) -> Iterator[Json]:
-    """Newest first, from the end of the file."""
-    with passed_over(OSError), (path or Path()).open("rb") as file:
-        file.seek(max(file.seek(0, 2) - _TAIL_BYTES, 0))
-        for line in reversed(file.read().split(b"\n")):
-            if holding.encode() in line:
-                with passed_over(ValueError):
-                    yield json.loads(line)
-
-
 def last_prompt(home: Path, thread: str) -> str:
     with passed_over(LookupError, TypeError, AttributeError):
-        return next(filter(None, map(_prompt, _last_records(_rollout(home, thread), '"UserMessage"'))), "")
+        return next(filter(None, map(_prompt, last_records(_rollout(home, thread), '"UserMessage"'))), "")
     return ""
 
 
 def thread_name(home: Path, thread: str) -> str | None:
-    return next(_last_records(home / "session_index.jsonl", thread), {}).get("thread_name")
+    return next(last_records(home / "session_index.jsonl", thread), {}).get("thread_name")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader
+from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader, only
 from crossagent.agents.gemini import keymap, obstacles, read_only
 from crossagent.agents.gemini.screen import read_screen
-from crossagent.agents.gemini.settings import Settings, home, project_folder, user_folder
-from crossagent.agents.gemini.transcript import GeminiReader, live_chats, start_time
+from crossagent.agents.gemini.settings import Settings, home, project_folder, rules_loaded, user_folder
+from crossagent.agents.gemini.transcript import GeminiReader, is_calling, last_prompt, live_chats, start_time
 from crossagent.agents.jsonl import sizes
 from crossagent.agents.parts import attached, cut, folded
 from crossagent.agents.setting import Launch, Setting
@@ -43,6 +43,9 @@ class Gemini(Agent):
         is_script = process.command != process.argv
         return process.program == "gemini" or (is_script and bool(_SCRIPT.search(process.source)))
 
+    def loaded_rules(self, process: Process) -> Sequence[str]:
+        return rules_loaded(process)
+
     def submit_key(self, process: Process) -> str:
         return keymap.submit_key(home(process) / ".gemini/keybindings.json")
 
@@ -63,6 +66,13 @@ class Gemini(Agent):
 
     def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader:
         return GeminiReader(process, nonce, mark)
+
+    def conversation(self, process: Process, screen: Screen | None) -> str | None:
+        chats = live_chats(process)
+        if not screen:
+            return only([chat.stem for chat in chats if is_calling(chat)])
+        shown = [chat for chat in chats if screen.shows_end_of(last_prompt(chat))]
+        return only([chat.stem for chat in shown])
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         # /clear begins a new file. Nothing says which pane a file belongs to, so any new one raises doubt.

@@ -1,29 +1,60 @@
-"""Starts Gemini CLI with one more policy, which only denies and outranks every rule that allows."""
+"""Starts Gemini CLI with one more policy, which outranks every rule that allows."""
 
+import json
 import os
+import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
+import tomlkit
+
+from crossagent.agents import check_guard
 from crossagent.agents.gemini import policies
 from crossagent.agents.gemini.policies import ADMIN_TIER
 from crossagent.agents.gemini.settings import Settings
 from crossagent.agents.setting import Launch
+from crossagent.agents.user_files import read_settings
 from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 
 POLICY = Path(__file__).with_suffix(".toml")
+_SHELL = "run_shell_command"
 
 
 def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
+    if profile.effort:
+        raise CrossagentError(
+            "Gemini CLI has no option for effort. Take `effort` out of this peer's table, and set "
+            "thinkingConfig under modelConfigs in Gemini CLI's own settings."
+        )
     own = Settings(folder)
+    ours = _with_checks(profile.allow, scratch / "policy.toml") if profile.allow else POLICY
     # Each flag replaces the paths that it would otherwise read, so they are named again.
     if policies.system_files():  # they make it ignore --admin-policy
-        flag, paths = "--policy", [POLICY, *policies.user_paths(own)]
+        flag, paths = "--policy", [ours, *policies.user_paths(own)]
     else:
-        flag, paths = "--admin-policy", [POLICY, *policies.admin_paths(own)]
+        flag, paths = "--admin-policy", [ours, *policies.admin_paths(own)]
     if cause := _gap(own, paths):
         raise CrossagentError(f"Gemini CLI cannot be started read-only: {cause}. Start it yourself.")
-    return Launch(["gemini", "--approval-mode", "default", *(f"{flag}={path}" for path in paths)])
+    argv = ["gemini", "--approval-mode", "default", *(f"{flag}={path}" for path in paths)]
+    return Launch([*argv, f"--model={profile.model}"] if profile.model else argv)
+
+
+def _with_checks(checks: Sequence[str], path: Path) -> Path:
+    """The policy with two rules for the shell. No command matches both, so they share the top rank."""
+    rules = read_settings(POLICY).get("rule", [])
+    for rule in rules:
+        rule["toolName"] = [tool for tool in rule["toolName"] if tool != _SHELL]
+    # The patterns are matched against a call's arguments as JSON, where a newline begins with a backslash.
+    names = "|".join(re.escape(json.dumps(check, ensure_ascii=False)[1:-1]) for check in checks)
+    check = rf'(?:{names})(?=[ "])(?:[^{check_guard.SPECIAL}"\\]|\\")*"'
+    shell = {"toolName": _SHELL, "priority": 999}
+    other = {"argsPattern": f'"command":"(?!{check})', "denyMessage": check_guard.refusal(checks)}
+    rules += [shell | other | {"decision": "deny"}]
+    rules += [shell | {"argsPattern": f'"command":"{check}', "decision": "allow"}]
+    path.write_text(tomlkit.dumps({"rule": rules}), encoding="utf-8")
+    return path
 
 
 def _gap(own: Settings, paths: list[Path]) -> str | None:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from crossagent.agents import base
 from crossagent.agents.base import Reading
+from crossagent.agents.gemini import failures
 from crossagent.agents.gemini.settings import project_folder
 from crossagent.debug import passed_over
 from crossagent.panes.processes import Process
@@ -38,6 +39,18 @@ _NOT_IN_INPUT = base.blocked("its input does not have the keys, which a person m
 
 
 def read_screen(process: Process, screen: Screen) -> Reading:
+    reading = _read_state(process, screen)
+    if reading.state not in ("busy", "blocked", "starting", "unknown"):
+        return reading
+    box = _input_box(screen)
+    if box and reading.state == "busy":
+        status, _ = _status(screen.rows[: max(box.start - 1, 0)])
+        return replace(reading, failure=failures.in_status(process, status))
+    failure = None if box else failures.in_dialog(screen)
+    return replace(base.DIALOG, failure=failure) if failure else reading
+
+
+def _read_state(process: Process, screen: Screen) -> Reading:
     if screen.title.startswith("✋"):
         return base.DIALOG
     if any(row.startswith(" (r:)") for row in screen.rows):

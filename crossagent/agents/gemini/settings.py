@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from crossagent.agents import rule_files
 from crossagent.agents.user_files import read_settings, value_at
 from crossagent.debug import passed_over
 from crossagent.panes.processes import Process, own_process
@@ -82,6 +83,14 @@ class Settings:
             )
         }
         return str(path) if levels and levels[max(levels, key=len)] == "DO_NOT_TRUST" else None
+
+
+def rules_loaded(process: Process) -> list[str]:
+    own, folders = Settings(process.cwd or Path()), rule_files.folders_down_to(process.cwd)
+    named = own.value("context.fileName") or "GEMINI.md"
+    names = map(str, named if isinstance(named, list) else [named])
+    files = [] if own.distrusted_by else rule_files.present(folders, *names)
+    return rule_files.named_from_top([*files, *rule_files.imported_by(files)], folders)
 
 
 def _expanded(name: str) -> str:

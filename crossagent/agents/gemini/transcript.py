@@ -12,7 +12,7 @@ from crossagent.agents.activity import activity_of
 from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import Mark
 from crossagent.agents.gemini.settings import project_folder
-from crossagent.agents.jsonl import Json, JsonlReader, texts
+from crossagent.agents.jsonl import Json, JsonlReader, last_records, texts
 from crossagent.agents.shell import written_by
 from crossagent.debug import passed_over
 from crossagent.panes.processes import Process, ancestors
@@ -138,6 +138,21 @@ def live_chats(process: Process) -> list[Path]:
         with passed_over(OSError):
             chats += [chat] * (chat.stat().st_mtime >= began)
     return chats
+
+
+def is_calling(chat: Path) -> bool:
+    """A call is written before it runs, and again once it is over."""
+    with passed_over(LookupError, TypeError):
+        step = next(last_records(chat, '"toolCalls":'), {})
+        return any(call["status"] not in ("success", "error", "cancelled") for call in step["toolCalls"])
+    return False
+
+
+def last_prompt(chat: Path) -> str:
+    with passed_over(LookupError, TypeError, AttributeError):
+        users = (record for record in last_records(chat, '"type":"user"') if record.get("type") == "user")
+        return next(filter(None, (texts(record["content"][:1]) for record in users)), "")
+    return ""
 
 
 def start_time(chat: Path) -> float:

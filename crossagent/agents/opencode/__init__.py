@@ -11,8 +11,9 @@ from crossagent.agents import base
 from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader
 from crossagent.agents.opencode import read_only
 from crossagent.agents.opencode.screen import read_input
-from crossagent.agents.opencode.settings import find_obstacles, find_submit_key, user_folder
-from crossagent.agents.opencode.transcript import OpenCodeReader, database_of, shows_session
+from crossagent.agents.opencode.sessions import present_session, shows_session
+from crossagent.agents.opencode.settings import find_obstacles, find_submit_key, rules_loaded, user_folder
+from crossagent.agents.opencode.transcript import OpenCodeReader, database_of
 from crossagent.agents.setting import Launch, Setting
 from crossagent.config import Profile
 from crossagent.debug import passed_over
@@ -45,6 +46,9 @@ class OpenCode(Agent):
     def folder(self, process: Process) -> Path | None:
         return _binary(process).cwd  # `opencode PATH` changes to that folder
 
+    def loaded_rules(self, process: Process) -> Sequence[str]:
+        return rules_loaded(_binary(process))
+
     def submit_key(self, process: Process) -> str:
         return find_submit_key(_binary(process))
 
@@ -67,6 +71,9 @@ class OpenCode(Agent):
     def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader:
         path, since = next(iter((mark or self.mark(process)).items()))
         return OpenCodeReader(Path(path), nonce, since)
+
+    def conversation(self, process: Process, screen: Screen | None) -> str | None:
+        return present_session(database_of(_binary(process)), screen, time.time() - process.age())
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         return shows_session(database_of(_binary(process)), screen, conversation, since)

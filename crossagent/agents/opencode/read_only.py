@@ -1,22 +1,27 @@
 """Adds denials to the user's own OpenCode, and has OpenCode confirm that they hold for each of its agents.
 
 The last rule that matches wins, and an agent's own rules come after the common ones. An allow of ours
-would undo a denial of the user's, so there is none.
+would undo a denial of the user's, so there is none but for the checks that they name.
 """
 
 import json
 import os
 import re
+import shlex
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from crossagent import jsonc
+from crossagent.agents import check_guard
 from crossagent.agents.jsonl import Json
+from crossagent.agents.opencode.settings import default_agent
 from crossagent.agents.setting import Launch
 from crossagent.config import Profile
 from crossagent.errors import CrossagentError
+from crossagent.panes.processes import own_process
 
 _READING = ("read", "grep", "glob")
 # A pattern cannot say "all but", so these match the names of another length, or with a letter that those
@@ -26,20 +31,24 @@ _DENIALS: Json = {
     **dict.fromkeys(_OTHER_TOOLS, "deny"),
     "rea?": {"*.env": "deny", "*.env.*": "deny"},  # OpenCode would ask, and the review would wait
 }
+_SHELL = "bas?"
 _NO_GREP = {"gre?": "deny"}
 _LISTED_AGENT = re.compile(r"^(\S.*) \((?:primary|all)\)\n\s*(\[$(?s:.*?)^\s*\])", re.MULTILINE)
 _LIST_SECONDS = 60
 
 
-def read_only_variables(folder: Path) -> dict[str, str]:
+def read_only_variables(folder: Path, checks: Sequence[str] = ()) -> dict[str, str]:
     """The user's own values of these variables, with our denials merged in."""
-    variables = {"OPENCODE_PERMISSION": json.dumps(_users("OPENCODE_PERMISSION") | _DENIALS)}
+    allowed = (
+        {_SHELL: {each: "allow" for check in checks for each in (check, f"{check} *")}} if checks else {}
+    )
+    variables = {"OPENCODE_PERMISSION": json.dumps(users_value("OPENCODE_PERMISSION") | _DENIALS | allowed)}
     if lacking := _lacking_denials(folder, variables):
-        config = _users("OPENCODE_CONFIG_CONTENT")
+        config = users_value("OPENCODE_CONFIG_CONTENT")
         for name, denials in lacking.items():
             agent = config.setdefault("agent", {}).setdefault(name, {})
             own = agent.get("permission", {})
-            agent["permission"] = ({"*": own} if isinstance(own, str) else own) | denials
+            agent["permission"] = ({"*": own} if isinstance(own, str) else own) | denials | allowed
         variables["OPENCODE_CONFIG_CONTENT"] = json.dumps(config, ensure_ascii=False)
         if lacking := _lacking_denials(folder, variables):
             raise CrossagentError(
@@ -50,7 +59,7 @@ def read_only_variables(folder: Path) -> dict[str, str]:
     return variables
 
 
-def _users(variable: str) -> Json:
+def users_value(variable: str) -> Json:
     try:
         value = jsonc.loads(os.environ.get(variable) or "{}")
     except ValueError:
@@ -67,7 +76,7 @@ def _lacking_denials(folder: Path, variables: dict[str, str]) -> dict[str, Json]
     lacking = {}
     for name, rules in _agents(folder, variables).items():
         if _searches_denied_files(rules) or _may_write(rules):
-            lacking[name] = _DENIALS | _NO_GREP if _denies_files(rules) else _DENIALS
+            lacking[name] = _DENIALS | _NO_GREP if denies_files(rules) else _DENIALS
     return lacking
 
 
@@ -76,17 +85,17 @@ def _may_write(rules: list[Json]) -> bool:
     for rule in reversed(rules):
         if rule["action"] == "deny":
             pending.discard(rule["permission"])
-        elif rule["permission"] not in (*_READING, "external_directory"):
+        elif rule["permission"] not in (*_READING, "external_directory", _SHELL):
             break
     return bool(pending)
 
 
 def _searches_denied_files(rules: list[Json]) -> bool:
     """`grep` prints lines of any file, whatever the rules for `read` say."""
-    return _denies_files(rules) and any(rule["action"] != "deny" for rule in _in_force(rules, "grep"))
+    return denies_files(rules) and any(rule["action"] != "deny" for rule in _in_force(rules, "grep"))
 
 
-def _denies_files(rules: list[Json]) -> bool:
+def denies_files(rules: list[Json]) -> bool:
     users = [rule for rule in _in_force(rules, "read") if rule["permission"] not in _DENIALS]
     return any(rule["action"] == "deny" for rule in users)
 
@@ -125,4 +134,26 @@ def _agents(folder: Path, variables: dict[str, str]) -> dict[str, list[Json]]:
 
 
 def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
-    return Launch(["opencode"], read_only_variables(folder))
+    if profile.effort and not profile.model:
+        raise CrossagentError("OpenCode takes an effort only as a variant of a model. Set `model` as well.")
+    variables = read_only_variables(folder, profile.allow)
+    if profile.allow or profile.model:
+        config = json.loads(variables.get("OPENCODE_CONFIG_CONTENT", "{}")) or users_value(
+            "OPENCODE_CONFIG_CONTENT"
+        )
+        if profile.allow:
+            config["shell"] = str(_guarded_shell(scratch / "sh", profile.allow))
+        if profile.model:  # an agent's own model would outrank the flag, and no flag sets a variant
+            chosen = {"model": profile.model} | ({"variant": profile.effort} if profile.effort else {})
+            name = default_agent(own_process(), folder)
+            config.setdefault("agent", {}).setdefault(name, {}).update(chosen)
+        variables["OPENCODE_CONFIG_CONTENT"] = json.dumps(config, ensure_ascii=False)
+    return Launch(["opencode", f"--model={profile.model}"] if profile.model else ["opencode"], variables)
+
+
+def _guarded_shell(path: Path, checks: Sequence[str]) -> Path:
+    """Its rules see each command of a line, but not what stands beside them, such as `> file`."""
+    guard = shlex.join(check_guard.command_line("shell", checks))
+    path.write_text(f'#!/bin/sh\nexec {guard} "$@"\n', encoding="utf-8")
+    path.chmod(0o700)
+    return path

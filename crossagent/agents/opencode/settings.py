@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from crossagent import jsonc
+from crossagent.agents import rule_files
 from crossagent.agents.jsonl import Json
 from crossagent.agents.user_files import read_settings, value_at
 from crossagent.debug import passed_over
@@ -24,11 +25,21 @@ _DEFAULT_KEYS = {
 }
 # OpenCode reads these in the extended encoding. It would take a plain Ctrl-J for a line feed.
 _EXTENDED = {"ctrl+j": "\x1b[106;5u", "super+return": "\x1b[13;9u", "super+enter": "\x1b[13;9u"}
+_NO_CLAUDE_MD = ("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT")
 _NEEDED_TOOLS = ("crossagent_discuss", "crossagent_wait_reply")
 
 
 def user_folder(process: Process) -> Path:
     return process.folder("XDG_CONFIG_HOME", ".config") / "opencode"
+
+
+def rules_loaded(process: Process) -> list[str]:
+    """With no AGENTS.md at all, it reads CLAUDE.md."""
+    folders = _unless_disabled(process, rule_files.folders_down_to(process.cwd))
+    files = rule_files.present(folders, "AGENTS.md")
+    if not files and not any(map(process.variable, _NO_CLAUDE_MD)):
+        files = rule_files.present(folders, "CLAUDE.md")
+    return rule_files.named_from_top(files, folders)
 
 
 def find_submit_key(process: Process) -> str:
@@ -81,13 +92,17 @@ def _key_names(binding: Any) -> list[str]:
     return ["+".join([*held, str(binding.get("name"))])]
 
 
+def default_agent(process: Process, folder: Path) -> str:
+    return str(_merged([*_layers(process, folder)]).get("default_agent", ("build", ""))[0])
+
+
 def find_obstacles(process: Process, folder: Path) -> list[str]:
     layers = [*_layers(process, folder)]
     found = []
     enabled, source = _merged(layers, "mcp", "crossagent").get("enabled", (True, ""))
     if enabled is False:
         found.append(f"{source} has mcp.crossagent.enabled false: set it to true.")
-    agent = str(_merged(layers).get("default_agent", ("build", ""))[0])
+    agent = default_agent(process, folder)
     rules = [
         (pattern, action, ".".join([*owner, section, pattern]), source)
         for owner in ((), ("agent", agent), ("mode", agent))

@@ -13,11 +13,9 @@ from crossagent.agents.activity import activity_of
 from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import TranscriptReader
 from crossagent.agents.jsonl import Json
-from crossagent.agents.opencode.screen import PLACEHOLDER
 from crossagent.agents.shell import written_by
 from crossagent.debug import passed_over
 from crossagent.panes.processes import Process
-from crossagent.panes.screen import Screen
 from crossagent.protocol.records import Usage
 from crossagent.protocol.turns import Turn
 
@@ -41,11 +39,6 @@ ORDER BY part.rowid LIMIT 1"""
 _LATER_MESSAGES = """
 SELECT time_created, id, data FROM message
 WHERE session_id = ? AND (time_created, id) > (?, ?) ORDER BY time_created, id"""
-_COMPACTED = """
-SELECT 1 FROM message WHERE session_id = ? AND time_created > ? AND json_type(data, '$.summary') = 'true'"""
-_NEWER_TITLES = """
-SELECT newer.title FROM session own JOIN session newer ON newer.rowid > own.rowid
-WHERE own.id = ? AND newer.directory = own.directory AND newer.parent_id IS NULL AND newer.time_created > ?"""
 
 
 def database_of(process: Process) -> Path:
@@ -53,20 +46,6 @@ def database_of(process: Process) -> Path:
     folder = process.folder("XDG_DATA_HOME", ".local/share") / "opencode"
     usual = folder / (process.variable("OPENCODE_DB") or "opencode.db")
     return next((path for path in process.open_files() if path.match("opencode*.db")), usual)
-
-
-def shows_session(path: Path, screen: Screen, conversation: str, since: float) -> bool:
-    """Whether the pane is still in this session, and nothing has been compacted since."""
-    with passed_over(sqlite3.Error, TypeError), _reading(path) as database:
-        if database.execute(_COMPACTED, (conversation, since * 1000)).fetchone():
-            return False
-        (own,) = database.execute("SELECT title FROM session WHERE id = ?", (conversation,)).fetchone()
-        newer = [title for (title,) in database.execute(_NEWER_TITLES, (conversation, since * 1000))]
-        if not screen.title.startswith("OC | "):  # the home screen, or a session that has no title yet
-            return not newer and not PLACEHOLDER.search(screen.text)
-        shown = screen.title.removeprefix("OC | ").rstrip(".…")
-        return own.startswith(shown) and not any(title.startswith(shown) for title in newer)
-    return False
 
 
 class OpenCodeReader(TranscriptReader):
@@ -86,7 +65,7 @@ class OpenCodeReader(TranscriptReader):
 
     def poll(self) -> Turn | None:
         # A database that is missing, busy or laid out otherwise shows nothing, and the screen is read.
-        with passed_over(sqlite3.Error), _reading(self._path) as database:
+        with passed_over(sqlite3.Error), reading(self._path) as database:
             if not self._turn and (found := database.execute(_FIND_PROMPT, self._search).fetchone()):
                 message, session, created, is_whole = found
                 self._turn, self._last = Turn(session, {str(self._path): created}), (created, message)
@@ -225,7 +204,7 @@ def _parts(database: sqlite3.Connection, owner: str, id_: str) -> list[Json]:
 
 
 @contextlib.contextmanager
-def _reading(path: Path) -> Iterator[sqlite3.Connection]:
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """Closed after each use: a reader that stays open keeps OpenCode from trimming its log."""
     with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=0.2)) as database:
         yield database

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crossagent.agents import AGENTS, installed_agents
 from crossagent.agents.base import Agent
-from crossagent.config import Config
+from crossagent.config import Config, Profile
 from crossagent.context import Workspace
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process
@@ -146,24 +146,18 @@ class TmuxDesk:
         self.tmux.show(self.agent_in(pane).pane.id)
 
     def start(self, name: str | None, beside: str | None = None) -> PeerAddress:
-        names, name = ", ".join(AGENTS), name or next(iter(installed_agents()), None)
+        name = name or next(iter(installed_agents()), None)
         if name is None:
-            raise CrossagentError(f"No agent is on PATH. Install one of: {names}.")
-        if not (chosen := self.agents.get(name)):
-            raise CrossagentError(
-                f"{shortened(name, 40)!r} is not an agent that crossagent can start. Use one of: {names}."
-            )
-        if name in AGENTS and not shutil.which(chosen.command):
-            raise CrossagentError(f"{chosen.command} is not on PATH. Install {chosen.title}.")
+            raise CrossagentError(f"No agent is on PATH. Install one of: {', '.join(AGENTS)}.")
+        profile = self.config.profile(name)
+        chosen = self._agent_for(name, profile)
         self.check()  # in bounded time, which libtmux is not
         scratch, host, worktree = launching.new_scratch(), self.origin.host, self.workspace.worktree
-        launch, without = (
-            chosen.read_only(worktree, scratch, self.config.profile(name)),
-            host.session_variables if host else (),
-        )
+        launch, without = chosen.read_only(worktree, scratch, profile), host.session_variables if host else ()
         # An agent hides keys from the commands that it runs, so there tmux's variables fill in.
         command = launching.command_for(scratch, launch.argv, launch.env, without, not self.caller.human)
         pane = layout.open_pane(self.tmux, beside or self.pane(), worktree, command)
+        launching.remember(self.tmux, pane, launching.Started(name, bool(profile.allow)))
         for _ in Wait(_LAUNCH_SECONDS).ticks(0.02):
             self.panes = self.tmux.panes()
             if there := self.occupant(pane):
@@ -171,3 +165,23 @@ class TmuxDesk:
             if all(each.id != pane for each in self.panes):
                 break
         raise CrossagentError(f"{name} did not start. Run `{launch.argv[0]}` in a shell to see why.")
+
+    def _agent_for(self, name: str, profile: Profile) -> Agent:
+        if profile.command:
+            raise CrossagentError(
+                f"[peer.{name}] has a command, which runs with no pane and needs no start. "
+                f"Ask it by name: `crossagent discuss --peer {name}`."
+            )
+        if not (chosen := self.agents.get(profile.agent or name)):
+            if name in self.config.peer:
+                raise CrossagentError(f"[peer.{name}] needs an `agent` that is one of: {', '.join(AGENTS)}.")
+            names = dict.fromkeys(
+                [*AGENTS, *(each for each, table in self.config.peer.items() if table.agent)]
+            )
+            raise CrossagentError(
+                f"{shortened(name, 40)!r} is not an agent that crossagent can start. "
+                f"Use one of: {', '.join(names)}."
+            )
+        if chosen.name in AGENTS and not shutil.which(chosen.command):
+            raise CrossagentError(f"{chosen.command} is not on PATH. Install {chosen.title}.")
+        return chosen

@@ -11,6 +11,7 @@ from crossagent.panes.processes import Process, ancestors
 from crossagent.panes.terminals import by_pane, draws_on
 from crossagent.protocol.state import PeerAddress
 from crossagent.store import Store
+from crossagent.transports.terminal.launching import started_in
 from crossagent.transports.terminal.tmux import Pane, Sight, Tmux
 
 
@@ -79,8 +80,14 @@ def occupants(tmux: Tmux, panes: Sequence[Pane], agents: Mapping[str, Agent]) ->
         outermost = [each for each in known if len(known) == 1 or known.keys().isdisjoint(ancestors(each))]
         peers = [each for each in outermost if known[each].takes_input(each)]
         if process := min(peers, key=Process.is_stopped, default=None):
-            name, pid = known[process].name, process.pid
-            address = PeerAddress(socket=tmux.socket, server=pane.server, pane=pane.id, harness=name, pid=pid)
+            address = PeerAddress(
+                socket=tmux.socket,
+                server=pane.server,
+                pane=pane.id,
+                harness=known[process].name,
+                pid=process.pid,
+                name=started_in(pane).name,
+            )
             found.append(Occupant(address, pane, known[process], process))
     return found
 

@@ -6,16 +6,19 @@ tmux would give it the server's. Its `-e` would put secrets on a command line, w
 import contextlib
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
 import time
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process
 from crossagent.transports.terminal import launcher
+from crossagent.transports.terminal.tmux import STARTED, Pane, Tmux, TmuxGone
 
 # They are true only of the caller's own terminal, shell or editor.
 _NOT_PASSED_ON = (*launcher.PANE_VARIABLES, "COLUMNS", "LINES", "OLDPWD", "SHLVL", "_", "NVIM", "GPG_TTY")
@@ -42,6 +45,25 @@ def command_for(
     launch = {"argv": argv, "env": {**passed, **env}, "fills_in": fills_in}
     (scratch / "launch.json").write_text(json.dumps(launch))
     return [sys.executable, "-IS", launcher.__file__, str(scratch)]
+
+
+class Started(NamedTuple):
+    """What a pane remembers of `start`."""
+
+    name: str = ""
+    runs_checks: bool = False
+
+
+def remember(tmux: Tmux, pane: str, started: Started) -> None:
+    """With the pane's process, as an option outlasts `respawn-pane`."""
+    value = f"#{{pane_pid}} {started.runs_checks:d} {started.name}"
+    with contextlib.suppress(TmuxGone):  # the program has ended, which its caller will find
+        tmux.run("set-option", "-Fpt", pane, STARTED, value)
+
+
+def started_in(pane: Pane) -> Started:
+    found = re.fullmatch(rf"{pane.pid} ([01]) (\S+)", pane.started)
+    return Started(found[2], found[1] == "1") if found else Started()
 
 
 def _is_over(scratch: Path) -> bool:

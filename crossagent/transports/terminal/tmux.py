@@ -15,7 +15,7 @@ from crossagent.panes.screen import Screen
 from crossagent.transports.base import Unreachable
 
 TIMEOUT_SECONDS = 5
-CLAIM, DRIVES = "@crossagent_claim", "@crossagent_drives"
+CLAIM, DRIVES, STARTED = "@crossagent_claim", "@crossagent_drives", "@crossagent_started"
 # Random, because a path or a title may hold any fixed separator.
 _FIELD, _RECORD = (f"<{secrets.token_hex(4)}>" for _ in range(2))
 _PANE = (
@@ -26,6 +26,7 @@ _PANE = (
     "#{session_name}:#{window_index}",
     f"#{{{CLAIM}}}",
     f"#{{{DRIVES}}}",
+    f"#{{{STARTED}}}",
 )
 _SIGHT = (
     *_PANE,
@@ -56,6 +57,7 @@ class Pane:
     window: str
     claim: str
     drives: str
+    started: str = ""  # what `start` opened in it; see launching.py
 
 
 @dataclass(frozen=True)
