@@ -3,15 +3,18 @@
 import json
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from crossagent.agents.base import Mark, TranscriptReader
 from crossagent.debug import passed_over
+from crossagent.protocol.records import Usage
 from crossagent.protocol.turns import Turn
 
 Json = dict[str, Any]
 _SEARCH_BYTES = 16_000_000
+_TAIL_BYTES = 400_000
 
 
 def sizes(paths: Iterable[Path]) -> Mark:
@@ -32,6 +35,16 @@ def shows_since(mark: Mark, sign: bytes) -> bool:
     return False
 
 
+def last_records(path: Path | None, holding: str) -> Iterator[Json]:
+    """Newest first, from the end of the file."""
+    with passed_over(OSError), (path or Path()).open("rb") as file:
+        file.seek(max(file.seek(0, 2) - _TAIL_BYTES, 0))
+        for line in reversed(file.read().split(b"\n")):
+            if holding.encode() in line:
+                with passed_over(ValueError):
+                    yield json.loads(line)
+
+
 def texts(content: Any) -> str:
     """The text of a message, which is a string or a list of parts."""
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
@@ -44,6 +57,7 @@ class JsonlReader(TranscriptReader):
         self.tag = f"[crossagent {nonce}]"
         self._offsets = dict(mark)
         self._turn: Turn | None = None
+        self._usages: dict[str, Usage] = {}
 
     @abstractmethod
     def candidates(self) -> Iterable[Path]: ...
@@ -54,6 +68,11 @@ class JsonlReader(TranscriptReader):
 
     @abstractmethod
     def take(self, record: Json, turn: Turn) -> None: ...
+
+    def count(self, step: str, usage: Usage, turn: Turn) -> None:
+        """A step of the model may be written several times. Its last figures hold."""
+        self._usages[step] = usage
+        turn.usage = reduce(Usage.plus, self._usages.values())
 
     def poll(self) -> Turn | None:
         for path in [Path(*self._turn.mark)] if self._turn else self.candidates():

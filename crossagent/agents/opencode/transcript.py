@@ -9,14 +9,14 @@ from itertools import groupby
 from pathlib import Path
 
 from crossagent.agents import base
+from crossagent.agents.activity import activity_of
+from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import TranscriptReader
 from crossagent.agents.jsonl import Json
-from crossagent.agents.opencode.screen import PLACEHOLDER
 from crossagent.agents.shell import written_by
 from crossagent.debug import passed_over
 from crossagent.panes.processes import Process
-from crossagent.panes.screen import Screen
-from crossagent.protocol.notes import Note
+from crossagent.protocol.records import Usage
 from crossagent.protocol.turns import Turn
 
 _REFUSALS = (
@@ -39,11 +39,6 @@ ORDER BY part.rowid LIMIT 1"""
 _LATER_MESSAGES = """
 SELECT time_created, id, data FROM message
 WHERE session_id = ? AND (time_created, id) > (?, ?) ORDER BY time_created, id"""
-_COMPACTED = """
-SELECT 1 FROM message WHERE session_id = ? AND time_created > ? AND json_type(data, '$.summary') = 'true'"""
-_NEWER_TITLES = """
-SELECT newer.title FROM session own JOIN session newer ON newer.rowid > own.rowid
-WHERE own.id = ? AND newer.directory = own.directory AND newer.parent_id IS NULL AND newer.time_created > ?"""
 
 
 def database_of(process: Process) -> Path:
@@ -51,20 +46,6 @@ def database_of(process: Process) -> Path:
     folder = process.folder("XDG_DATA_HOME", ".local/share") / "opencode"
     usual = folder / (process.variable("OPENCODE_DB") or "opencode.db")
     return next((path for path in process.open_files() if path.match("opencode*.db")), usual)
-
-
-def shows_session(path: Path, screen: Screen, conversation: str, since: float) -> bool:
-    """Whether the pane is still in this session, and nothing has been compacted since."""
-    with passed_over(sqlite3.Error, TypeError), _reading(path) as database:
-        if database.execute(_COMPACTED, (conversation, since * 1000)).fetchone():
-            return False
-        (own,) = database.execute("SELECT title FROM session WHERE id = ?", (conversation,)).fetchone()
-        newer = [title for (title,) in database.execute(_NEWER_TITLES, (conversation, since * 1000))]
-        if not screen.title.startswith("OC | "):  # the home screen, or a session that has no title yet
-            return not newer and not PLACEHOLDER.search(screen.text)
-        shown = screen.title.removeprefix("OC | ").rstrip(".…")
-        return own.startswith(shown) and not any(title.startswith(shown) for title in newer)
-    return False
 
 
 class OpenCodeReader(TranscriptReader):
@@ -79,11 +60,12 @@ class OpenCodeReader(TranscriptReader):
         }
         self._turn: Turn | None = None
         self._last = (0, "")
+        self._calls_begun: set[str] = set()
         self._aside = False  # in a person's own turn, while a task of ours runs
 
     def poll(self) -> Turn | None:
         # A database that is missing, busy or laid out otherwise shows nothing, and the screen is read.
-        with passed_over(sqlite3.Error), _reading(self._path) as database:
+        with passed_over(sqlite3.Error), reading(self._path) as database:
             if not self._turn and (found := database.execute(_FIND_PROMPT, self._search).fetchone()):
                 message, session, created, is_whole = found
                 self._turn, self._last = Turn(session, {str(self._path): created}), (created, message)
@@ -100,6 +82,8 @@ class OpenCodeReader(TranscriptReader):
                     turn.followed = True
                     return
                 parts = _parts(database, "message_id", id_)
+                if message["role"] == "assistant" and not turn.ended:
+                    self._take_calls(message, parts, turn)
                 if message["role"] == "assistant" and not message["time"].get("completed"):
                     if not turn.ended and _offers_to_build(parts):
                         turn.messages |= _said(id_, parts)
@@ -113,8 +97,23 @@ class OpenCodeReader(TranscriptReader):
                     self._aside = any(part["type"] == "tool" for part in parts)
                 elif message["role"] == "assistant":
                     turn.written += _written(database, parts)
+                    _take_figures(message, turn)
                     _take_step(id_, message, parts, turn)
             self._last = (created, id_)
+
+    def _take_calls(self, message: Json, parts: list[Json], turn: Turn) -> None:
+        """Also those of a step that still runs. A pending call's arguments are yet to come."""
+        for part in parts:
+            with passed_over(*_UNEXPECTED):
+                is_begun = part["type"] == "tool" and part["state"]["status"] != "pending"
+                if (
+                    is_begun
+                    and (call := f"{message['time']['created']}/{part['callID']}") not in self._calls_begun
+                ):
+                    self._calls_begun.add(call)
+                    turn.activity.append(
+                        activity_of(part["tool"], part["state"]["input"], Path(message["path"]["cwd"]))
+                    )
 
     def _take_prompt(self, texts: list[Json], turn: Turn) -> None:
         """A prompt joins the running turn. Compaction adds prompts of its own, and so does a task's end."""
@@ -126,6 +125,20 @@ class OpenCodeReader(TranscriptReader):
             elif (task := _TASK.match(part["text"])) and task[1] in turn.tasks:
                 turn.tasks.remove(task[1])
                 turn.ended = self._aside
+
+
+def _take_figures(message: Json, turn: Turn) -> None:
+    with passed_over(*_UNEXPECTED):
+        if not message.get("summary"):  # compaction may have a model of its own
+            turn.model = f"{message['providerID']}/{message['modelID']}"
+        told = message["tokens"]
+        step = Usage(
+            input_tokens=told["input"] + told["cache"]["read"] + told["cache"]["write"],
+            output_tokens=told["output"] + told["reasoning"],
+            cost_usd=message["cost"] or None,  # it says 0 where it knows no price
+        )
+        if step.input_tokens or step.output_tokens:
+            turn.usage = step.plus(turn.usage)
 
 
 def _take_step(id_: str, message: Json, parts: list[Json], turn: Turn) -> None:
@@ -140,8 +153,9 @@ def _take_step(id_: str, message: Json, parts: list[Json], turn: Turn) -> None:
     if is_refused or (error and error["name"] == "MessageAbortedError"):
         turn.ended, turn.failure = True, base.INTERRUPTED
     elif error:
-        said = error.get("data", {}).get("message") or error["name"]
-        turn.ended, turn.failure = True, Note("api_error", said)
+        told = error.get("data", {})
+        turn.failure = failure_of(told.get("message") or error["name"], told.get("statusCode"), error["name"])
+        turn.ended = True
     elif not message.get("summary"):
         turn.ended = not calls and message["finish"] not in ("tool-calls", "unknown")
 
@@ -190,7 +204,7 @@ def _parts(database: sqlite3.Connection, owner: str, id_: str) -> list[Json]:
 
 
 @contextlib.contextmanager
-def _reading(path: Path) -> Iterator[sqlite3.Connection]:
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """Closed after each use: a reader that stays open keeps OpenCode from trimming its log."""
     with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=0.2)) as database:
         yield database
