@@ -42,11 +42,12 @@ def history(
     return result
 
 
-def log_markdown(call: Call, topic: str | None = None) -> str:
+def log_markdown(call: Call, topic: str | None = None, folded: bool = True) -> str:
+    """`folded` is for a pull request, and puts all but the outcome out of sight."""
     chosen = [_find(call, topic)] if topic else call.store.topics.latest(call.worktree, 0, _PER_PAGE)[::-1]
-    store = call.store
+    store, write = call.store, markdown.topic_record if folded else markdown.conversation
     records = [
-        markdown.topic_record(
+        write(
             _summary(call, each),
             [(round_.message, review_of(call, round_)) for round_ in call.store.rounds.of_topic(each.id)],
             [shown(call, tracked) for tracked in store.escalations.of_topic(each.id)],

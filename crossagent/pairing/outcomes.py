@@ -90,10 +90,19 @@ def _escalate(
     store: Store, topic: Topic, round_: Round, requests: list[Request], raised_by: RaisedBy
 ) -> TrackedEscalation:
     still_open = [each for each in store.findings.of_topic(topic.id) if each.finding.state == "open"]
-    newest = max((each for each in still_open if each.excerpt), key=lambda each: each.raised_at, default=None)
     positions = rules.positions_after(topic, round_, requests, [each.finding for each in still_open])
-    ref = str(newest.finding.location) if newest else round_.ref
+    ref = _place_of(positions.question, still_open) if still_open else round_.ref
     return open_escalation(store, topic, positions, ref, raised_by, round_)
+
+
+def _place_of(question: str, still_open: list[TrackedFinding]) -> str | None:
+    """That of the finding that the question names, or of the gravest. Among equals, none is a guess."""
+    findings = [each.finding for each in still_open]
+    named = [each for each in findings if each.line and f"{each.path}:{each.line}" in question]
+    gravest = [each for each in findings if each.severity == "error"]
+    gravest = gravest or [each for each in findings if each.severity == "warning"] or findings
+    places = {str(each.location) for each in named[:1] or gravest}
+    return places.pop() or None if len(places) == 1 else None
 
 
 def _end_remarks(store: Store, request: Request) -> None:

@@ -97,7 +97,8 @@ class TmuxDesk:
 
     def agent_in(self, name: str) -> Occupant:
         pane = f"%{name}" if name.isdecimal() else name
-        listed = "list_peers, or `crossagent peers`, shows the panes that have one."
+        way = "`crossagent peers`" if self.caller.human else "list_peers"
+        listed = f"{way} shows the panes that have one."
         if all(each.id != pane for each in self.panes):
             raise NoSuchPeer(f"There is no pane {shortened(pane, 40)!r}, so no agent in it; {listed}")
         if there := self.occupant(pane):
