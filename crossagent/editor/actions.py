@@ -18,7 +18,7 @@ from crossagent.errors import CrossagentError
 from crossagent.pairing.call import Call
 from crossagent.protocol.records import Decision, Review
 from crossagent.protocol.requests import Request
-from crossagent.protocol.state import PRACTICE, TrackedFinding
+from crossagent.protocol.state import PRACTICE
 from crossagent.protocol.text import printable, shortened
 from crossagent.waiting import Wait
 
@@ -125,13 +125,13 @@ class Actions:
         return str(request.peer)
 
     def finding(self, id: str) -> dict[str, Any]:
-        tracked, spots = self._tracked(id), self._spots
+        tracked, spots = pairing.findings.find(self.call, id), self._spots
         title, rows = finding_rows.heading(tracked, True), finding_rows.whole(self.call, spots, tracked)
         return {"finding": spots.finding(tracked), "title": title, "rows": rows}
 
     def fix(self, id: str, texts: list[tuple[str | int, str]], line: int | None = None) -> dict[str, Any]:
         """`texts` has each file or buffer of the fix, with its text."""
-        tracked, spots = self._tracked(id), self._spots
+        tracked, spots = pairing.findings.find(self.call, id), self._spots
         return {
             "changes": fixes.changes(spots.parts(tracked), dict(texts), line),
             "title": finding_rows.heading(tracked, True),
@@ -145,11 +145,6 @@ class Actions:
     @property
     def _spots(self) -> Spots:
         return self.watch.worktree(self.call).spots(self.call)
-
-    def _tracked(self, id_: str) -> TrackedFinding:
-        if tracked := self.call.store.findings.get(id_):
-            return tracked
-        raise self.call.refusal("no_finding", repr(shortened(id_, 40)))
 
     def _startable(self) -> list[str]:
         named = [name for name, profile in self.call.config.peer.items() if not profile.command]

@@ -66,5 +66,9 @@ def _remark(call: Call, tracked: TrackedFinding, remark: Remark) -> list[Row]:
         request = call.store.requests.get(remark.request)
         why = call.say(request.why) if request and request.why else "working"
         answer = [row(piece(f"{why}…", "Busy"))]
-    asked = [row(piece("You", "Label")), *indented(rows_of(remark.question), piece("  "))]
-    return [*asked, row(piece(tracked.harness, "Label")), *indented(answer, piece("  "))]
+    said = [*_said_by("You", rows_of(remark.question)), *_said_by(tracked.harness, answer)]
+    return indented(said, piece("│ ", "Muted"), piece("│ ", "Muted"))
+
+
+def _said_by(who: str, rows: list[Row]) -> list[Row]:
+    return indented(rows, piece(f"{who}: ", "Label"), piece(""))

@@ -64,20 +64,18 @@ def _kept(blocks: list["SyntaxTreeNode"], source: list[str], messages: list[str]
         return blocks
     shown = _matcher(messages, source)
     kept: list[SyntaxTreeNode] = []
-    title_is_bare = follows_finding = False
+    follows_finding = False
     for block in blocks:
         items = block.children if block.type.endswith("_list") else [block]
         rest = [item for item in items if not shown(item)]
-        if not rest or (follows_finding and block.type == "fence" and block.info.startswith("suggestion")):
-            follows_finding, title_is_bare = True, bool(kept) and _is_title(kept[-1])
-            continue
-        if title_is_bare and _is_title(block):
+        is_its_fix = follows_finding and block.type == "fence" and block.info.startswith("suggestion")
+        if rest and not is_its_fix:
+            block.children = rest if len(rest) < len(items) else block.children
+            kept.append(block)
+        elif not follows_finding and kept and _is_title(kept[-1]):
             kept.pop()
-        if len(rest) < len(items):
-            block.children = rest
-        kept.append(block)
-        title_is_bare = follows_finding = False
-    return kept[:-1] if title_is_bare else kept
+        follows_finding = not rest or is_its_fix
+    return kept
 
 
 def _matcher(messages: list[str], source: list[str]) -> Callable[["SyntaxTreeNode"], bool]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, get_args
 
 from crossagent import pairing
-from crossagent.editor import finding_rows, wording
+from crossagent.editor import finding_rows, wording, worktree
 from crossagent.editor.markup import Piece, Row, indented, piece, row, rows_of, spaced
 from crossagent.editor.spots import Spots
 from crossagent.pairing.call import Call
@@ -53,7 +53,7 @@ def page(call: Call, spots: Spots, round_: Round | None, changed: Sequence[str])
         _message("You" if is_own or not topic else topic.driver.label, round_.message),
         _cautions(review, changed),
         _verdicts(requests) if is_panel else [],
-        _escalation(review.escalation, is_own) if review.escalation else [],
+        _escalation(review.escalation, worktree.is_own(call, review.escalation)) if review.escalation else [],
         *(_answer(call, request, is_panel) for request in requests),
     ]
     latest_step = len(spaced(blocks))

@@ -3,7 +3,6 @@
 from typing import Any
 
 from crossagent.errors import CrossagentError
-from crossagent.protocol.markdown import first_sentence
 from crossagent.protocol.records import Escalation, PeerReview, Record, Review
 from crossagent.protocol.requests import Answered, Request
 from crossagent.protocol.state import TrackedFinding
@@ -74,7 +73,7 @@ def errand_notice(request: Request, about: TrackedFinding | None) -> str:
     if request.purpose == "hand":
         return f"{request.peer} has taken {count(len(request.about), 'finding')}"
     answers = [each.answer for each in (about.remarks if about else []) if each.request == request.id]
-    return f"{request.peer} answered: {first_sentence(''.join(filter(None, answers)), 300)}"
+    return f"{request.peer} answered: {shortened(''.join(filter(None, answers)), 300)}"
 
 
 def stuck_notice(peers: str) -> str:

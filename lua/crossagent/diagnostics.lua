@@ -9,7 +9,7 @@ local M = {}
 local PER_NAMESPACE = 25
 local FEW = 2 * PER_NAMESPACE
 local SEVERITY = { error = "ERROR", warning = "WARN", note = "INFO" }
-local MARGIN, MIN_ROOM = 8, 16 -- cells: for Neovim's own spacing and sign, and the least that is worth showing
+local MARGIN, MIN_ROOM = 9, 12 -- cells: for Neovim's spacing and a sign column, and the least worth showing
 
 local namespaces = {} ---@type integer[]
 local behind = {} ---@type table<integer, table<integer, true>> By buffer, those with old line numbers.
@@ -63,10 +63,10 @@ end
 ---@param buf integer
 ---@return integer cells Of its narrowest window.
 local function text_width(buf)
-  local width = vim.o.columns - 2
+  local width = vim.o.columns
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     local info = vim.fn.getwininfo(win)[1]
-    width = math.min(width, info.width - math.max(2, info.textoff))
+    width = math.min(width, info.width - info.textoff)
   end
   return width
 end

@@ -102,6 +102,26 @@ function M.choose(findings, chosen)
   end)
 end
 
+--- Whether the current window shows findings, and not their code.
+---@return boolean
+function M.is_list()
+  return M.shown_in[api.nvim_get_current_buf()] ~= nil or vim.bo.buftype == "quickfix"
+end
+
+--- The window that shows its code, if any does, and its lines there.
+---@param finding crossagent.Finding
+---@return { win: integer, first: integer, last: integer }?
+function M.on_screen(finding)
+  for _, win in ipairs({ api.nvim_get_current_win(), unpack(api.nvim_tabpage_list_wins(0)) }) do
+    local buf = api.nvim_win_get_buf(win)
+    local name = vim.uv.fs_realpath(api.nvim_buf_get_name(buf))
+    if buf == finding.buffer or (name and name == finding.file) then
+      local first, last = M.anchors:range(buf, finding.id)
+      return { win = win, first = first or finding.line, last = last or finding.end_line }
+    end
+  end
+end
+
 --- Go to its line, or only bring that into view.
 ---@param finding crossagent.Finding
 ---@param stay? boolean In the current window.

@@ -65,7 +65,6 @@ function M.list(keys)
   require("crossagent.popup").open({
     title = "Keys",
     width = 64,
-    wrap = true,
     keys = {},
     render = function()
       return vim.tbl_map(function(key)

@@ -20,9 +20,7 @@ local READING = {
   wrap = true,
   linebreak = true,
   breakindent = true,
-  breakindentopt = "list:-1,min:10",
   showbreak = "NONE",
-  smoothscroll = true,
   scrolloff = 0,
   signcolumn = "no",
   foldcolumn = "0",
@@ -35,20 +33,12 @@ local READING = {
   foldenable = false,
 }
 
---- Long lines wrap at words, under the text of their list item, and j and k go by screen lines.
 ---@param win integer
 function M.for_reading(win)
-  local buf = vim.api.nvim_win_get_buf(win)
   for name, value in pairs(READING) do
     vim.wo[win][0][name] = value
   end
-  vim.wo[win][0].fillchars = vim.wo[win].fillchars:gsub("[^,]$", "%0,") .. "eob: ,lastline:…"
-  vim.bo[buf].formatlistpat = [[^\s*\([-+•│·▸!]\|\d\+\.\)\s\+]]
-  if not vim.bo[buf].modifiable then
-    for _, key in ipairs({ "j", "k" }) do
-      vim.keymap.set("n", key, ("v:count ? '%s' : 'g%s'"):format(key, key), { buffer = buf, expr = true })
-    end
-  end
+  vim.wo[win][0].fillchars = vim.wo[win].fillchars:gsub("[^,]$", "%0,") .. "eob: "
 end
 
 ---@param buf integer

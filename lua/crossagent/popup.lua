@@ -8,9 +8,8 @@ local api = vim.api
 ---@field title string|fun(): crossagent.Line
 ---@field keys crossagent.Key[] Each gets the item on the cursor's line, if there is one, and the popup.
 ---@field render fun(width: integer): crossagent.Line[], table<integer, any>? The lines, and each line's item.
----@field beside? integer[] Open next to this range of the current window's lines, not mid-screen.
+---@field beside? { win: integer, first: integer, last: integer } Open at these lines, not mid-screen.
 ---@field width? integer At most.
----@field wrap? boolean
 ---@field preview? boolean
 
 ---@class crossagent.Popup
@@ -24,7 +23,6 @@ local Popup = {}
 Popup.__index = Popup
 
 local MAX_WIDTH, PREVIEW_WIDTH, PREVIEW_HEIGHT = 110, 160, 26
-local PROSE_WIDTH = 90
 
 ---@param buf integer
 ---@param enter boolean
@@ -50,9 +48,6 @@ function Popup.open(options)
   self.buf = scratch_buffer.create()
   vim.b[self.buf].crossagent_worktree = require("crossagent.worktree").of()
   self.win = float(self.buf, true)
-  if options.wrap then
-    require("crossagent.markdown").for_reading(self.win)
-  end
   if options.preview then
     local buf = scratch_buffer.create()
     self.preview = { buf = buf, win = float(buf, false) }
@@ -104,12 +99,13 @@ function Popup:item()
 end
 
 --- Under the lines that it is about, else over them, else as low as it fits.
----@private
+---@param beside { win: integer, first: integer, last: integer }
 ---@param height integer
 ---@return integer row
-function Popup:row_beside(height)
-  local first, last = unpack(self.options.beside)
-  local top, bottom = vim.fn.screenpos(self.parent, first, 1).row, vim.fn.screenpos(self.parent, last, 1).row
+local function row_beside(beside, height)
+  local count = api.nvim_buf_line_count(api.nvim_win_get_buf(beside.win))
+  local top = vim.fn.screenpos(beside.win, math.min(count, beside.first), 1).row
+  local bottom = vim.fn.screenpos(beside.win, math.min(count, beside.last), 1).row
   local lowest = vim.o.lines - vim.o.cmdheight - height - 2
   if bottom > 0 and bottom <= lowest then
     return bottom
@@ -136,10 +132,7 @@ function Popup:draw()
   if not self:is_open() then
     return
   end
-  local widest = self.options.width
-    or (self.preview and PREVIEW_WIDTH)
-    or (self.options.wrap and PROSE_WIDTH)
-    or MAX_WIDTH
+  local widest = self.options.width or (self.preview and PREVIEW_WIDTH) or MAX_WIDTH
   local width, room = math.max(20, math.min(vim.o.columns - 2, widest)), math.max(4, vim.o.lines - 6)
   local lines, items = self.options.render(width - 2)
   self.items = items or {}
@@ -154,8 +147,8 @@ function Popup:draw()
     math.min(api.nvim_win_text_height(self.win, {}).all, self.preview and math.floor(room / 2) or room)
   local total = self.preview and math.min(room, height + PREVIEW_HEIGHT) or height
   local row, col = math.floor((room - total) / 2) + 1, math.floor((vim.o.columns - width) / 2) - 1
-  if self.options.beside and api.nvim_win_is_valid(self.parent) then
-    row, col = self:row_beside(height), api.nvim_win_get_position(self.parent)[2]
+  if self.options.beside and api.nvim_win_is_valid(self.options.beside.win) then
+    row, col = row_beside(self.options.beside, height), api.nvim_win_get_position(self.options.beside.win)[2]
   end
   local place = { relative = "editor", row = row, col = col, width = width, height = height }
   local frame =

@@ -1,8 +1,7 @@
 --- :PairReview
 local findings = require("crossagent.findings")
 local host = require("crossagent.host")
-local keys = require("crossagent.keys")
-local notice = require("crossagent.notice")
+local review_keys = require("crossagent.review_keys")
 local window = require("crossagent.review_window")
 
 local api = vim.api
@@ -12,6 +11,7 @@ local M = {}
 ---@class crossagent.Row
 ---@field line crossagent.Line
 ---@field finding? string The id of the one that it belongs to.
+---@field source? string Once it is wrapped: how the row that it is a part of ends.
 
 ---@class crossagent.Page See crossagent/editor/review_page.py. With no review, it has no id.
 ---@field id? string
@@ -30,6 +30,7 @@ local M = {}
 
 local buf ---@type integer?
 local page ---@type crossagent.Page?
+local rows = {} ---@type crossagent.Row[] One for each line of the buffer.
 
 --- The page, while its window is in this tab.
 ---@return crossagent.Page?
@@ -37,12 +38,17 @@ function M.on_show()
   return buf and vim.fn.bufwinid(buf) ~= -1 and page or nil
 end
 
+---@return crossagent.Row[]
+function M.rows()
+  return rows
+end
+
 ---@param first integer
 ---@param last integer
 ---@return crossagent.Finding[]
 local function on_lines(first, last)
   local ids = {}
-  for _, row in ipairs(vim.list_slice(page and page.rows or {}, first, last)) do
+  for _, row in ipairs(vim.list_slice(rows, first, last)) do
     ids[row.finding or ""] = true
   end
   return vim.tbl_filter(function(finding)
@@ -50,81 +56,21 @@ local function on_lines(first, last)
   end, page and page.findings or {})
 end
 
---- Go to the next finding, or the one before, and show its code beside it.
----@param by 1|-1
----@return function
-local function step(by)
-  return function()
-    local rows = page and page.rows or {}
-    for number = vim.fn.line(".") + by, by > 0 and #rows or 1, by do
-      if rows[number].finding and rows[number].finding ~= rows[number - 1].finding then
-        vim.cmd(("normal! %dG0zt"):format(number))
-        return findings.go_to(on_lines(number, number)[1], true)
-      end
-    end
-  end
-end
-
----@param way "earlier"|"later"
----@return function
-local function turn(way)
-  return function()
-    if not (page and page[way]) then
-      return notice.tell(("there is no %s round"):format(way))
-    end
-    host.follow({ review = { cwd = page.worktree, topic = page.topic, round = page[way] } })
-  end
-end
-
-local function go_to_code()
-  findings.choose(findings.here(), findings.go_to)
-end
-
-local function reply()
-  keys.begin(page and page.topic and "PairReply topic=" .. keys.quoted(page.topic) or "PairDiscuss")()
-end
-
----@type crossagent.Key[]
-local KEYS = {
-  { "]]", "next", step(1), help = "the next finding, with its code beside it" },
-  { "[[", "previous", step(-1), help = "the one before", quiet = true },
-  { "<CR>", "code", go_to_code, help = "go to its code" },
-  { "p", "preview", keys.run("PairShow"), help = "all of it in a popup", quiet = true },
-  { "a", "apply", keys.run("PairApply"), help = "preview its fix, and apply it" },
-  { "d", "dismiss", keys.begin("PairDismiss"), help = "dismiss it, with a reason" },
-  { "u", "reopen", keys.run("PairReopen"), help = "take back a dismissal or a fix", quiet = true },
-  { "A", "ask", keys.begin("PairAsk"), help = "ask its author" },
-  { "H", "hand", keys.begin("PairHand"), help = "hand it, or those selected, to the driver", visual = true },
-  { "r", "reply", reply, help = "send the next round" },
-  { "R", "retry", keys.run("PairRetry"), help = "send a failed request again", quiet = true },
-  { "[r", "earlier", turn("earlier"), help = "the round before", quiet = true },
-  { "]r", "later", turn("later"), help = "the round after", quiet = true },
-  { "q", "close", keys.run("quit"), help = "close the window", quiet = true },
-}
-table.insert(KEYS, {
-  "g?",
-  "keys",
-  function()
-    keys.list(KEYS)
-  end,
-  help = "this list",
-})
-
 ---@return string
 function M.title()
   if not page then
     return ""
   end
   local clock = page.status == "pending" and " " .. require("crossagent.text").clock(page.started_at) or ""
-  local line = { { " ", "CrossagentMuted" }, page.title[1], { clock, "CrossagentBusy" } }
+  local verdict = window.badge({ page.title[1][1] .. clock, page.title[1][2] })
   local has_hints = vim.o.laststatus == 1 or vim.o.laststatus == 2
-  local help = has_hints and "" or window.as_bar(keys.hints(KEYS, 0))
-  return window.as_bar(line) .. window.as_bar(vim.list_slice(page.title, 2)) .. "%<%=" .. help
+  local help = has_hints and "" or window.as_bar(review_keys.hints(page, 0))
+  return window.as_bar({ verdict, unpack(page.title, 2) }) .. "%<%=" .. help
 end
 
 ---@return string
 function M.hints()
-  return window.as_bar(keys.hints(KEYS, api.nvim_win_get_width(0)))
+  return window.as_bar(review_keys.hints(page or { findings = {} }, api.nvim_win_get_width(0)))
 end
 
 --- The agent that changed these files gave Neovim no cause to look.
@@ -144,8 +90,11 @@ function M.update(fresh)
     return
   end
   local before = page
+  local is_same = before
+    and before.id == fresh.id
+    and (before.status == "pending") == (fresh.status == "pending")
   page, vim.b[buf].crossagent_worktree = fresh, fresh.worktree
-  window.draw(buf, fresh, before)
+  rows = window.draw(buf, fresh, is_same and rows or nil)
   if before and before.later and not fresh.later and before.topic == fresh.topic then
     host.follow({ review = { cwd = fresh.worktree, topic = fresh.topic } }) -- the next round is followed again
   end
@@ -168,12 +117,23 @@ end
 local function create()
   local created = require("crossagent.scratch_buffer").create("review")
   findings.shown_in[created] = on_lines
-  for _, key in ipairs(KEYS) do
-    local options = { buffer = created, nowait = true, desc = key.help }
-    vim.keymap.set(key.visual and { "n", "x" } or "n", key[1], key[3], options)
-  end
+  review_keys.map(created)
   local group = api.nvim_create_augroup("crossagent.review", {})
   api.nvim_create_autocmd("QuitPre", { group = group, callback = close_if_left_alone })
+  api.nvim_create_autocmd("WinResized", {
+    group = group,
+    callback = function()
+      if page and vim.list_contains(vim.v.event.windows or {}, vim.fn.bufwinid(created)) then
+        rows = window.draw(created, page, rows)
+      end
+    end,
+  })
+  api.nvim_create_autocmd({ "WinEnter", "WinLeave" }, {
+    buffer = created,
+    callback = function(event)
+      vim.wo[0][0].cursorline = event.event == "WinEnter"
+    end,
+  })
   api.nvim_create_autocmd("BufWipeout", {
     buffer = created,
     callback = function()

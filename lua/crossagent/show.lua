@@ -7,30 +7,35 @@ local api = vim.api
 
 local M = {}
 
+local WIDTH = 90
+
 local refresh = function() end
 
---- A popup about a finding: at its lines if the current window has them, and known to the commands.
+--- A popup about a finding: at its lines, and known to the commands.
 ---@param finding crossagent.Finding
 ---@param shown { title: crossagent.Line, rows: crossagent.Row[] }
 ---@param own_keys crossagent.Key[]
 ---@return crossagent.Popup
 function M.popup(finding, shown, own_keys)
-  local first, last = findings.anchors:range(api.nvim_get_current_buf(), finding.id)
-  local tabstop = vim.bo.tabstop
+  if findings.is_list() then
+    findings.go_to(finding, true)
+  end
   local popup = require("crossagent.popup").open({
     title = function()
       return shown.title
     end,
-    beside = first and { first, last },
-    wrap = true,
+    beside = findings.on_screen(finding),
+    width = WIDTH,
     keys = own_keys,
-    render = function()
-      return vim.tbl_map(function(row)
-        return row.line
-      end, shown.rows)
+    render = function(width)
+      local lines = {}
+      for _, row in ipairs(shown.rows) do
+        vim.list_extend(lines, require("crossagent.text").flow(row.line, width))
+      end
+      return lines
     end,
   })
-  vim.bo[popup.buf].tabstop, vim.b[popup.buf].crossagent_worktree = tabstop, finding.worktree
+  vim.b[popup.buf].crossagent_worktree = finding.worktree
   findings.shown_in[popup.buf] = function()
     return { finding }
   end
@@ -40,7 +45,6 @@ function M.popup(finding, shown, own_keys)
       findings.shown_in[popup.buf] = nil
     end,
   })
-  popup:draw()
   return popup
 end
 
@@ -91,7 +95,7 @@ function M.open(finding)
         popup:draw()
         if has_news and popup:is_open() then
           api.nvim_win_call(popup.win, function()
-            vim.cmd("keepjumps normal! G$zb0")
+            vim.cmd("keepjumps normal! Gzb")
           end)
         end
       end, function()

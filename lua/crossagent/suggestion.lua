@@ -69,7 +69,7 @@ function M.apply_to(finding, at_once)
   end
   local win, targets, arguments = api.nvim_get_current_win(), load(finding)
   local function apply(changes)
-    if findings.shown_in[api.nvim_get_current_buf()] or vim.bo.buftype == "quickfix" then
+    if findings.is_list() then
       findings.go_to(finding, true)
     end
     replace(finding, targets, changes)

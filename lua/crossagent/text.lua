@@ -11,6 +11,9 @@ local cells = vim.api.nvim_strwidth
 ---@return string
 local function head(text, width)
   local count = math.max(width, 1)
+  if not text:sub(1, count + 1):find("[^ -~]") then
+    return text:sub(1, count)
+  end
   local start = vim.fn.strcharpart(text:sub(1, 16 * count), 0, count, true)
   while count > 1 and cells(start) > width do
     count = math.max(1, count - math.ceil((cells(start) - width) / 2))
@@ -40,15 +43,63 @@ end
 ---@return string[]
 function M.wrap(text, width)
   local lines = {}
-  for rest in vim.gsplit(text:gsub("\t", "    "), "\n", { plain = true }) do
-    repeat
-      local line = head(rest, width)
-      if #line < #rest and rest:sub(#line + 1, #line + 1) ~= " " then
-        line = line:match("^(.*%S) ") or line
-      end
-      table.insert(lines, line)
-      rest = rest:sub(rest:find("[^ ]", #line + 1) or #rest + 1)
-    until rest == ""
+  for paragraph in vim.gsplit(text, "\n", { plain = true }) do
+    for _, line in ipairs(M.flow({ { paragraph } }, width)) do
+      table.insert(lines, line[1][1] .. (line[2] and line[2][1] or ""))
+    end
+  end
+  return lines
+end
+
+--- What a wrapped line goes on under: the indentation, a list's mark as spaces, and a quotation's bar.
+---@param plain string
+---@return string
+local function hanging(plain)
+  local mark = vim.fn.matchstr(plain, [[^\%( \|│\)*\%([-+•·▸!●] \|\d\+\. \)\= *]])
+  return vim.fn.substitute(mark, "[^│]", " ", "g")
+end
+
+--- The pieces of a line between two of its bytes.
+---@param line crossagent.Line
+---@param first integer
+---@param last integer
+---@return crossagent.Line
+local function slice(line, first, last)
+  local pieces, offset = {}, 0
+  for _, piece in ipairs(line) do
+    if offset < last and first <= offset + #piece[1] then
+      table.insert(pieces, { piece[1]:sub(math.max(1, first - offset), last - offset), piece[2] })
+    end
+    offset = offset + #piece[1]
+  end
+  return pieces
+end
+
+--- Breaks a highlighted line at spaces. Neovim's own wrapping would also break inside `a.py` or `19.99`.
+---@param line crossagent.Line
+---@param width integer
+---@return crossagent.Line[]
+function M.flow(line, width)
+  local plain = ""
+  line = vim.tbl_map(function(piece)
+    local words = piece[1]:gsub("\t", "    ")
+    plain = plain .. words
+    return { words, piece[2] }
+  end, line)
+  if cells(plain) <= width then
+    return { line }
+  end
+  local indent = head(hanging(plain), math.floor(width / 2))
+  local lines, first = {}, 1
+  while first do
+    local room = first == 1 and width or width - cells(indent)
+    local fitting = head(plain:sub(first, first + 16 * room), room)
+    local is_cut = plain:find("^[^ ]", first + #fitting) ~= nil
+    local words = is_cut and fitting:match("^(.*%S) ")
+    fitting = words and #words > #fitting / 2 and words or fitting
+    local pieces = slice(line, first, first + #fitting - 1)
+    table.insert(lines, first == 1 and pieces or { { indent, "CrossagentMuted" }, unpack(pieces) })
+    first = plain:find("[^ ]", first + #fitting)
   end
   return lines
 end

@@ -43,9 +43,10 @@ def version(request):
 
 @pytest.fixture
 def open_editor(rig, version):
+    """The review window opens only where a test wants it, which leaves the screen to the code."""
     with contextlib.ExitStack() as stack:
         yield lambda *files, **options: stack.enter_context(
-            Editor(rig, version=version, files=files, **options)
+            Editor(rig, version=version, files=files, **{"open_review": False} | options)
         )
 
 

@@ -14,6 +14,7 @@ from tests.rig import until
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 VERSIONS = ("0.10", "0.12")
+BLANK = (" ", 0)
 _numbers = itertools.count()
 
 # No provider and no manifest of remote plugins. The status line shows what `status()` says.
@@ -33,8 +34,14 @@ def executable(version):
 class Editor:
     """`plugin` goes on the runtime path. With None, Neovim has only the packages of the rig's home."""
 
-    def __init__(self, rig, plugin=CHECKOUT, version="0.12", files=(), size=(100, 30), cwd=None):
-        commands = [SETTINGS, *([f"lua vim.opt.rtp:prepend([[{plugin}]])"] if plugin else [])]
+    def __init__(
+        self, rig, plugin=CHECKOUT, version="0.12", files=(), size=(100, 30), cwd=None, open_review=True
+    ):
+        commands = [
+            SETTINGS,
+            *([] if open_review else ["lua vim.g.crossagent = { open_review = false }"]),
+            *([f"lua vim.opt.rtp:prepend([[{plugin}]])"] if plugin else []),
+        ]
         address = rig.root / f"nvim-{next(_numbers)}"
         argv = [executable(version), "--headless", "--listen", str(address)]
         argv += [part for command in commands for part in ("--cmd", command)]
@@ -45,7 +52,7 @@ class Editor:
         self._socket = socket.socket(socket.AF_UNIX)
         until(lambda: self._socket.connect_ex(str(address)) == 0)
         self._ids, self._responses = itertools.count(), queue.Queue()
-        self._grid, self._screen = [], ""
+        self._grid, self._screen, self._styles = [], "", {0: {}}
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
         self.request("nvim_ui_attach", *size, {"ext_linegrid": True})
@@ -67,6 +74,12 @@ class Editor:
 
     def screen(self):
         return self._screen
+
+    def cells(self):
+        """Each row's cells, as their text and the attributes of their highlight."""
+        self.request("nvim_command", "redraw")
+        self.lua("return 0")  # its answer follows what was drawn
+        return [[(text, self._styles[0] | self._styles[style]) for text, style in row] for row in self._grid]
 
     def shows(self, *texts, seconds=30):
         until(lambda: all(text in self.screen() for text in texts), seconds, self.screen)
@@ -107,20 +120,27 @@ class Editor:
 
     def _draw(self, event, *args):
         if event == "grid_resize":
-            self._grid = [[" "] * args[1] for _ in range(args[2])]
+            self._grid = [[BLANK] * args[1] for _ in range(args[2])]
         elif event == "grid_clear":
-            self._grid = [[" "] * len(row) for row in self._grid]
+            self._grid = [[BLANK] * len(row) for row in self._grid]
         elif event == "grid_line":
             _, row, column, cells, *_ = args
-            text = [cell[0] for cell in cells for _ in range(cell[2] if len(cell) > 2 else 1)]
-            self._grid[row][column : column + len(text)] = text
+            drawn, style = [], 0
+            for text, *rest in cells:
+                style = rest[0] if rest else style
+                drawn += [(text, style)] * (rest[1] if rest[1:] else 1)
+            self._grid[row][column : column + len(drawn)] = drawn
+        elif event == "hl_attr_define":
+            self._styles[args[0]] = args[1]
+        elif event == "default_colors_set":
+            self._styles[0] = {"foreground": args[0], "background": args[1]}
         elif event == "grid_scroll":
             _, top, bottom, left, right, by, _ = args
             old = [row[left:right] for row in self._grid]
             for row in range(max(top, top - by), min(bottom, bottom - by)):
                 self._grid[row][left:right] = old[row + by]
         elif event == "flush":
-            self._screen = "\n".join("".join(row).rstrip() for row in self._grid)
+            self._screen = "\n".join("".join(text for text, _ in row).rstrip() for row in self._grid)
 
     def __enter__(self):
         return self

@@ -1,4 +1,4 @@
-"""Paints what `tmux capture-pane -e` returns."""
+"""Paints what `tmux capture-pane -e` returns, or what a test's Neovim shows."""
 
 import io
 import re
@@ -35,6 +35,18 @@ def paint(capture, columns, rows):
                 draw.line((x, y + HEIGHT - 2, end, y + HEIGHT - 2), RULE)
             x = end
     return image
+
+
+def portrait(nvim):
+    def sequence(style):
+        codes = [code for name, code in (("bold", 1), ("underline", 4), ("reverse", 7)) if style.get(name)]
+        for code, name in ((38, "foreground"), (48, "background")):
+            codes += [code, 2, *style[name].to_bytes(3)]
+        return f"\x1b[0;{';'.join(map(str, codes))}m"
+
+    rows = nvim.cells()
+    capture = "\n".join("".join(sequence(style) + text for text, style in row) for row in rows)
+    return paint(capture, len(rows[0]), len(rows))
 
 
 def photograph(rig, window):

@@ -71,7 +71,7 @@ def test_a_fault_is_one_line_with_its_remedy(rig, open_editor):
     nvim = open_editor(size=(250, 20))
     for setup, message in {
         "virtual_text = 1": "`virtual_text` must be a boolean, not a number.",
-        "pyton = 'x'": "setup() has no option `pyton`. Use: python, virtual_text.",
+        "pyton = 'x'": "setup() has no option `pyton`. Use: open_review, python, virtual_text.",
         "python = '/no/python'": "No Python at /no/python. Set the `python` option",
         f"python = '{sys._base_executable}'": "No module named",
         f"python = '{shutil.which('false')}'": "The host keeps stopping (exit status 1). Run :checkhealth",

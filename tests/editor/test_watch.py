@@ -5,7 +5,7 @@ import pytest
 
 from crossagent import calling, pairing
 from crossagent.editor import asking
-from crossagent.editor.watch import Watch
+from crossagent.editor.watch import Aim, Watch
 from crossagent.pairing.discuss import Ask
 from crossagent.waiting import Wait
 from tests.rig import Rig, until
@@ -17,12 +17,15 @@ def test_a_selection_is_kept_only_while_it_has_an_open_finding(enter):
         caller, news = calling.as_human(enter(rig).repo), queue.Queue()
         pane, watch = pairing.peers.start(caller, "practice"), Watch(lambda *said: news.put(said))
 
+        known, aim = {}, Aim(folders=[str(rig.repo)])
+
         def findings():
             while (said := news.get(timeout=30))[0] != "findings":
-                continue
-            return said[1]
+                if said[0] == "changed_findings":
+                    known.update({each["key"]: each for each in said[1]})
+            return [known[key] for key in said[1]]
 
-        watch.follow(rig.repo, log=False, topic=None)
+        watch.follow(aim)
         assert findings() == []
         lines = {"line": 1, "end_line": 1, "text": "print(1)", "whole_lines": True, "unsaved": True}
         where = {"buffer": 7, "diagnostics": [], "around": {"first_line": 1, "text": "print(1)"}}
@@ -30,14 +33,15 @@ def test_a_selection_is_kept_only_while_it_has_an_open_finding(enter):
         until(lambda: pairing.peers.list_peers(calling.as_human(rig.repo)).peers)
         ask = Ask("Look.", pane=pane, selection=origin.selection)
         sent = pairing.discuss.discuss(calling.as_human(rig.repo), ask, Wait(0))
-        watch.expect(rig.repo, sent.id, origin)
+        watch.worktree(caller).expect(sent.id, origin)
+        watch.poke()
         kept = weakref.ref(origin)
         del origin
         [finding] = until(lambda: [each for each in findings() if each.get("buffer") == 7])
 
         for branch, count in (("other", 0), ("main", 1)):
             rig.run("git", "checkout", "-qB", branch)
-            watch.follow(rig.repo, log=False, topic=None)
+            watch.follow(aim)
             assert [each["buffer"] for each in findings()] == [7] * count
         pairing.findings.resolve_finding(caller, finding["id"], "dismissed")
         until(lambda: kept() is None)
