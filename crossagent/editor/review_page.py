@@ -50,10 +50,10 @@ def page(call: Call, spots: Spots, round_: Round | None, changed: Sequence[str])
     topic = call.store.topics.get(round_.topic)
     is_own = round_.driver == call.caller.key
     blocks = [
+        _escalation(review.escalation, worktree.is_own(call, review.escalation)) if review.escalation else [],
         _message("You" if is_own or not topic else topic.driver.label, round_.message),
         _cautions(review, changed),
         _verdicts(requests) if is_panel else [],
-        _escalation(review.escalation, worktree.is_own(call, review.escalation)) if review.escalation else [],
         *(_answer(call, request, is_panel) for request in requests),
     ]
     latest_step = len(spaced(blocks))
@@ -180,10 +180,8 @@ def _escalation(escalation: Escalation, is_own: bool) -> list[Row]:
         (":PairAccept", "You" if is_own else "Driver", escalation.driver, escalation.driver_cost),
         (":PairReject", "Peer", escalation.peer, escalation.peer_cost),
     ):
-        rows += [
-            row(piece(f"{command}  ", "Key"), piece(who, "Label")),
-            *indented(rows_of(position), piece("  ")),
-        ]
+        said = indented(rows_of(position), piece(f"{who}: ", "Label"), piece(""))
+        rows += indented(said, piece(f"{command}  ", "Key"), piece("  "))
         if cost != rules.NOT_STATED:
             rows.append(row(piece(f"  cost: {cost}", "Muted")))
     return [*rows, row(piece(":PairAnswer  ", "Key"), piece("in your own words"))]

@@ -34,7 +34,7 @@ def count(number: int, noun: str) -> str:
 def cost(answer: Answered) -> str:
     """The model, time, tokens and price of a review, as far as its agent told them."""
     facts, usage = [answer.model], answer.usage
-    if answer.seconds:
+    if answer.seconds and answer.seconds >= 1:
         facts.append("{}:{:02}".format(*divmod(round(answer.seconds), 60)))
     if usage and (tokens := (usage.input_tokens or 0) + (usage.output_tokens or 0)):
         facts.append(f"{tokens:,} tokens")

@@ -8,7 +8,7 @@ if vim.fn.exists(":PairDiscuss") == 0 then
   vim.cmd.runtime("plugin/crossagent.lua")
 end
 
-local with_practice = [[
+local with_practice = [=[
 # crossagent
 
 On the right is the practice peer. It is
@@ -22,11 +22,11 @@ both sides; then :PairAccept or :PairReject.
 Then add a print() line to a file, save, and:
 
   :PairDiscuss   has your changes reviewed
-  :PairFindings  lists findings; Enter jumps
-  :PairApply     takes the fix at the cursor
-  :PairLog       shows the conversation
+  :PairReview    goes to the review; there
+                 ]] finds a finding, a applies
+                 its fix, and g? lists the keys
 
-More: :help crossagent. To leave: :qa, Ctrl-C.]]
+More: :help crossagent. To leave: :qa, Ctrl-C.]=]
 
 local with_agent = [[
 # crossagent
@@ -41,8 +41,8 @@ With work of your own, saved:
 
   :PairDiscuss   has your changes reviewed,
                  or the lines you selected
-  :PairFindings  lists findings; Enter jumps
-  :PairLog       shows the conversation
+  :PairReview    goes to the review, where
+                 g? lists the keys
 
 No account? :PairStart practice
 

@@ -62,6 +62,7 @@ local function draw_cards(buf)
     local info = vim.fn.getwininfo(win)[1]
     width = math.max(MIN_WIDTH, math.min(width, info.width - info.textoff))
   end
+  local before = #api.nvim_buf_get_extmarks(buf, namespace, 0, -1, {})
   api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   for _, escalation in ipairs(anchors:within(buf)) do
     local _, last = anchors:range(buf, escalation.id)
@@ -69,6 +70,12 @@ local function draw_cards(buf)
       local lines = card.framed(escalation, width)
       heights[escalation] = #lines
       api.nvim_buf_set_extmark(buf, namespace, last - 1, 0, { virt_lines = lines, strict = false })
+    end
+  end
+  if #api.nvim_buf_get_extmarks(buf, namespace, 0, -1, {}) < before then
+    -- Neovim does not see that virtual lines have gone if the window's bottom had cut them off.
+    for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+      vim.wo[win][0].wrap = vim.wo[win].wrap -- setting it redraws the window
     end
   end
 end

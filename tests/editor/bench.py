@@ -8,20 +8,26 @@ from tests.editor.driver import CHECKOUT, VERSIONS, Editor, executable
 from tests.editor.scene import escalation
 from tests.rig import Held, Rig, review, until
 
-FINDINGS, FILE_LINES, REVIEW_LINES = 500, 5000, 5000
+FINDINGS, FILE_LINES, REVIEW_LINES = 5000, 10000, 5000
 
 # A scheduled callback runs only when a typed key could. CPU time leaves out other processes' turns.
-STALLS = """
+CPU = """
 local function cpu()
   local used = vim.uv.getrusage()
   return (used.utime.sec + used.stime.sec) * 1e3 + (used.utime.usec + used.stime.usec) / 1e3
 end
+"""
+STALLS = (
+    CPU
+    + """
 local last = cpu()
 _G.longest = 0
-vim.uv.new_timer():start(1, 1, vim.schedule_wrap(function()
+_G.stall_timer = vim.uv.new_timer()
+_G.stall_timer:start(1, 1, vim.schedule_wrap(function()
   _G.longest, last = math.max(_G.longest, cpu() - last), cpu()
 end))
 """
+)
 
 
 def start_up_ms(rig, version):
@@ -72,14 +78,45 @@ def idle_percent(nvim, seconds=20):
     return (sum(host.cpu_times()[:2]) - before) / seconds * 100
 
 
+def settle(nvim):
+    """Waits until Neovim has all but stopped working. Returns its CPU time in ms."""
+
+    def used():
+        return nvim.lua(f"{CPU} return cpu()")
+
+    before = None
+    while before is None or used() - before > 40:
+        before = used()
+        time.sleep(0.7)
+    return used()
+
+
+def edits_ms(nvim, repeats=10):
+    """All the CPU time that an edit causes in the buffer with the findings, drawing included."""
+    nvim.keys(":silent only<CR>")
+    for name, keys in (
+        ("a new line at the top", "ggOnew<Esc>"),
+        ("typing at a finding", "4001GAx<Esc>"),
+        ("deleting a finding's line", "6001Gdj"),
+    ):
+        before = settle(nvim)
+        for _ in range(repeats):
+            nvim.keys(keys)
+            time.sleep(0.3)
+        yield name, (settle(nvim) - before) / repeats
+
+
 def stalls_ms(nvim, peer):
-    findings = [f"- [warning] big.py:{10 * n + 1} Finding {n}." for n in range(FINDINGS)]
+    findings = [f"- [warning] big.py:{2 * n + 1} Finding {n}." for n in range(FINDINGS)]
     peer.model.will(review("ADJUST", "\n".join(["Some words of a long review."] * REVIEW_LINES + findings)))
     nvim.lua(STALLS)
     for name, keys, sign in (
         ("send, and a long reply", ":%PairDiscuss<CR>", "Finding 0."),
         ("an edit above the findings", ":0put ='new'<CR>", "  new"),
-        (":PairFindings", ":PairFindings<CR>", "big.py|2 warning|"),
+        (":PairReview", ":PairReview<CR>]]", "● warning"),
+        (":PairShow", "p", "hand over"),
+        (":PairDismiss", "d<CR>", "✗ dismissed"),
+        (":PairFindings", "q:PairFindings<CR>", "big.py|4 warning|"),
         (":PairPeers", ":cclose | PairPeers<CR>", "Worktree"),
         (":PairLog", "q:PairLog<CR>", f"Finding {FINDINGS - 1}."),
         (":PairDiscuss!", "q:%PairDiscuss!<CR>", "The driver is"),
@@ -87,8 +124,10 @@ def stalls_ms(nvim, peer):
         nvim.lua("_G.longest = 0")
         nvim.keys(keys)
         nvim.shows(sign, seconds=90)
-        time.sleep(0.7)  # the drawing that follows
+        settle(nvim)
         yield name, nvim.lua("return _G.longest")
+    nvim.lua("_G.stall_timer:stop()")
+    nvim.keys(":q!<CR>")
 
 
 def main():
@@ -96,7 +135,7 @@ def main():
         with Rig() as rig:
             print(f"Neovim {version}\n  added to start-up: {start_up_ms(rig, version):.2f} ms")
             peer = rig.start("claude")
-            with Editor(rig, version=version, files=["app.py"]) as nvim:
+            with Editor(rig, version=version, files=["app.py"], open_review=False) as nvim:
                 print(f"  escalation on screen, worst of 7: {escalation_ms(rig, nvim, peer):.0f} ms")
                 print(f"  the same in a new Neovim: {cold_escalation_ms(rig, version, nvim, peer):.0f} ms")
                 print(f"  idle host, an escalation open: {idle_percent(nvim):.2f}% of a core")
@@ -107,6 +146,8 @@ def main():
                 until(lambda: "value_0" in nvim.screen())
                 for name, longest in stalls_ms(nvim, peer):
                     print(f"  longest hold, {name}: {longest:.1f} ms")
+                for name, cost in edits_ms(nvim):
+                    print(f"  CPU time with {FINDINGS} findings, {name}: {cost:.1f} ms")
 
 
 if __name__ == "__main__":

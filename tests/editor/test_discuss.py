@@ -89,7 +89,9 @@ def test_without_a_range_the_diff_goes_and_a_reply_carries_the_change(rig, nvim,
     nvim.keys("<Esc>")
     for line, expected in {
         "PairDiscuss pane=": [f"pane={peer.pane}"],
-        "PairDiscuss panel=%9,": [f"panel=%9,{peer.pane}"],
+        "PairDiscuss panel=%9,%": [f"panel=%9,{peer.pane}"],
+        "PairDiscuss peer=cl": ["peer=claude"],
+        "PairDiscuss diff=v1..m": ["diff=v1..main"],
         "PairReply diff=m": ["diff=main"],
         "PairDiscuss topic=": ["topic=naming"],
         "PairDiscuss some words ": [],

@@ -7,7 +7,7 @@ pytestmark = [pytest.mark.agents, pytest.mark.slow]
 
 CARD = (
     "May we drop the email column?",
-    ":PairAccept  Driver  Drop it now.",
+    "Drop it now.",
     "cost    Old addresses are lost.",
     ":PairReject  Peer    Keep it for a release.",
     "cost    A second migration.",
@@ -27,7 +27,7 @@ def test_an_agents_escalation_shows_everywhere_and_the_decision_reaches_its_mode
     peer.model.will(escalation())
     [result] = driver.drive(Call("discuss", {"message": "Dropping a column.", "refs": ["app.py:11-13"]}))
     assert result["status"] == "needs_human"
-    first.shows(*CARD)
+    first.shows(*CARD, ":PairAccept  Driver  Drop")
     assert first.row("Your decision") == first.row("DROP COLUMN") + 1
     first.keys(" on<Esc>")
     first.shows("import sqlite3 # typing on")
@@ -122,7 +122,7 @@ def test_of_two_the_one_at_the_cursor_is_decided(rig, nvim, peer):
     peer.model.will(escalation())
     nvim.request("nvim_ui_try_resize", 100, 45)
     nvim.keys(f":12PairDiscuss pane={peer.pane}<CR>")
-    nvim.shows("│ Floats?", *CARD, "2 escalations", "needed at app.py:12")
+    nvim.shows("│ Floats?", *CARD, ":PairAccept  You     Drop", "2 escalations", "needed at app.py:12")
     nvim.keys("gg:PairReject<CR>")
     nvim.shows("Which one do you reject?")
     nvim.keys("<Esc>5G:PairReject<CR>")

@@ -25,6 +25,7 @@ def test_a_selection_is_kept_only_while_it_has_an_open_finding(enter):
                     known.update({each["key"]: each for each in said[1]})
             return [known[key] for key in said[1]]
 
+        rig.run("sh", "-c", "git switch -qc other && git commit -qm more --allow-empty && git switch -q main")
         watch.follow(aim)
         assert findings() == []
         lines = {"line": 1, "end_line": 1, "text": "print(1)", "whole_lines": True, "unsaved": True}
@@ -40,7 +41,7 @@ def test_a_selection_is_kept_only_while_it_has_an_open_finding(enter):
         [finding] = until(lambda: [each for each in findings() if each.get("buffer") == 7])
 
         for branch, count in (("other", 0), ("main", 1)):
-            rig.run("git", "checkout", "-qB", branch)
+            rig.run("git", "switch", "-q", branch)
             watch.follow(aim)
             assert [each["buffer"] for each in findings()] == [7] * count
         pairing.findings.resolve_finding(caller, finding["id"], "dismissed")
