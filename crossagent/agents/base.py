@@ -1,8 +1,8 @@
 """What crossagent needs to know about an agent. A module fills this in; see doc/agents.md."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from crossagent.agents.setting import Launch, Setting
@@ -34,6 +34,7 @@ class Reading:
     # Keys that change nothing that a person has, and after which the screen tells more.
     nudge: str = ""
     may_be_hint: bool = False  # the draft is only a placeholder if the nudge leaves this reading as it is
+    failure: Note | None = None  # a spent quota or a missing login, at which it waits or keeps trying
 
 
 IDLE = Reading("idle")
@@ -55,6 +56,11 @@ def blocked(by: str) -> Reading:
     return Reading("blocked", Note("blocked", by))
 
 
+def signed_out(asks: str) -> Reading:
+    """`asks` says what its screen asks for."""
+    return replace(DIALOG, failure=Note("signed_out", asks))
+
+
 def starting_or_unknown(process: Process, failed_test: str) -> Reading:
     """On a busy machine an agent loads for longer, and all that time it computes."""
     age = process.age()
@@ -64,6 +70,11 @@ def starting_or_unknown(process: Process, failed_test: str) -> Reading:
 
 def drafted(text: str) -> Reading:
     return Reading("draft", DRAFT.reason, text) if text.strip() else IDLE
+
+
+def only(conversations: Collection[str]) -> str | None:
+    """The one that there is. With none or several, there is doubt."""
+    return next(iter(conversations)) if len(conversations) == 1 else None
 
 
 INTERRUPTED = Note("interrupted")
@@ -117,6 +128,14 @@ class Agent(ABC):
         """Where it works."""
         return process.cwd
 
+    def driving_folder(self, process: Process, thread: str | None) -> Path | None:
+        """With `changes_worktree`: where the conversation that is calling a tool works now. None in doubt."""
+        return self.folder(process)
+
+    def loaded_rules(self, process: Process) -> Sequence[str]:
+        """The files of rules that it reads by itself where it works, from the top of its worktree."""
+        return self.rule_files
+
     def submit_key(self, process: Process) -> str:
         """What a terminal sends for the user's submit key. An error names a binding that we cannot press."""
         return ENTER
@@ -145,7 +164,10 @@ class Agent(ABC):
         return None
 
     def conversation(self, process: Process, screen: Screen | None) -> str | None:
-        """The one in which it is calling a tool now, named as `continues` takes it. None in doubt."""
+        """The one that it is in, named as `continues` takes it. None in doubt.
+
+        With no screen, it is calling one of our tools now. If that tells nothing, it is given the screen.
+        """
         return None
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
@@ -172,6 +194,7 @@ class Agent(ABC):
     def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
         """The user's own agent in this folder, less the power to write.
 
+        It has the profile's model and effort, and may run the checks that the profile allows.
         `scratch` is a private, empty folder for files that the agent needs. It may outlast the agent.
         """
         raise CrossagentError(f"crossagent knows no read-only mode of {self.title}. Start it yourself.")

@@ -58,8 +58,8 @@ def serve(http: Http, body: dict[str, Any], script: Script) -> None:
     else:
         step = script(ask) if ask.tools else Say('{"title": "Rig"}')
     if isinstance(step, Fail):
-        error = {"type": "api_error", "message": "scripted"}
-        return http.reply({"type": "error", "error": error}, step.status)
+        error = {"type": step.kind or "api_error", "message": step.message}
+        return http.reply({"type": "error", "error": error}, step.status, step.retry_after)
 
     def send(kind: str, **fields: Any) -> None:
         http.event({"type": kind, **fields}, kind)
@@ -91,7 +91,7 @@ def _tool(name: str, ask: Ask) -> str:
         return offered
     # The TUI takes input before its MCP servers are up; a call by full name waits for the server.
     pending = re.search(r"MCP servers are still connecting.*?:\\n([\w-]+)", json.dumps(ask.body["messages"]))
-    return f"mcp__{pending[1]}__{name}" if pending else name
+    return f"mcp__{pending[1]}__{name}" if pending and name.islower() else name
 
 
 def _blocks(content: str | list[dict[str, Any]]) -> list[dict[str, Any]]:

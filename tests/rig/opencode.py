@@ -14,7 +14,13 @@ def configure(rig, url: str, mcp: dict[str, list[str]]) -> dict[str, str]:
         "npm": "@ai-sdk/openai-compatible",
         "name": "Rig",
         "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
-        "models": {"scripted": {"name": "Scripted", "limit": {"context": 1_000_000, "output": 32_000}}},
+        "models": {
+            "scripted": {"name": "Scripted", "limit": {"context": 1_000_000, "output": 32_000}},
+            "priced": {
+                "cost": {"input": 1000, "output": 2000},
+                "variants": {"high": {"reasoningEffort": "high"}},
+            },
+        },
     }
     config = {
         "model": "rig/scripted",
@@ -37,7 +43,8 @@ def serve(http: Http, body: dict[str, Any], script: Script) -> None:
     ask = _ask(body)
     step = script(ask) if ask.tools else Say("Rig")
     if isinstance(step, Fail):
-        return http.reply({"error": {"type": "api_error", "message": "scripted"}}, step.status)
+        error = {"type": step.kind or "api_error", "message": step.message}
+        return http.reply({"error": error}, step.status, step.retry_after)
     head = {
         "id": f"chatcmpl-{uuid.uuid4().hex}",
         "object": "chat.completion.chunk",
