@@ -29,8 +29,10 @@ class Proposal:
     peers: Sequence[PeerAddress] = ()
     cap: int | None = None
     new_topic: bool = False
+    answers_findings: bool = False
+    diff: bool | str = False  # as the driver gave it
     round_kind: Kind | None = None
-    diff: bool | str = False
+    round_diff: bool | str = False
     refs: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     snapshot: Snapshot = field(default_factory=Snapshot)
@@ -59,8 +61,8 @@ class Proposal:
             cap=self.cap,
             message=self.message,
             task=None if self.task == topic.task else self.task,
-            kind=self.round_kind,
-            diff=self.diff,
+            kind=self.round_kind or topic.kind,
+            diff=self.round_diff,
             refs=self.refs,
             base=self.snapshot.base,
             target=self.snapshot.target,
