@@ -16,7 +16,7 @@ from crossagent.panes.processes import ancestors, own_process
 from crossagent.protocol.state import Caller, human_key
 from crossagent.store import open_store, store_folder
 from crossagent.transports.base import Transport
-from crossagent.transports.headless import Headless
+from crossagent.transports.headless.transport import Headless
 from crossagent.transports.terminal import Terminal
 from crossagent.transports.terminal.desk import Origin, TmuxDesk
 from crossagent.transports.terminal.discovery import recognise
