@@ -2,4 +2,8 @@
 
 from typing import Literal
 
-HeadlessNote = Literal["over_time"]
+NotStarted = Literal["would_not_start", "not_restricted", "not_offered", "not_resumed", "nothing_to_reset"]
+BrokenRun = Literal["over_time", "exited_early", "stopped_early", "runner_died", "not_understood"]
+OnRun = Literal["unrestricted", "worktree_changed"]
+
+HeadlessNote = NotStarted | BrokenRun | OnRun

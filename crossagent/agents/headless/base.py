@@ -1,0 +1,89 @@
+"""What crossagent needs in order to run an agent for one turn, with no pane."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from subprocess import Popen
+from typing import IO
+
+from crossagent.agents.jsonl import Json
+from crossagent.config import Profile
+from crossagent.protocol.notes import Note
+from crossagent.protocol.records import Usage
+from crossagent.protocol.turns import Turn
+
+# An agent would try these again for minutes.
+HOPELESS = ("out_of_quota", "signed_out")
+
+
+@dataclass(frozen=True)
+class Order:
+    """One turn."""
+
+    profile: Profile
+    folder: Path  # the top of the worktree
+    scratch: Path  # private and empty, and removed after the turn
+    prompt: str  # it starts with a fixed word, so no agent takes it for a command
+    resumes: str | None = None  # a conversation
+
+
+@dataclass(frozen=True)
+class Start:
+    argv: list[str]
+    env: dict[str, str] = field(default_factory=dict)
+    folder: Path | None = None  # where that is not the worktree
+    takes_prompt: bool = False  # as its standard input, which is otherwise a pipe
+
+
+class TurnFailed(Exception):
+    def __init__(self, why: Note) -> None:
+        self.why = why
+
+
+class ConversationLost(Exception):
+    """It cannot be resumed, and the prompt has not reached a model."""
+
+
+class Mode(ABC):
+    """A front calls `start`. The runner starts that command, and calls `converse` on its own instance."""
+
+    is_restricted = True  # it cannot write, except by way of an allowed check
+    ends_with_input = True  # it exits by itself once its standard input is closed
+    # Files in a worktree that may hold the user's own login. They count only while git does not track them.
+    local_files: tuple[str, ...] = ()
+
+    def __init__(self, order: Order, on_news: Callable[[Turn], None] = lambda _: None) -> None:
+        self.order, self.turn, self._on_news = order, Turn(), on_news
+
+    @abstractmethod
+    def start(self, untracked: list[Path]) -> Start:
+        """It starts no program, so that the caller's wait stays short. `untracked` is of `local_files`."""
+
+    @abstractmethod
+    def converse(self, agent: Popen[bytes]) -> None:
+        """Fills in `turn`, and returns at its end. Raises `EOFError` if the agent exits before that."""
+
+    def began(self, conversation: str) -> None:
+        self.turn.conversation = conversation
+        self._on_news(self.turn)
+
+    def did(self, activity: Note) -> None:
+        self.turn.activity.append(activity)
+        self._on_news(self.turn)
+
+    def used(self, usage: Usage) -> None:
+        self.turn.usage = usage.plus(self.turn.usage)
+
+
+def records(stream: IO[bytes] | None) -> Iterator[Json]:
+    """One JSON object a line. Other lines are passed over, and the end is an `EOFError`."""
+    for line in stream or ():
+        try:
+            record = json.loads(line)
+        except ValueError:
+            continue
+        if isinstance(record, dict):
+            yield record
+    raise EOFError

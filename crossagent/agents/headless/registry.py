@@ -1,0 +1,26 @@
+"""Which headless mode runs a peer. A mode is imported when it is needed, as a runner starts for each turn."""
+
+from pkgutil import resolve_name
+
+from crossagent.agents.headless.base import Mode
+from crossagent.config import Profile
+
+MODES = {
+    "claude": "crossagent.agents.claude.headless:HeadlessClaude",
+    "codex": "crossagent.agents.codex.headless:HeadlessCodex",
+    "gemini": "crossagent.agents.gemini.headless:HeadlessGemini",
+    "opencode": "crossagent.agents.opencode.headless:HeadlessOpenCode",
+}
+_ANY_COMMAND = "crossagent.agents.headless.command:AcpCommand"
+
+
+def program_of(profile: Profile) -> str | None:
+    """None for an agent that has no headless mode."""
+    if profile.command:
+        return profile.command[0]
+    return profile.agent if profile.agent in MODES else None
+
+
+def mode_of(profile: Profile) -> type[Mode]:
+    mode: type[Mode] = resolve_name(MODES[profile.agent] if profile.agent else _ANY_COMMAND)
+    return mode

@@ -1,0 +1,59 @@
+"""Talks to the `opencode serve` that was started for one turn."""
+
+import base64
+import json
+import os
+import re
+import threading
+from collections import deque
+from collections.abc import Iterator
+from http.client import HTTPConnection, HTTPResponse
+from subprocess import Popen
+from typing import Any
+
+from crossagent.agents.headless.base import TurnFailed
+from crossagent.agents.jsonl import Json
+from crossagent.protocol.notes import Note
+
+PASSWORD_VARIABLE = "OPENCODE_SERVER_PASSWORD"  # the runner has the agent's variables
+_LISTENING = re.compile(rb"listening on http://127\.0\.0\.1:(\d+)")
+
+
+class Refused(TurnFailed):
+    """OpenCode answered a request with an error."""
+
+
+class Server:
+    def __init__(self, agent: Popen[bytes]) -> None:
+        assert agent.stdout
+        if not (listening := next(filter(None, map(_LISTENING.search, agent.stdout)), None)):
+            raise EOFError
+        self._port = int(listening[1])
+        # A plugin may print, and must not block on a full pipe.
+        threading.Thread(target=deque, args=(agent.stdout, 0), daemon=True).start()
+
+    def ask(self, method: str, path: str, body: Json | None = None) -> Any:
+        with self._request(method, path, body) as response:
+            return json.loads(response.read() or "null")
+
+    def events(self) -> Iterator[Json]:
+        """All from this call on."""
+        events = _events(self._request("GET", "/event"))
+        next(events)  # it says that it is connected
+        return events
+
+    def _request(self, method: str, path: str, body: Json | None = None) -> HTTPResponse:
+        login = base64.b64encode(f"opencode:{os.environ[PASSWORD_VARIABLE]}".encode()).decode()
+        headers = {"authorization": f"Basic {login}", "content-type": "application/json"}
+        connection = HTTPConnection("127.0.0.1", self._port)
+        connection.request(method, path, json.dumps(body) if body else None, headers)
+        if (response := connection.getresponse()).status >= 400:
+            raise Refused(Note("would_not_start", response.read().decode(errors="replace")))
+        return response
+
+
+def _events(stream: HTTPResponse) -> Iterator[Json]:
+    for line in stream:
+        if line.startswith(b"data:") and line.endswith(b"\n"):
+            yield json.loads(line.removeprefix(b"data:"))
+    raise EOFError

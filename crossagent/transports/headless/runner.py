@@ -1,0 +1,39 @@
+"""The runner: detaches, starts the agent, and only then imports the rest. It runs in its run's folder."""
+
+import contextlib
+import gc
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+JOB, PROMPT, EVENTS, ERRORS = "job.json", "prompt", "events.jsonl", "errors"
+
+
+def main() -> None:
+    job = json.loads(Path(JOB).read_bytes())
+    # From here on the prompt counts as sent. A runner that dies before this line is simply started again.
+    events = Path(EVENTS).open("xb", buffering=0)  # noqa: SIM115
+    if os.fork():
+        os._exit(0)
+    agent: subprocess.Popen[bytes] | OSError
+    try:
+        agent = _start_agent(job)
+    except OSError as error:
+        agent = error
+    gc.disable()  # it would slow the imports by a tenth
+    from crossagent.transports.headless.supervision import supervise
+
+    gc.enable()
+    supervise(job, agent, events)
+    os._exit(0)  # without waiting for the thread that talked to the agent
+
+
+def _start_agent(job: dict[str, Any]) -> subprocess.Popen[bytes]:
+    with Path(PROMPT).open("rb") if job["takes_prompt"] else contextlib.nullcontext(subprocess.PIPE) as feed:
+        return subprocess.Popen(job["argv"], cwd=job["cwd"], stdin=feed, stdout=subprocess.PIPE)
+
+
+if __name__ == "__main__":
+    main()
