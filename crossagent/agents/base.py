@@ -84,6 +84,8 @@ class Paste:
 
     text: str
     files: dict[Path, str] = field(default_factory=dict)
+    leading: Sequence[str] = ()  # pasted one by one before the text, for an agent that limits a paste's size
+    after_each: str = ""  # a harmless key, for an agent that would join pastes which arrive together
 
 
 class Agent(ABC):

@@ -41,6 +41,7 @@ _SIGHT = (
 _GONE = re.compile("no (server|such|current)|error connecting|can't find|(server|has) exited|-permit-")
 _DENIED = re.compile("Operation not permitted|Permission denied|access not allowed")
 _PANES_PER_CALL = 25  # tmux refuses a command line over 16 KB
+_SHORT = 120
 
 
 class TmuxGone(Unreachable):
@@ -74,12 +75,13 @@ class Sight:
 class Tmux:
     socket: str
 
-    def run(self, *args: str, stdin: str = "") -> str:
+    def run(self, *args: str, stdin: str = "", files: Sequence[int] = ()) -> str:
         try:
             with _readable(stdin) as source:
                 done = subprocess.run(
                     ["tmux", "-u", "-S", self.socket, *args],
                     stdin=source,
+                    pass_fds=files,
                     capture_output=True,
                     timeout=TIMEOUT_SECONDS,
                     check=False,
@@ -131,25 +133,23 @@ class Tmux:
     def scrollback(self, pane: str, lines: int) -> str:
         return self.run("capture-pane", "-pJt", pane, "-S", str(-lines))
 
-    def paste(self, seen: Sight, claim: str, texts: Sequence[str]) -> bool:
-        """Paste each text in brackets, so that the program takes it as text and not as keys."""
-        return self._paste(seen, claim, texts, "-dpr")
+    def paste(self, seen: Sight, claim: str, texts: Sequence[str], after_each: str = "") -> bool:
+        """Paste each text in brackets, so that the program takes it as text. `after_each` is a key."""
+        return self._paste(seen, claim, texts, "-dpr", after_each)
 
     def press(self, seen: Sight, claim: str, keys: str) -> bool:
         """Write these bytes as a keyboard would, and to this pane alone."""
         if keys == ENTER:  # a pasted newline arrives as Enter, and never reaches synchronised panes
             return self._paste(seen, claim, ["\n"], "-d")
-        # Any other key goes by send-keys, as tmux 3.7 escapes control characters in a paste.
-        pane = seen.pane.id
-        sent = [("send-keys", "-Ht", pane, *keys.encode().hex(" ").split())]
-        if seen.synchronised:
-            alone = ("set-option", "-pt", pane, "synchronize-panes", "off")
-            sent = [alone, *sent, ("set-option", "-put", pane, "synchronize-panes")]
-        return self._if_unchanged(seen, claim, sent)
+        return self._if_unchanged(seen, claim, _alone(seen, [_keys(seen, keys)]))
 
-    def _paste(self, seen: Sight, claim: str, texts: Sequence[str], flags: str) -> bool:
+    def _paste(self, seen: Sight, claim: str, texts: Sequence[str], flags: str, after_each: str = "") -> bool:
         buffers = {f"crossagent-{secrets.token_hex(4)}": text for text in texts}
-        pastes = [("paste-buffer", flags, "-b", name, "-t", seen.pane.id) for name in buffers]
+        pastes: list[Sequence[str]] = [
+            ("paste-buffer", flags, "-b", name, "-t", seen.pane.id) for name in buffers
+        ]
+        if after_each:
+            pastes = _alone(seen, [step for paste in pastes for step in (paste, _keys(seen, after_each))])
         return self._if_unchanged(seen, claim, pastes, buffers)
 
     def _if_unchanged(
@@ -166,11 +166,7 @@ class Tmux:
         then = _in_format(f"{pane.server} {pane.pid} {pane.claim} {seen.command}")
         cursor = f"{seen.screen.cursor_x}x{seen.screen.cursor_y}"  # a dialog that opens moves it
         has_changed = f"#{{!=:{now} #{{cursor_x}}x#{{cursor_y}},{then} {cursor}}}"
-        # Only the last text can come on standard input; the others are short, and our own.
-        fill = [("set-buffer", "-b", name, "--", text) for name, text in texts[: -1 if buffers else None]]
         commands = _in_a_row(
-            *([("load-buffer", "-b", texts[-1][0], "-")] if buffers else []),
-            *fill,
             (
                 "if-shell",
                 "-Ft",
@@ -183,8 +179,20 @@ class Tmux:
             ("copy-mode", "-qt", pane.id),  # in copy mode a paste loses its brackets
             *keys,
         )
-        with contextlib.suppress(TmuxGone):
-            self.run(*commands, stdin=texts[-1][1] if buffers else "")
+        with contextlib.suppress(TmuxGone), contextlib.ExitStack() as stack:
+            # Only the last text can come on standard input, and only a short one as an argument.
+            others = texts[: -1 if buffers else None]
+            files = {
+                name: stack.enter_context(_readable(text)) for name, text in others if len(text) > _SHORT
+            }
+            fill: list[Sequence[str]] = [
+                ("load-buffer", "-b", name, f"/dev/fd/{fd}") for name, fd in files.items()
+            ]
+            fill += [("set-buffer", "-b", name, "--", text) for name, text in others if name not in files]
+            fill += [("load-buffer", "-b", texts[-1][0], "-")] if buffers else []
+            self.run(
+                *_in_a_row(*fill), *commands, stdin=texts[-1][1] if buffers else "", files=[*files.values()]
+            )
             return True
         return False
 
@@ -220,6 +228,19 @@ def _readable(text: str) -> Iterator[int]:
             except OSError as error:
                 raise CrossagentError(f"Cannot write a temporary file: {error}. Free some space.") from error
         yield source
+
+
+def _keys(seen: Sight, keys: str) -> Sequence[str]:
+    """By send-keys, as tmux 3.7 escapes control characters in a paste."""
+    return ("send-keys", "-Ht", seen.pane.id, *keys.encode().hex(" ").split())
+
+
+def _alone(seen: Sight, commands: list[Sequence[str]]) -> list[Sequence[str]]:
+    """Takes the pane out of a synchronised set while these run."""
+    if not seen.synchronised:
+        return commands
+    leave = ("set-option", "-pt", seen.pane.id, "synchronize-panes", "off")
+    return [leave, *commands, ("set-option", "-put", seen.pane.id, "synchronize-panes")]
 
 
 def _in_a_row(*commands: Sequence[str]) -> list[str]:
