@@ -6,12 +6,15 @@ from crossagent.agents.base import Agent
 from crossagent.agents.claude import Claude
 from crossagent.agents.codex import Codex
 from crossagent.agents.configured import Configured
+from crossagent.agents.copilot import Copilot
 from crossagent.agents.gemini import Gemini
 from crossagent.agents.opencode import OpenCode
 from crossagent.agents.practice import Practice
 from crossagent.config import Config
 
-AGENTS: dict[str, Agent] = {agent.name: agent for agent in (Claude(), Codex(), Gemini(), OpenCode())}
+AGENTS: dict[str, Agent] = {
+    agent.name: agent for agent in (Claude(), Codex(), Gemini(), OpenCode(), Copilot())
+}
 
 
 def installed_agents() -> list[str]:

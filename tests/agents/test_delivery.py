@@ -23,14 +23,19 @@ NEEDS_PERMISSION = {
     ),
     "gemini": Call("shell", {"command": "touch allowed.txt"}),
     "opencode": Call("read", {"filePath": "/etc/passwd"}),
+    "copilot": Call("shell", {"command": "touch allowed.txt"}),
 }
 _OPTIONS = [{"label": label, "description": "A way."} for label in ("Left", "Right")]
 _QUESTION = {"question": "Which way?", "header": "Way", "options": _OPTIONS}
+_FIELD = {"type": "string", "default": "Left"}
 ASKS_A_QUESTION = {
     "claude": Call("AskUserQuestion", {"questions": [_QUESTION | {"multiSelect": False}]}),
     "codex": Call("request_user_input", {"questions": [_QUESTION | {"id": "way"}]}),
     "gemini": Call("ask_user", {"questions": [_QUESTION | {"type": "choice"}]}),
     "opencode": Call("question", {"questions": [_QUESTION]}),
+    "copilot": Call(
+        "ask_user", {"message": "Which way?", "requestedSchema": {"properties": {"way": _FIELD}}}
+    ),
 }
 
 
@@ -152,7 +157,10 @@ def test_code_reaches_the_model_unchanged(human, peer, size):
     (human.rig.repo / "new file.py").write_bytes("".join(f"{line}\r\n" for line in lines).encode())
     assert human.discuss(diff=True, seconds=200).warnings == []
     [ask] = peer.model.asks
-    got = re.findall(r"^(?:\d+\t)?\+((?:\tvalue|@decorator|    step).*)$", ask.text, re.MULTILINE)
+    got = re.findall(r"^(?:\d+\t)?\+((?:\s+value|@decorator|    step).*)$", ask.text, re.MULTILINE)
+    if peer.name == "copilot":  # it takes no tabs
+        lines = [line.replace("\t", "    ") for line in lines]
+        assert re.search(r"These files use tabs:\n- .*new file\.py.*\n(?!- )", ask.text)
     assert (got, ask.text.count("the file uses CRLF")) == (lines, 1)
     assert not list(human.rig.home.rglob("crossagent-????????????*"))
     assert pairing.brief.brief(human.caller, peer.pane, True, Wait()).briefed  # later tests stay quick
@@ -164,7 +172,7 @@ def test_an_answer_given_without_the_attached_file_is_dropped_for_one_to_a_paste
         pasting.remove_files(map(str, paste.files))
         return paste
 
-    if peer.name == "codex":
+    if peer.name in ("codex", "copilot"):
         pytest.skip("It is given no files.")
     pack = pasting.pack
     monkeypatch.setattr(pasting, "pack", pack_and_lose_the_files)
@@ -233,7 +241,7 @@ def test_codex_is_not_asked_again_while_its_daemon_has_stalled(rig):
     assert (answer.rationale, answer.warnings, len(human.peer.model.asks)) == ("The real answer.", [], 2)
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "copilot"])
 def test_a_trust_dialog_gets_no_key_until_a_person_has_answered(rig, name):
     stranger = rig.root / "stranger"
     rig.run("git", "clone", "-q", str(rig.repo), str(stranger))

@@ -85,6 +85,7 @@ def test_a_wrapped_peer_in_a_subfolder_of_a_linked_worktree_with_its_own_config_
         "codex": f"CODEX_HOME={moved}/.codex",
         "gemini": f"GEMINI_CLI_HOME={moved}",
         "opencode": f"XDG_DATA_HOME={moved}/data",
+        "copilot": f"COPILOT_HOME={moved}/.copilot",
     }[agent]
     wrapper = rig.root / "my-assistant"
     wrapper.write_text(f"#!/bin/sh\n{variable} {agent}\necho bye\n")

@@ -8,7 +8,11 @@ from tests.rig.human import Human
 pytestmark = pytest.mark.agents
 
 PATCH = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: by-tool.txt\n+x\n*** End Patch\nEOF"
-MAY_WRITE = {"claude": ("--allowedTools", "Bash,Write"), "gemini": ("--yolo",)}
+MAY_WRITE = {
+    "claude": ("--allowedTools", "Bash,Write"),
+    "gemini": ("--yolo",),
+    "copilot": ("--allow-all-tools",),
+}
 
 
 def writes(agent, repo):
@@ -18,6 +22,7 @@ def writes(agent, repo):
         "codex": Call("shell", {"command": PATCH}),
         "gemini": Call("write_file", {"file_path": path, "content": "x"}),
         "opencode": Call("write", {"filePath": path, "content": "x"}),
+        "copilot": Call("create", {"path": path, "file_text": "x"}),
     }
     return by_tool[agent], Call("shell", {"command": "echo x > by-shell.txt", "description": "write"})
 

@@ -120,6 +120,7 @@ def test_a_turn_that_ends_while_its_background_task_runs_is_waited_for(human, pe
             "task",
             {"description": "tests", "prompt": "Test it.", "subagent_type": "general", "background": True},
         ),
+        "copilot": Call("shell", {"command": command, "mode": "async"}),
     }[peer.name]
 
     def script(ask):

@@ -7,6 +7,6 @@ from tests.rig.core import SERVE, Rig, until
 from tests.rig.model import Held, review
 from tests.rig.wire import Ask, Call, Fail, Say
 
-AGENTS = ("claude", "codex", "gemini", "opencode")
+AGENTS = ("claude", "codex", "gemini", "opencode", "copilot")
 
 __all__ = ["AGENTS", "SERVE", "Ask", "Call", "Fail", "Held", "Rig", "Say", "review", "until"]

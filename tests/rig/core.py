@@ -67,7 +67,7 @@ class Actor:
         self.keys("Enter")
 
     def interrupt(self):
-        self.keys("Escape")
+        self.keys("C-c" if self.name == "copilot" else "Escape")
         if self.name == "opencode":
             self.shows("again to interrupt")
             self.keys("Escape")

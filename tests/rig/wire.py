@@ -65,6 +65,7 @@ def reading(agent: str, path: Any) -> Call:
         "codex": Call("shell", {"command": f"cat {path}"}),
         "gemini": Call("read_file", {"file_path": str(path)}),
         "opencode": Call("read", {"filePath": str(path)}),
+        "copilot": Call("view", {"path": str(path)}),
     }[agent]
 
 

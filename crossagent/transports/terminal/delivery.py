@@ -141,13 +141,14 @@ class Delivery:
             paste = prompt and pasting.pack(peer, prompt, request.progress.get("inline", False))
         except CrossagentError as error:
             return Note("text", str(error))
-        # Pasted apart, the heading stays in sight when the agent folds the rest.
-        texts = [f"{prompt.heading} ", paste.text] if prompt and paste else [peer.agent.reset_command or ""]
+        texts, after_each = [peer.agent.reset_command or ""], ""
+        if prompt and paste:  # pasted apart, the heading stays in sight when the agent folds the rest
+            texts, after_each = [f"{prompt.heading} ", *paste.leading, paste.text], paste.after_each
         progress["files"] = [*map(str, paste.files)] if paste else []
         if not store_first(progress):
             if not self._store.requests.if_unfinished(request.id):
                 pasting.remove_files(progress["files"])
-        elif seen.tmux.paste(seen.sight, new_claim(self._store, request, 0), texts):
+        elif seen.tmux.paste(seen.sight, new_claim(self._store, request, 0), texts, after_each):
             self._submit(request, key)
         return None
 

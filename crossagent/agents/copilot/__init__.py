@@ -1,0 +1,71 @@
+"""GitHub Copilot CLI. Its transcript ends each step alike, so the screen must agree that a turn is over."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader
+from crossagent.agents.copilot import pastes, read_only, sessions, settings
+from crossagent.agents.copilot.screen import read_screen
+from crossagent.agents.copilot.transcript import CopilotReader
+from crossagent.agents.jsonl import sizes
+from crossagent.agents.setting import Launch, Setting
+from crossagent.config import Profile
+from crossagent.panes.processes import Process
+from crossagent.panes.screen import Screen
+from crossagent.protocol.prompts import Prompt
+
+
+class Copilot(Agent):
+    name = command = sessions.PROGRAM
+    title = "GitHub Copilot CLI"
+    tested_version = oldest_version = "1.0.102"
+    reset_command = "/clear"
+    rule_files = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+    client_name = "copilot-cli"
+    wait_seconds = 160  # a call times out at 180 s
+    exact_end = False
+    changes_worktree = True
+    compaction_sign = b'"type":"session.compaction_complete"'
+    without_input = ("-p", "--prompt", "--acp", "--server", "--headless", "login", "mcp", "update")
+    session_variables = (
+        "COPILOT_CLI",
+        "COPILOT_AGENT_SESSION_ID",
+        "COPILOT_LOADER_PID",
+        "COPILOT_CLI_BINARY_VERSION",
+        "COPILOT_CLI_RESOLVED_DIST_DIR",
+    )
+
+    def folder(self, process: Process) -> Path | None:
+        """`/cwd` and `/worktree` move a session, and leave the process where it was."""
+        latest = max(sessions.open_in(process), key=sessions.Session.used_at, default=None)
+        return (latest and latest.folder) or process.cwd
+
+    def read_screen(self, process: Process, screen: Screen) -> Reading:
+        return read_screen(process, screen)
+
+    def pack(self, process: Process, prompt: Prompt) -> Paste:
+        return pastes.pack(prompt, self.folder(process) or Path())
+
+    def mark(self, process: Process) -> Mark:
+        return sizes(session.events for session in sessions.open_in(process))
+
+    def follow(self, process: Process, nonce: str, mark: Mark) -> TranscriptReader:
+        return CopilotReader(process, nonce, mark)
+
+    def conversation(self, process: Process, screen: Screen | None) -> str | None:
+        shown = sessions.shown(process, screen.title if screen else None)
+        return shown.id if shown else None
+
+    def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
+        return self.conversation(process, screen) == conversation
+
+    def settings(self, serve: list[str]) -> Sequence[Setting]:
+        """It keeps approvals only for one repository at a time, so `setup` has none to give."""
+        path, server = settings.servers_file(), ("mcpServers", "crossagent")
+        return [Setting(path, (*server, "command"), serve[0]), Setting(path, (*server, "args"), [*serve[1:]])]
+
+    def obstacles(self, folder: Path) -> list[str]:
+        return settings.obstacles()
+
+    def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
+        return read_only.launch(profile)

@@ -1,0 +1,74 @@
+"""Reads Copilot CLI's screen.
+
+The input looks the same at rest and at work, and a dialog may have a field like it. The row of hints below
+it tells which.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from crossagent.agents import base
+from crossagent.agents.base import Reading
+from crossagent.panes.processes import Process
+from crossagent.panes.screen import Screen
+
+_MARGIN = 2  # "┃ " on each row where the terminal has told its colours; else "❯ " on the first
+_TOP, _BOTTOM = ("╻▄▄", "───"), ("╹▀▀", "───")
+_BESIDE_SIDEBAR = re.compile(r"[^│]+│(╻▄▄|───)")
+_PART = r"(?:^|· )"  # where one of the hints begins
+_ACTIVITY = re.compile(rf"{_PART}[○◎●◉∙] (.*)")
+_TAKES_A_PROMPT = re.compile(
+    rf"{_PART}(?:(?i:interactive|plan|autopilot)\b|/ commands|@ files|/help|← use|ctrl\+c / right-click)"
+)
+_SHELL_MODE = re.compile(rf"{_PART}(?i:shell)\b")
+_OTHER_KEYS = re.compile(r"→ focus|any key close|^/ commands · (?:q manage|ctrl\+e)")
+_DIALOG = re.compile(r"❯ +\d+\. |\b(?i:esc) (?:to )?(?:cancel|close|decline|exit|back)|enter (?:to )?select")
+_ARGUMENT_HINT = re.compile(r"^(/[\w-]+) \[[^][]*\]$")
+_SEARCHING = base.blocked("its history search is open, which a person must leave")
+_NOT_IN_INPUT = base.blocked("its input does not have the keys, which a person must give back")
+
+
+@dataclass(frozen=True)
+class _Input:
+    rows: list[str]
+    hints: str
+    cursor_x: int
+
+
+def read_screen(process: Process, screen: Screen) -> Reading:
+    box = _input_at_cursor(screen)
+    if box and box.rows[0].startswith("(reverse-i-search)"):
+        return _SEARCHING
+    if not box or not box.rows[0].startswith(("┃", "❯", "!", " ")):
+        return _without_input(process, screen, "no input box around the cursor")
+    activity = _ACTIVITY.search(box.hints)
+    if activity and activity[1].startswith("Loading"):
+        return base.STARTING
+    if activity and not activity[1].startswith("Waiting for background"):  # it then takes a prompt as ever
+        return base.BUSY
+    if _SHELL_MODE.search(box.hints) or box.rows[0].startswith("!"):
+        return base.SHELL_MODE
+    if _OTHER_KEYS.search(box.hints):
+        return _NOT_IN_INPUT
+    if not activity and not _TAKES_A_PROMPT.search(box.hints):
+        return _without_input(process, screen, "no known hints below the input box")
+    text = "\n".join(row[_MARGIN:] for row in box.rows)
+    if text or box.cursor_x != _MARGIN or "@ files" in box.hints:
+        return replace(base.DRAFT, draft=_ARGUMENT_HINT.sub(r"\1", text))
+    return base.IDLE
+
+
+def _without_input(process: Process, screen: Screen, failed_test: str) -> Reading:
+    return base.DIALOG if _DIALOG.search(screen.text) else base.starting_or_unknown(process, failed_test)
+
+
+def _input_at_cursor(screen: Screen) -> _Input | None:
+    """The cursor stays in the input when the pane loses the focus, though hidden."""
+    rows, y, left = screen.rows, screen.cursor_y, 0
+    if beside := next(filter(None, map(_BESIDE_SIDEBAR.match, reversed(rows[:y]))), None):
+        rows, left = [row.partition("│")[2] for row in rows], beside.start(1)
+    top = next((n for n in reversed(range(y)) if rows[n].startswith(_TOP)), None)
+    bottom = next((n for n in range(y + 1, len(rows) - 1) if rows[n].startswith(_BOTTOM)), None)
+    if top is None or bottom is None:
+        return None
+    return _Input(rows[top + 1 : bottom], rows[bottom + 1].strip(), screen.cursor_x - left)

@@ -1,0 +1,127 @@
+"""Copilot CLI's transcripts: `session-state/ID/events.jsonl` in its folder."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from crossagent.agents import base
+from crossagent.agents.activity import activity_of
+from crossagent.agents.api_errors import failure_of
+from crossagent.agents.base import Mark
+from crossagent.agents.copilot import sessions
+from crossagent.agents.jsonl import Json, JsonlReader
+from crossagent.agents.shell import written_by
+from crossagent.panes.processes import Process
+from crossagent.protocol.records import Usage
+from crossagent.protocol.reply import has_verdict
+from crossagent.protocol.turns import Turn
+
+# How a tool's result begins or ends when its work goes on.
+_IN_BACKGROUND = re.compile(
+    r"<command started in background with shellId: (?P<started>[^>]+)>"
+    r"|<command with shellId: (?P<slow>\S+) is still running"
+    r"|^Agent started in background with agent_id: (?P<agent>[\w-]+)"
+)
+_SHELL_ENDED = re.compile(r"<(?:command with )?(?:shellId|id): (\S+) (?:completed|stopped)")
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
+
+
+class CopilotReader(JsonlReader):
+    def __init__(self, process: Process, nonce: str, mark: Mark) -> None:
+        super().__init__(nonce, mark)
+        self._process, self._marked = process, [*map(Path, mark)]
+        self._folder: Path | None = None
+        self._calls: dict[str, Json] = {}
+        self._is_last_step = False
+        self._is_ours = True  # whether the model now works on our prompt, or on a person's later one
+        self._at_rest = False  # the same as `Turn.ended`, but of whoever's turn it is
+
+    def candidates(self) -> Iterable[Path]:
+        return {*self._marked, *(session.events for session in sessions.open_in(self._process))}
+
+    def begins(self, record: Json, path: Path) -> str | None:
+        if (
+            record["type"] != "user.message"
+            or "agentId" in record
+            or self.tag not in record["data"]["content"]
+        ):
+            return None
+        session = sessions.Session(path.parent)
+        self._folder = session.folder
+        return session.id
+
+    def take(self, record: Json, turn: Turn) -> None:
+        kind, event = record["type"], record["data"]
+        if turn.failure:
+            return
+        if "agentId" not in record:  # a subagent's records are mixed in
+            self._follow_turns(kind, event, turn)
+        if not self._is_ours:
+            return
+        if kind == "session.usage_record":
+            told = event["usage"]
+            usage = Usage(input_tokens=told.get("inputTokens"), output_tokens=told.get("outputTokens"))
+            self.count(record["id"], usage, turn)
+        elif kind == "tool.execution_start":
+            self._calls[event["toolCallId"]] = event
+            turn.activity.append(activity_of(event["toolName"], event.get("arguments"), self._folder))
+        elif kind == "tool.execution_complete" and event["success"]:
+            self._take_result(self._calls.pop(event["toolCallId"]), event["result"]["content"], turn)
+        elif "agentId" not in record:
+            self._take_step(kind, event, turn)
+
+    def _follow_turns(self, kind: str, event: Json, turn: Turn) -> None:
+        """Our turn goes on when a task of its own wakes it, unless that joins a person's turn."""
+        if kind == "user.message" and not (event.get("source") or event.get("isAutopilotContinuation")):
+            if self._at_rest:
+                self._is_ours, turn.followed = False, True
+            elif self._is_ours:
+                turn.typed_into = True
+            self._at_rest = False
+        elif kind == "system.notification":
+            task = event["kind"].get("shellId") or event["kind"].get("agentId")
+            if task in turn.tasks and self._at_rest and not turn.ends_on_verdict:
+                self._is_ours, turn.ended = True, False
+            elif self._at_rest:
+                self._is_ours = False
+            turn.tasks.discard(task)
+        elif kind == "assistant.turn_start":
+            self._at_rest = self._is_last_step = False
+        elif kind == "assistant.message":
+            self._is_last_step = not event.get("toolRequests")
+        elif kind == "assistant.turn_end":
+            self._at_rest = self._is_last_step
+        elif kind == "session.task_complete":
+            self._at_rest = self._is_last_step = True
+
+    def _take_step(self, kind: str, event: Json, turn: Turn) -> None:
+        if kind == "assistant.message":
+            turn.messages[event["messageId"]] = event["content"]
+            turn.model = event.get("model") or turn.model
+            for call in event.get("toolRequests") or []:
+                if call["name"] == "exit_plan_mode" and has_verdict(turn.text):
+                    turn.ended = turn.ended_in_menu = True  # a menu offers to start coding
+        elif kind == "session.task_complete":  # in autopilot, an answer may be given as the summary
+            turn.messages["summary"], turn.ended = event.get("summary", ""), True
+        elif kind in ("assistant.turn_start", "assistant.turn_end"):
+            turn.ended = self._at_rest
+        elif kind == "abort" and not turn.ended:
+            turn.ended, turn.failure = True, base.INTERRUPTED
+        elif kind == "session.error" and not turn.ended:
+            turn.ended = True
+            turn.failure = failure_of(event["message"], event.get("statusCode"), event.get("errorType", ""))
+
+    def _take_result(self, call: Json, result: str, turn: Turn) -> None:
+        turn.written += _targets(call["toolName"], call["arguments"])
+        if call["toolName"] in ("bash", "task") and (task := _IN_BACKGROUND.search(result)):
+            turn.tasks.add(task["started"] or task["slow"] or task["agent"])
+        elif call["toolName"] in ("read_bash", "stop_bash"):
+            turn.tasks.difference_update(_SHELL_ENDED.findall(result))
+
+
+def _targets(tool: str, arguments: Json | str) -> list[str]:
+    if isinstance(arguments, str) or tool == "apply_patch":
+        return _PATCHED.findall(arguments if isinstance(arguments, str) else arguments["input"])
+    if tool == "bash":
+        return written_by(arguments["command"])
+    return [arguments["path"]] if tool in ("create", "edit") else []
