@@ -40,6 +40,9 @@ class Copilot(Agent):
         latest = max(sessions.open_in(process), key=sessions.Session.used_at, default=None)
         return (latest and latest.folder) or process.cwd
 
+    def loaded_rules(self, process: Process) -> Sequence[str]:
+        return () if "--no-custom-instructions" in process.command else self.rule_files
+
     def read_screen(self, process: Process, screen: Screen) -> Reading:
         return read_screen(process, screen)
 
@@ -68,4 +71,4 @@ class Copilot(Agent):
         return settings.obstacles()
 
     def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
-        return read_only.launch(profile)
+        return read_only.launch(folder, scratch, profile)

@@ -1,63 +1,54 @@
 """The user's own Copilot CLI, with no tool that can write.
 
-Tools are taken away, because a saved approval or `allow-all` outranks any mode. The shell comes back only
-for a profile's checks.
+Tools are taken away, because a saved approval or `allow-all` outranks any mode. Where checks are allowed the
+shell stays, behind a hook that refuses every other command.
 """
 
+import json
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossagent.agents import check_guard
 from crossagent.agents.copilot import settings
 from crossagent.agents.setting import Launch
-from crossagent.agents.user_files import read_settings, value_at
+from crossagent.agents.user_files import read_settings
 from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 
-_READING = ("view", "grep", "glob")
-_SHELL = ("bash", "read_bash", "stop_bash")
+_READING = "view,grep,glob"
+_SHELL = "bash,read_bash,stop_bash"
+_NO_HOOKS = ("disableAllHooks", "allowManagedHooksOnly")
 
 
-def launch(profile: Profile) -> Launch:
-    return Launch(["copilot", "--mode=interactive", *flags(profile)], {"COPILOT_ALLOW_ALL": "false"})
+def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
+    return Launch(["copilot", "--mode=interactive", *flags(folder, scratch, profile)])
 
 
-def flags(profile: Profile) -> list[str]:
-    tools = [*_READING, *_SHELL] if profile.allow else _READING
+def flags(folder: Path, scratch: Path, profile: Profile) -> list[str]:
+    tools = f"{_READING},{_SHELL}" if profile.allow else _READING
     chosen = {"--model": profile.model, "--reasoning-effort": profile.effort}
-    servers = read_settings(settings.servers_file()).get("mcpServers")
     return [
-        f"--available-tools={','.join(tools)}",
+        f"--available-tools={tools}",
         "--disable-builtin-mcps",
-        *(f"--disable-mcp-server={name}" for name in (servers if isinstance(servers, dict) else ())),
+        *(f"--disable-mcp-server={name}" for name in settings.server_names()),
         *(f"{flag}={value}" for flag, value in chosen.items() if value),
-        *(_only_these_commands(profile.allow) if profile.allow else ()),
+        *([f"--plugin-dir={_guard(folder, scratch / 'guard', profile.allow)}"] if profile.allow else []),
     ]
 
 
-def _only_these_commands(checks: tuple[str, ...]) -> list[str]:
-    """No rule denies all but some commands, so each that the user has approved for good is denied by name."""
-    mode = settings.user_setting("defaultPermissionMode")
-    if mode not in (None, "manual"):
-        raise CrossagentError(
-            f"GitHub Copilot CLI cannot be held to `allow` while its defaultPermissionMode is {mode}. "
-            "Set that to manual, or take `allow` out of the profile."
-        )
-    others = [
-        command
-        for command in _approved_commands()
-        if not any(f"{check} ".startswith(f"{command} ") for check in checks)
-    ]
-    return [
-        *(f"--allow-tool=shell({check}:*)" for check in checks),
-        "--deny-tool=write",
-        *(f"--deny-tool=shell({command})" for command in others),
-    ]
-
-
-def _approved_commands() -> list[str]:
-    """In any repository: which one a worktree counts as is Copilot's own affair."""
-    places = read_settings(settings.user_file("permissions-config.json")).get("locations")
-    commands = {
-        str(command)
-        for place in (places.values() if isinstance(places, dict) else ())
-        for approval in value_at(place, "tool_approvals") or ()
-        for command in value_at(approval, "commandIdentifiers") or ()
-    }
-    return sorted(commands)
+def _guard(folder: Path, plugin: Path, checks: Sequence[str]) -> Path:
+    """A plugin is the one way to add a hook for a single run. Copilot takes one in Claude Code's format."""
+    for path in settings.settings_files(folder):
+        if key := next(filter(read_settings(path).get, _NO_HOOKS), None):
+            raise CrossagentError(
+                f"GitHub Copilot CLI cannot be held to the checks in `allow`: {key} in {path} turns off "
+                "the hook that refuses other commands. Remove that, or `allow`."
+            )
+    hook = {"type": "command", "command": shlex.join(check_guard.command_line("hook", checks))}
+    plugin.mkdir(exist_ok=True)
+    (plugin / "plugin.json").write_text(json.dumps({"name": "crossagent-checks", "hooks": "hooks.json"}))
+    (plugin / "hooks.json").write_text(
+        json.dumps({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]}})
+    )
+    return plugin

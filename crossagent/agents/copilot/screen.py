@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from crossagent.agents import base
 from crossagent.agents.base import Reading
+from crossagent.agents.copilot import retries
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
 
@@ -24,6 +25,8 @@ _SHELL_MODE = re.compile(rf"{_PART}(?i:shell)\b")
 _OTHER_KEYS = re.compile(r"→ focus|any key close|^/ commands · (?:q manage|ctrl\+e)")
 _DIALOG = re.compile(r"❯ +\d+\. |\b(?i:esc) (?:to )?(?:cancel|close|decline|exit|back)|enter (?:to )?select")
 _ARGUMENT_HINT = re.compile(r"^(/[\w-]+) \[[^][]*\]$")
+_PART_OF_OUR_PASTE = re.compile(r"\[crossagent(\w+)\](?!.*\[endofcrossagent\1\]).*")
+_SIGNED_OUT = re.compile(r"^Please use /login.*", re.MULTILINE)
 _SEARCHING = base.blocked("its history search is open, which a person must leave")
 _NOT_IN_INPUT = base.blocked("its input does not have the keys, which a person must give back")
 
@@ -45,7 +48,7 @@ def read_screen(process: Process, screen: Screen) -> Reading:
     if activity and activity[1].startswith("Loading"):
         return base.STARTING
     if activity and not activity[1].startswith("Waiting for background"):  # it then takes a prompt as ever
-        return base.BUSY
+        return replace(base.BUSY, failure=retries.refusal(process))
     if _SHELL_MODE.search(box.hints) or box.rows[0].startswith("!"):
         return base.SHELL_MODE
     if _OTHER_KEYS.search(box.hints):
@@ -53,8 +56,12 @@ def read_screen(process: Process, screen: Screen) -> Reading:
     if not activity and not _TAKES_A_PROMPT.search(box.hints):
         return _without_input(process, screen, "no known hints below the input box")
     text = "\n".join(row[_MARGIN:] for row in box.rows)
+    if _PART_OF_OUR_PASTE.fullmatch("".join(text.split())):
+        return base.DRAFT  # without its text, as Enter would now drop the parts that are still to show
     if text or box.cursor_x != _MARGIN or "@ files" in box.hints:
         return replace(base.DRAFT, draft=_ARGUMENT_HINT.sub(r"\1", text))
+    if asks := _SIGNED_OUT.search(screen.text):  # it would drop a prompt without a word
+        return base.signed_out(asks[0])
     return base.IDLE
 
 

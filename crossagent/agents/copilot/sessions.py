@@ -19,6 +19,7 @@ _CLOCK_SLACK = 2  # seconds by which a process's start time may be off
 @dataclass(frozen=True)
 class Session:
     path: Path
+    pid: int = 0  # of the process that has it open
 
     @property
     def id(self) -> str:
@@ -57,9 +58,10 @@ def open_in(process: Process) -> list[Session]:
     began, found = time.time() - process.age() - _CLOCK_SLACK, []
     for lock in home(process).glob("session-state/*/inuse.*.lock"):
         with passed_over(OSError, ValueError):
+            pid = int(lock.name.split(".")[1])
             # A crash leaves its lock behind, with a pid that may come round again.
-            if lock.stat().st_mtime >= began and _runs_for(Process(int(lock.name.split(".")[1])), process):
-                found.append(Session(lock.parent))
+            if lock.stat().st_mtime >= began and _runs_for(Process(pid), process):
+                found.append(Session(lock.parent, pid))
     return found
 
 

@@ -114,7 +114,7 @@ class Delivery:
             waiting, self._behind = Waiting(Note("behind"), held), held
         elif seen.reading.reason:
             waiting = _held_by_screen(seen, seen.reading.reason)
-        elif request.purpose == "notice" and not seen.is_still_in(request.follows, request.follows_since):
+        elif request.goes_to_driver and not seen.is_still_in(request.follows, request.follows_since):
             return Ended(Turn.failed(Note("moved_on")))
         else:
             peer, send = seen.occupant, partial(self._send, request, seen)
@@ -220,7 +220,7 @@ def _has_outcome(request: Request, turn: Turn) -> bool:
 
 
 def _awaits_task(request: Request, turn: Turn) -> bool:
-    return request.purpose == "review" and bool(turn.tasks) and not turn.failure and not turn.ends_on_verdict
+    return request.wants_reply and bool(turn.tasks) and not turn.failure and not turn.ends_on_verdict
 
 
 @lru_cache(maxsize=64)
