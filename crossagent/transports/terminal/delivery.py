@@ -114,7 +114,7 @@ class Delivery:
             waiting, self._behind = Waiting(Note("behind"), held), held
         elif seen.reading.reason:
             waiting = _held_by_screen(seen, seen.reading.reason)
-        elif request.purpose == "notice" and not seen.is_still_in(request.follows, request.follows_since):
+        elif request.goes_to_driver and not seen.is_still_in(request.follows, request.follows_since):
             return Ended(Turn.failed(Note("moved_on")))
         else:
             peer, send = seen.occupant, partial(self._send, request, seen)
@@ -141,13 +141,14 @@ class Delivery:
             paste = prompt and pasting.pack(peer, prompt, request.progress.get("inline", False))
         except CrossagentError as error:
             return Note("text", str(error))
-        # Pasted apart, the heading stays in sight when the agent folds the rest.
-        texts = [f"{prompt.heading} ", paste.text] if prompt and paste else [peer.agent.reset_command or ""]
+        texts, after_each = [peer.agent.reset_command or ""], ""
+        if prompt and paste:  # pasted apart, the heading stays in sight when the agent folds the rest
+            texts, after_each = [f"{prompt.heading} ", *paste.leading, paste.text], paste.after_each
         progress["files"] = [*map(str, paste.files)] if paste else []
         if not store_first(progress):
             if not self._store.requests.if_unfinished(request.id):
                 pasting.remove_files(progress["files"])
-        elif seen.tmux.paste(seen.sight, new_claim(self._store, request, 0), texts):
+        elif seen.tmux.paste(seen.sight, new_claim(self._store, request, 0), texts, after_each):
             self._submit(request, key)
         return None
 
@@ -219,7 +220,7 @@ def _has_outcome(request: Request, turn: Turn) -> bool:
 
 
 def _awaits_task(request: Request, turn: Turn) -> bool:
-    return request.purpose == "review" and bool(turn.tasks) and not turn.failure and not turn.ends_on_verdict
+    return request.wants_reply and bool(turn.tasks) and not turn.failure and not turn.ends_on_verdict
 
 
 @lru_cache(maxsize=64)
