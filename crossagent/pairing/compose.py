@@ -45,7 +45,7 @@ def compose(store: Store, request: Request, retry: Retry, ready: Ready) -> Compo
     if request.purpose == "hand":
         return Composed(remark_prompts.hand_prompt(nonce, about, request.words), Carried())
     if request.purpose == "ask":
-        return Composed(remark_prompts.ask_prompt(nonce, about, request.words), Carried())
+        return Composed(remark_prompts.ask_prompt(nonce, about, request.words), Carried(assumes=conversation))
     if decided := store.escalations.get(request.decision):
         return Composed(prompts.notice_prompt(nonce, decided.escalation), Carried(decisions=[decided.id]))
     if retry.unparsed is not None:
