@@ -142,7 +142,7 @@ def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
             "OPENCODE_CONFIG_CONTENT"
         )
         if profile.allow:
-            config["shell"] = str(_guarded_shell(scratch / "sh", profile.allow))
+            config["shell"] = str(guarded_shell(scratch / "sh", profile.allow))
         if profile.model:  # an agent's own model would outrank the flag, and no flag sets a variant
             chosen = {"model": profile.model} | ({"variant": profile.effort} if profile.effort else {})
             name = default_agent(own_process(), folder)
@@ -151,7 +151,7 @@ def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
     return Launch(["opencode", f"--model={profile.model}"] if profile.model else ["opencode"], variables)
 
 
-def _guarded_shell(path: Path, checks: Sequence[str]) -> Path:
+def guarded_shell(path: Path, checks: Sequence[str]) -> Path:
     """Its rules see each command of a line, but not what stands beside them, such as `> file`."""
     guard = shlex.join(check_guard.command_line("shell", checks))
     path.write_text(f'#!/bin/sh\nexec {guard} "$@"\n', encoding="utf-8")

@@ -117,6 +117,11 @@ def find_obstacles(process: Process, folder: Path) -> list[str]:
     return [*dict.fromkeys(found)]
 
 
+def server_names(process: Process, folder: Path) -> list[str]:
+    """Of all MCP servers that its files name."""
+    return [*_merged([*_layers(process, folder)], "mcp")]
+
+
 def _layers(process: Process, folder: Path) -> Iterator[tuple[str, Json]]:
     """Each source of settings for an agent in this worktree, by name. A later one wins."""
     files = [user_folder(process) / "config.json", *_files(process, "opencode", "OPENCODE_CONFIG", [folder])]
