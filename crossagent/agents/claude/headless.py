@@ -16,7 +16,7 @@ from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Usage
 
 _TOOLS = {"Read", "Grep", "Glob"}
-_NO_MENTIONS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}  # or `@.env` in a message would attach that file
+_VARIABLES = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}  # or `@.env` in a message would attach that file
 _LOGIN_KEYS = ("env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "model")
 _BRIEF_RETRIES, _BRIEF_DELAY_MS = 2, 3000  # a rate limit may pass within these
 
@@ -26,22 +26,16 @@ class HeadlessClaude(Mode):
 
     def start(self, untracked: list[Path]) -> Start:
         order, path = self.order, self.order.scratch / "settings.json"
-        settings = {key: own[key] for own in map(read_json, untracked) for key in _LOGIN_KEYS if key in own}
-        settings["env"] = settings.get("env", {}) | _NO_MENTIONS
-        settings["permissions"] = {"deny": _denials_of_project(order.folder)}
-        path.write_text(json.dumps(settings))
-        argv = [
-            *("claude", "--print", "--output-format", "stream-json", "--verbose", *read_only.FLAGS),
-            "--safe-mode",  # no hooks, plugins or language servers
-            *("--setting-sources", "user", "--settings", str(path)),
-        ]
-        choices = {
-            "--model": order.profile.model,
-            "--effort": order.profile.effort,
-            "--resume": order.resumes,
-        }
-        argv += [f"{flag}={value}" for flag, value in choices.items() if value]
-        return Start(argv, _NO_MENTIONS, takes_prompt=True)
+        # It is shown the empty folder, as the project's settings will not count.
+        argv = read_only.launch(order.scratch, order.scratch, order.profile).argv
+        if not order.profile.allow:  # with checks, a hook of ours must run, and `launch` has named the file
+            argv += ["--safe-mode", "--settings", str(path)]
+        login = {key: own[key] for own in map(read_json, untracked) for key in _LOGIN_KEYS if key in own}
+        settings = login | read_json(path) | {"permissions": {"deny": _denials_of_project(order.folder)}}
+        path.write_text(json.dumps(settings | {"env": login.get("env", {}) | _VARIABLES}))
+        argv += ["--print", "--output-format=stream-json", "--verbose", "--setting-sources=user"]
+        argv += [f"--resume={order.resumes}"] if order.resumes else []
+        return Start(argv, _VARIABLES, takes_prompt=True)
 
     def converse(self, agent: Popen[bytes]) -> None:
         for record in records(agent.stdout):

@@ -25,7 +25,7 @@ class HeadlessCodex(Mode):
 
     def start(self, untracked: list[Path]) -> Start:
         overrides: Json = read_only.FIXED | {
-            "features": read_only.FIXED["features"] | {"hooks": False, "memories": False},
+            "features": read_only.FIXED["features"] | dict.fromkeys(("hooks", "memories", "goals"), False),
             "notify": [],
             "web_search": "disabled",
             # So it loads none of the branch's settings, hooks or rules.
@@ -53,6 +53,8 @@ class HeadlessCodex(Mode):
     def _open_thread(self, overrides: Json) -> Json:
         # The command line has these already, with more.
         config = {key: value for key, value in overrides.items() if key not in read_only.FIXED}
+        chosen = {"model": self.order.profile.model, "model_reasoning_effort": self.order.profile.effort}
+        config |= {key: value for key, value in chosen.items() if value}
         settings = {"cwd": str(self.order.folder), "config": config, "approvalPolicy": "never"}
         if not self.order.resumes:
             return self._ask("thread/start", threadSource="user", **settings)

@@ -1,9 +1,9 @@
 """Any command that speaks ACP. We refuse what it asks leave for, and cannot stop what it does unasked."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crossagent.agents import check_guard
 from crossagent.agents.headless.acp import AcpMode, Refused, option_of
 from crossagent.agents.headless.base import Start, TurnFailed
 from crossagent.agents.jsonl import Json
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from crossagent.agents.headless.acp_link import Link
 
 _MODES_THAT_ASK = ("read-only", "default")  # Qwen Code starts in one where a model approves each call
-_MORE_THAN_ONE_COMMAND = re.compile(r"[;&|<>`$()\n\r]")
 
 
 class AcpCommand(AcpMode):
@@ -37,14 +36,9 @@ class AcpCommand(AcpMode):
 
     def permits(self, call: Json) -> bool:
         command = value_at(call, "rawInput", "command")
-        if call.get("kind") != "execute" or not isinstance(command, str):
-            return False
-        arguments = (
-            command.removeprefix(check)
-            for check in self.order.profile.allow
-            if command == check or command.startswith(f"{check} ")
-        )
-        return any(not _MORE_THAN_ONE_COMMAND.search(each) for each in arguments)
+        checks = self.order.profile.allow
+        is_command = call.get("kind") == "execute" and isinstance(command, str)
+        return is_command and bool(checks) and check_guard.is_check(command, checks)
 
     async def _choose(self, link: "Link", session: Json, category: str, value: str) -> Json:
         id_ = session["sessionId"]

@@ -38,6 +38,8 @@ class HeadlessOpenCode(Mode):
             "snapshot": False,
             "share": "disabled",
         }
+        if checks := self.order.profile.allow:
+            config["shell"] = str(read_only.guarded_shell(self.order.scratch / "sh", checks))
         variables = {
             "OPENCODE_CONFIG_CONTENT": json.dumps(config, ensure_ascii=False),
             "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
