@@ -130,9 +130,9 @@ class Agent(ABC):
         """Where it works."""
         return process.cwd
 
-    def driving_folder(self, process: Process, thread: str | None) -> Path | None:
-        """With `changes_worktree`: where the conversation that is calling a tool works now. None in doubt."""
-        return self.folder(process)
+    def shown_folder(self, process: Process, screen: Screen) -> Path | None:
+        """Where its screen says that it works, if its conversation can move and leave its process behind."""
+        return None
 
     def loaded_rules(self, process: Process) -> Sequence[str]:
         """The files of rules that it reads by itself where it works, from the top of its worktree."""

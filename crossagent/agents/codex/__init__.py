@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crossagent.agents.base import Agent, Mark, Paste, Reading, TranscriptReader, only
 from crossagent.agents.codex import read_only, settings, transcript
-from crossagent.agents.codex.screen import SPINNER, read_screen
+from crossagent.agents.codex.screen import SPINNER, folder_in_status, read_screen
 from crossagent.agents.codex.transcript import CodexReader
 from crossagent.agents.jsonl import sizes
 from crossagent.agents.setting import Launch, Setting
@@ -47,6 +47,9 @@ class Codex(Agent):
 
     def folder(self, process: Process) -> Path | None:
         return settings.working_folder(process)
+
+    def shown_folder(self, process: Process, screen: Screen) -> Path | None:
+        return folder_in_status(process, screen)
 
     def loaded_rules(self, process: Process) -> Sequence[str]:
         return settings.rules_loaded(process)

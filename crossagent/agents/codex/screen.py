@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 from crossagent.agents import base
 from crossagent.agents.base import Reading
+from crossagent.debug import passed_over
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
 
@@ -55,6 +57,16 @@ def read_screen(process: Process, screen: Screen) -> Reading:
     if not is_loaded and base.starting_or_unknown(process, "no status line") == base.STARTING:
         return base.STARTING
     return base.IDLE
+
+
+def folder_in_status(process: Process, screen: Screen) -> Path | None:
+    """After `/cd` or `--worktree`, only the status line says where it works. A narrow pane wraps that."""
+    footer = "".join(row[_INDENT:] for row in screen.rows[screen.cursor_y + 1 :])
+    if shown := re.search(r"(?:^|· ?)(~?/[^·]*?)(?: ?·|  |←|$)", footer):
+        folder = Path(re.sub("^~", lambda _: process.variable("HOME") or "~", shown[1]))
+        with passed_over(OSError):
+            return folder if folder.is_dir() else None
+    return None
 
 
 def _without_sidebar(rows: list[str]) -> list[str]:

@@ -20,6 +20,7 @@ from crossagent.errors import CrossagentError
 
 POLICY = Path(__file__).with_suffix(".toml")
 _SHELL = "run_shell_command"
+_TOP = 999  # of the priorities in a tier
 
 
 def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
@@ -42,17 +43,19 @@ def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
 
 
 def _with_checks(checks: Sequence[str], path: Path) -> Path:
-    """The policy with two rules for the shell. No command matches both, so they share the top rank."""
+    """The policy, with the shell denied just below the checks. If their rules do not load, nothing runs."""
     rules = read_settings(POLICY).get("rule", [])
     for rule in rules:
         rule["toolName"] = [tool for tool in rule["toolName"] if tool != _SHELL]
-    # The patterns are matched against a call's arguments as JSON, where a newline begins with a backslash.
-    names = "|".join(re.escape(json.dumps(check, ensure_ascii=False)[1:-1]) for check in checks)
-    check = rf'(?:{names})(?=[ "])(?:[^{check_guard.SPECIAL}"\\]|\\")*"'
-    shell = {"toolName": _SHELL, "priority": 999}
-    other = {"argsPattern": f'"command":"(?!{check})', "denyMessage": check_guard.refusal(checks)}
-    rules += [shell | other | {"decision": "deny"}]
-    rules += [shell | {"argsPattern": f'"command":"{check}', "decision": "allow"}]
+    refusal = check_guard.refusal(checks)
+    rules.append({"toolName": _SHELL, "decision": "deny", "priority": _TOP - 1, "denyMessage": refusal})
+    # A pattern is matched against the command as JSON, up to its closing quote. Gemini CLI takes one with a
+    # brace in a repeated group to be unsafe, so the special characters go by number.
+    special = "".join(f"\\x{ord(each):02x}" for each in f'{check_guard.SPECIAL}"\\')
+    for check in checks:
+        name = re.escape(json.dumps(check, ensure_ascii=False)[1:-1])
+        pattern = rf'{name}("| ([^{special}]|\\")*")'
+        rules.append({"toolName": _SHELL, "decision": "allow", "priority": _TOP, "commandRegex": pattern})
     path.write_text(tomlkit.dumps({"rule": rules}), encoding="utf-8")
     return path
 
@@ -68,7 +71,10 @@ def _gap(own: Settings, paths: list[Path]) -> str | None:
         return "tools.discoveryCommand in its settings adds tools that no rule can name beforehand"
     if _runs_in_container(own):
         return "tools.sandbox or GEMINI_SANDBOX runs it in a container, which lacks crossagent's policy"
-    for rule in policies.rules_in(policies.system_files(), ADMIN_TIER):
+    rivals = policies.rules_in(policies.system_files(), ADMIN_TIER)
+    if paths[0] != POLICY:  # with checks, our denial of the shell is not the highest in its tier
+        rivals += [rule for rule in policies.rules_in(paths[1:], 0) if rule.rank >= _TOP - 1]
+    for rule in rivals:
         covers_ours = "mcpName" in rule.fields or any(
             tool in denied or tool.startswith(("*", "mcp_")) for tool in rule.tools
         )

@@ -22,7 +22,9 @@ PLACEHOLDER = re.compile(r'Ask\s+anything(…|\.\.\.)\s+"[^"]*"?')
 _BAR = "┃"
 _INDENT = 3  # from the bar to the text
 _FOOTER_ROWS = 5  # at most, with a long path in a narrow pane
-_WORKING = re.compile(r"\s*([⬝■]{3}|\[⋯\])")
+# The words of an error are drawn over the progress bar, and a narrow pane cuts their rows short.
+_WORKING = re.compile(r"\s*([⬝■]|\[⋯\])|.*attempt #")
+_RETRYING = re.compile(r"\[r|retrying|attempt #|\(click|$")
 _SPENT = re.compile(r"quota|exceeded your current|usage limit", re.IGNORECASE)  # which no short wait mends
 _DIALOG = re.compile(r"Permission required|esc\s+(dismiss|cancel)|enter\s+confirm|\S {3,}esc( {3}|$)", re.M)
 _SIDEBAR_END = re.compile(r"• OpenCode \S+$")
@@ -47,8 +49,7 @@ def read_input(process: Process, screen: Screen) -> Reading:
         if not box or box.rows.stop < len(screen.rows) - _FOOTER_ROWS:
             return base.starting_or_unknown(process, "no input box at the cursor, or the pane is too low")
     below = screen.rows[box.rows.stop + 1 :]
-    # In a narrow pane, the words of an error are drawn over the progress bar.
-    if any(_WORKING.match(row) or "[retrying" in row for row in below):
+    if any(map(_WORKING.match, below)):
         return replace(base.BUSY, failure=_failure_retried(below))
     if box.status == "Shell":
         return base.SHELL_MODE
@@ -65,8 +66,9 @@ def read_input(process: Process, screen: Screen) -> Reading:
 def _failure_retried(footer: list[str]) -> Note | None:
     """Only the footer tells of a try that failed, in the API's words and with no status."""
     words = " ".join(re.sub(r"[⬝■]|\[⋯\]", " ", " ".join(footer)).split())
-    said, retrying, _ = words.partition("[retrying")
-    return account_failure(said.strip()) if retrying and (is_lasting(words) or _SPENT.search(said)) else None
+    said = _RETRYING.split(words)[0].strip()
+    is_retrying = "retrying" in words or "attempt" in words
+    return account_failure(said) if is_retrying and (is_lasting(words) or _SPENT.search(said)) else None
 
 
 def _box_at_cursor(screen: Screen) -> _Box | None:

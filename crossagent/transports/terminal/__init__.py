@@ -60,7 +60,7 @@ class Terminal:
             there.address,
             seen.reading.state,
             seen.reading.reason,
-            there.folder or Path("/"),
+            seen.folder or Path("/"),
             pane.window,
             briefed=seen.briefed_in(self._desk.store) is not None,
             drives=pane_lock.is_driving(pane, there.address),

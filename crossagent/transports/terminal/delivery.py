@@ -20,7 +20,7 @@ from crossagent.protocol.scraping import verdict_digest
 from crossagent.protocol.turns import Turn
 from crossagent.store import Store
 from crossagent.transports.base import Arrived, Ended, Event, Holder, Ready, Waiting, Working
-from crossagent.transports.terminal import pasting, screen_fallback
+from crossagent.transports.terminal import checks, pasting, screen_fallback
 from crossagent.transports.terminal.discovery import Observation, observe
 from crossagent.transports.terminal.nudging import Nudger
 from crossagent.transports.terminal.pane_lock import Claim, claim_on, closes_a_circle, holder_of, new_claim
@@ -65,7 +65,10 @@ class Delivery:
             event = self._look(request, changes)
         if isinstance(event, Ended):
             turn, folder = replace(event.turn), agent.folder(process) if agent else None
-            turn.notes = turn.notes + notes_on_writes(turn.written, folder, Path(request.worktree))
+            wrote = checks.notes_on_files_since(self._store, request)
+            if wrote is None:
+                wrote = notes_on_writes(turn.written, folder, Path(request.worktree))
+            turn.notes = turn.notes + wrote
             turn.incomplete = turn.incomplete and not request.progress.get("inline")
             return Ended(turn, event.source), changes | ({"inline": True} if turn.incomplete else {})
         if turn and isinstance(event, Working):
@@ -118,9 +121,8 @@ class Delivery:
             return Ended(Turn.failed(Note("moved_on")))
         else:
             peer, send = seen.occupant, partial(self._send, request, seen)
-            return Ready(
-                seen.briefed_in(self._store), send, peer.agent.loaded_rules(peer.process), peer.folder
-            )
+            loads = peer.agent.loaded_rules(peer.process)
+            return Ready(seen.briefed_in(self._store), send, loads, seen.folder)
         return Ended(Turn.failed(Note("circle"))) if closes_a_circle(request, seen.sight.pane) else waiting
 
     def _send(
@@ -145,6 +147,7 @@ class Delivery:
         if prompt and paste:  # pasted apart, the heading stays in sight when the agent folds the rest
             texts, after_each = [f"{prompt.heading} ", *paste.leading, paste.text], paste.after_each
         progress["files"] = [*map(str, paste.files)] if paste else []
+        progress["files"] += checks.note_files_before(self._store, request, peer)
         if not store_first(progress):
             if not self._store.requests.if_unfinished(request.id):
                 pasting.remove_files(progress["files"])

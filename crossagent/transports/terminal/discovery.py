@@ -49,6 +49,11 @@ class Observation:
     def tmux(self) -> Tmux:
         return Tmux(self.occupant.address.socket)
 
+    @property
+    def folder(self) -> Path | None:
+        there = self.occupant
+        return there.agent.shown_folder(there.process, self.sight.screen) or there.folder
+
     def is_still_in(self, conversation: str | None, since: float) -> bool:
         """True also of an agent that never told which one it was in."""
         there = self.occupant
