@@ -94,6 +94,8 @@ class Paste:
 
     text: str
     files: dict[Path, str] = field(default_factory=dict)
+    leading: Sequence[str] = ()  # pasted one by one before the text, for an agent that limits a paste's size
+    after_each: str = ""  # a harmless key, for an agent that would join pastes which arrive together
 
 
 class Agent(ABC):
@@ -128,9 +130,9 @@ class Agent(ABC):
         """Where it works."""
         return process.cwd
 
-    def driving_folder(self, process: Process, thread: str | None) -> Path | None:
-        """With `changes_worktree`: where the conversation that is calling a tool works now. None in doubt."""
-        return self.folder(process)
+    def shown_folder(self, process: Process, screen: Screen) -> Path | None:
+        """Where its screen says that it works, if its conversation can move and leave its process behind."""
+        return None
 
     def loaded_rules(self, process: Process) -> Sequence[str]:
         """The files of rules that it reads by itself where it works, from the top of its worktree."""
