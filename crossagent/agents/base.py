@@ -31,6 +31,7 @@ class Reading:
     state: PaneState
     reason: Note | None = None  # unless it is idle
     draft: str = ""  # the text in the input box
+    is_folded: bool = field(default=False, kw_only=True)  # the draft is one label, which hides a whole paste
     # Keys that change nothing that a person has, and after which the screen tells more.
     nudge: str = ""
     may_be_hint: bool = False  # the draft is only a placeholder if the nudge leaves this reading as it is

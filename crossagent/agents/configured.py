@@ -15,9 +15,12 @@ from crossagent.protocol.notes import Note
 
 _ROWS_ABOVE = 5  # further up, a busy sign is old text in the conversation
 _MAX_PROMPT = 80
-_LAYOUT = re.compile(r"[\s│┃▌]")
+_LAYOUT = re.compile(r"[\s│┃▌\u200b]")  # an agent may draw a zero-width space after its cursor
 # The end of a prompt, or its heading and the bracketed label of a folded paste.
 _OUR_PASTE = re.compile(r"(\[endofcrossagent\w+\]|\[crossagent\w+\][^][]{0,80}\[[^][]{1,60}\])$")
+# A prompt's sign and one label: the agent has joined the heading and the text, and folded both.
+_ALL_FOLDED = re.compile(r"[^\w[]{0,4}(\[[^][]{0,30}paste[^][]{0,60}\])", re.IGNORECASE)
+_QUESTION = re.compile(r"\?.*(\by(es)?/no?\b|\(Y\)es/\(N\)o)", re.IGNORECASE)
 
 
 class Configured(Agent):
@@ -46,10 +49,16 @@ class Configured(Agent):
         ours = _OUR_PASTE.search(_LAYOUT.sub("", "".join(rows[:y]) + before))
         if ours and not _LAYOUT.sub("", after):
             return replace(base.DRAFT, draft=ours[0])
+        if (label := _ALL_FOLDED.fullmatch(_LAYOUT.sub("", before))) and not _LAYOUT.sub("", after):
+            return replace(
+                base.DRAFT, draft=label[1], is_folded=not re.search(r"\w", rows[y - 1] if y else "")
+            )
         # Any other draft is the text without which the input would be idle.
         for prompt in range(min(len(before), _MAX_PROMPT)):
             if self._is_idle(screen, before[:prompt], after):
                 return replace(base.DRAFT, draft=before[prompt:])
+        if _QUESTION.search(before):
+            return base.DIALOG
         return Reading("unknown", Note("idle_regex", self.name))
 
     def _is_idle(self, screen: Screen, before: str, after: str) -> bool:
@@ -74,4 +83,6 @@ def _split_at_cursor(screen: Screen) -> tuple[str, str]:
 
 
 def _cells(character: str) -> int:
-    return 0 if unicodedata.combining(character) else 1 + (unicodedata.east_asian_width(character) in "WF")
+    if unicodedata.combining(character) or unicodedata.category(character) == "Cf":
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

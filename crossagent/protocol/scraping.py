@@ -10,7 +10,7 @@ from crossagent.protocol.text import digest
 
 _VERDICT_LINE = re.compile(r"verdict\W*(agree|adjust|object|escalate)\b(?!\s*\|)", re.IGNORECASE)
 _REVIEW_LINE = re.compile(r"^\W*review\W*:", re.IGNORECASE | re.MULTILINE)
-_GUTTER = re.compile(r"^( *)[┃│●•✦⏺]( )|[ \t\xa0│┃█]+$", re.MULTILINE)
+_GUTTER = re.compile(r"^( *)[┃│●•✦⏺◆]\ufe0e?( )|[ \t\xa0│┃█]+$", re.MULTILINE)
 # How agents say that a turn was stopped, or went wrong: after a glyph at most, where code has ASCII.
 _STOPPED = re.compile(
     r"^[^\n!-~]*(?:(?:Operation|Request|Conversation) (?:aborted|interrupted|cancelled)(?:\.?$| - )"

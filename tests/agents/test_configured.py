@@ -9,8 +9,10 @@ from crossagent import calling, pairing
 from crossagent.agents.configured import Configured
 from crossagent.config import Harness
 from crossagent.panes.screen import Screen
+from crossagent.transports.terminal import pasting
 from crossagent.waiting import Wait
 from tests.rig import Fail, Held, Rig, Say, review, until
+from tests.rig.human import Human
 
 PI = """\
 [harness.pi]
@@ -20,6 +22,7 @@ busy_regex = '^ [⠀-⣿] '
 reset_command = "/new"
 """
 RULED, PROMPT, BOXED = r"^─+\n\n─+$", "^> $", "^│ > +│$"
+AIDER = "^(ask)?> ?$"
 HEADING = "[crossagent 0a1b] Please review this plan, round 1."
 
 
@@ -48,7 +51,10 @@ def read(idle, shown, busy=None):
         (RULED, "───\n!‸\n───", "draft"),
         ("^>", "> ‸half typed", "unknown"),
         (RULED, "───\nfirst line\n‸\n───", "unknown"),
-        (PROMPT, "> \nAllow it? [y/n] ‸", "unknown"),
+        (PROMPT, "> \nAllow it? [y/n] ‸", "blocked"),
+        (AIDER, "ask> ‸", "idle"),
+        (AIDER, "Add file to the chat? (Y)es/(N)o/(D)on't ask again [Yes]: ‸", "blocked"),
+        (PROMPT, "> \nYour name: ‸", "unknown"),
         (PROMPT, "> \n‸", "unknown"),
         (PROMPT, "> \nbash$ ‸", "unknown"),
         ("", "‸", "unknown"),
@@ -69,6 +75,7 @@ def test_a_busy_sign_counts_only_near_the_cursor():
     [
         (f"> {HEADING} [paste #1 +21 lines]‸", True),
         ("│ the top has scrolled away │\n│ [end of crossagent 0a │\n│ 1b]‸ │", True),
+        (f"> {HEADING} [Pasted Content 2041 chars]‸\u200b", True),
         (f"> {HEADING} ‸", False),
         (f"> {HEADING} [paste #1 +21 lines] and my own words‸", False),
         (f"> {HEADING} [paste #1 +21 lines]‸ my own words", False),
@@ -78,6 +85,21 @@ def test_a_busy_sign_counts_only_near_the_cursor():
 def test_our_paste_is_seen_only_when_the_cursor_is_at_its_end(shown, is_ours):
     draft = read(PROMPT, shown).draft.strip()
     assert ("0a1b" in draft and draft.endswith("]")) == is_ours
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_folded"),
+    [
+        ("───\n❯ [Paste #1 - 13 lines]‸", True),
+        ("───\n❯ mine [Paste #1 - 13 lines]‸", False),
+        ("───\n❯ mine\n  [Paste #1 - 13 lines]‸", False),
+        ("───\n❯ [Paste #1 - 13 lines][Paste #2 - 11 lines]‸", False),
+        ("───\n❯ [Paste #1 - 13 lines]‸ mine", False),
+        ("───\n❯ [y/n]‸", False),
+    ],
+)
+def test_only_a_label_that_stands_alone_may_hide_the_whole_request(shown, is_folded):
+    assert read("^❯$", shown).is_folded == is_folded
 
 
 @pytest.mark.parametrize(
@@ -197,6 +219,26 @@ def test_nothing_goes_into_pis_draft_shell_or_dialog(pi, typed, state):
     pi.keys("C-u" if typed else "Escape")
     assert call(pi, "wait")["verdict"] == "AGREE"
     assert len(pi.model.asks) == asked + 1
+
+
+@pytest.mark.agents
+@pytest.mark.parametrize("is_sent", [True, False], ids=["sent", "cleared"])
+def test_a_paste_that_a_person_sends_is_answered_and_their_own_prompt_is_not(pi, enter, monkeypatch, is_sent):
+    human = Human(enter(pi.rig), pi)
+    human.sees("idle")
+    monkeypatch.setattr(pasting, "press_enter", lambda *_: True)
+    pi.model.will(review("OBJECT", f"By hand, {is_sent}."))
+    human.discuss(f"Sent: {is_sent}", seconds=0, new_topic=True)
+    human.sees("draft")
+    if is_sent:
+        pi.keys("Enter")
+        assert human.wait(30).rationale == "By hand, True."
+    else:
+        pi.keys("C-c")
+        pi.enter("own work")
+        pi.shows("By hand, False.")
+        assert human.wait(2.5).status == "pending"  # a verdict on the screen is taken after 1 s
+        pairing.discuss.cancel(human.caller)
 
 
 @pytest.mark.agents

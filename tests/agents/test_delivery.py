@@ -157,7 +157,7 @@ def test_code_reaches_the_model_unchanged(human, peer, size):
     (human.rig.repo / "new file.py").write_bytes("".join(f"{line}\r\n" for line in lines).encode())
     assert human.discuss(diff=True, seconds=200).warnings == []
     [ask] = peer.model.asks
-    got = re.findall(r"^(?:\d+\t)?\+((?:\s+value|@decorator|    step).*)$", ask.text, re.MULTILINE)
+    got = re.findall(r"^(?:\d+\t)? *\d+ \+((?:\s+value|@decorator|    step).*)$", ask.text, re.MULTILINE)
     if peer.name == "copilot":  # it takes no tabs
         lines = [line.replace("\t", "    ") for line in lines]
         assert re.search(r"These files use tabs:\n- .*new file\.py.*\n(?!- )", ask.text)

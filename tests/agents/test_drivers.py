@@ -4,7 +4,11 @@ import json
 
 import pytest
 
+from crossagent import pairing
+from crossagent.agents import AGENTS
+from crossagent.protocol.notes import Note
 from tests.rig import SERVE, Call, Held, Rig, review, until
+from tests.rig.human import Human
 
 pytestmark = pytest.mark.agents
 
@@ -103,7 +107,7 @@ def test_control_sequences_in_a_review_do_not_pass_through_the_drivers_screen(dr
     peer.model.will(review("AGREE", text))
     peer.rig.tmux("pipe-pane", "-t", driver.pane, f"cat > {drawn}")
     (answer,) = driver.drive(Call("discuss", {"message": "Say it.", "pane": peer.pane}))
-    until(lambda: b"Done." in drawn.read_bytes())
+    until(lambda: b"Done" in drawn.read_bytes())
     peer.rig.tmux("pipe-pane", "-t", driver.pane)
     assert answer["rationale"] == text
     assert [control for control in controls if control.encode() in drawn.read_bytes()] == []
@@ -116,3 +120,25 @@ def test_a_decision_made_while_the_driver_is_idle_reaches_its_model(driver):
     decided = driver.rig.crossagent("reject", escalation["id"], note, "--json")
     assert json.loads(decided.stdout)["decision"] == "reject"
     until(lambda: any(note in ask.text for ask in driver.model.asks), 30, driver.screen)
+
+
+def test_a_decision_is_not_pasted_into_another_conversation_but_a_finding_can_be_handed(driver, peer, enter):
+    human = Human(enter(driver.rig), peer)
+    peer.model.will(review("ADJUST", f"- [warning] app.py:2 Handed to {driver.name}."))
+    answer, escalation = driver.drive(
+        Call("discuss", {"message": "Before the clear.", "pane": peer.pane, "new_topic": True}),
+        Call("escalate", {"question": "Rename it?", "peer": "Keep it."}),
+    )
+    driver.await_rest()
+    driver.enter(AGENTS[driver.name].reset_command)
+    until(lambda: "Done." not in driver.screen(), 30, driver.screen)
+    driver.await_rest()
+    note, store = f"For the old {driver.name}.", human.caller.store
+    driver.rig.crossagent("reject", escalation["id"], note)
+    notice = store.requests.get(store.escalations.get(escalation["id"]).notice)
+    assert human.finish(notice).why.cause == Note("moved_on")
+
+    handed = pairing.remarks.hand(human.caller, [answer["findings"][0]["id"]])
+    assert human.finish(handed).state == "answered"
+    until(lambda: times_asked(driver, f"Handed to {driver.name}.") == 1, 30, driver.screen)
+    assert times_asked(driver, note) == 0

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from crossagent import pairing
 from crossagent.agents import AGENTS
 from crossagent.agents.base import TranscriptReader
 from tests.rig import Call, Fail, Held, Say, review, until
@@ -59,6 +60,14 @@ def test_an_unparsed_reply_is_asked_for_once_more_at_no_cost_in_rounds(human, pe
     assert [(each.verdict, each.round) for each in answers] == [("ADJUST", 1), ("UNPARSED", 2), ("AGREE", 2)]
     assert answers[1].rationale == "Hm.\n\nStill no block."
     assert ["proper block" in ask.prompt for ask in peer.model.asks] == [False, True, False, True, False]
+
+
+def test_a_question_about_a_finding_is_answered_in_plain_words(human, peer):
+    peer.model.will(review("ADJUST", "- [warning] app.py:2 It adds."), Say("Because\tit should subtract."))
+    [finding] = human.discuss().findings
+    asked = human.finish(pairing.remarks.ask(human.caller, finding.id, "Why so?"))
+    assert (asked.answer.rationale, len(peer.model.asks)) == ("Because\tit should subtract.", 2)
+    assert "Why so?" in peer.model.asks[1].text
 
 
 def test_an_api_error_fails_with_its_reason(human, peer):

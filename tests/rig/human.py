@@ -26,6 +26,16 @@ class Human:
         """Keep the latest request moving until `holds(review)`, and return that review."""
         return until(lambda: holds(review := self.wait(0.05)) and review, 60, lambda: self._explain())
 
+    def finish(self, request):
+        """Keep a request that is no review moving until it has ended, and return it."""
+
+        def has_ended():
+            pairing.requests.advance(self.caller, request.id)
+            return not self.caller.store.requests.if_unfinished(request.id)
+
+        until(has_ended, 60, lambda: self.rig.screen(request.peer.pane))
+        return self.caller.store.requests.get(request.id)
+
     def listed(self, actor=None):
         pane = (actor or self.peer).pane
         return next(

@@ -79,6 +79,19 @@ def test_a_clock_delays_no_verdict_but_may_be_a_sign_of_work(look):
     assert [look(n, f"{n} s\n{ECHO}{reply}\n", has_transcript=False) for n in (7, 9)] == [Waiting(), reply]
 
 
+@pytest.mark.parametrize(
+    ("shown", "reply"),
+    [
+        ("REVIEW: Fine. VERDICT: AGREE\n\nTokens: 703", "REVIEW: Fine.\nVERDICT: AGREE\n\nTokens: 703"),
+        ("REVIEW: It leaks VERDICT:\nOBJECT", "REVIEW: It leaks\nVERDICT: OBJECT"),
+        ("◆\ufe0e REVIEW:\n  Fine.\n  VERDICT: AGREE", "REVIEW:\nFine.\nVERDICT: AGREE"),
+        ("REVIEW: I cannot say VERDICT: AGREE", Waiting()),
+    ],
+)
+def test_a_block_that_the_agent_has_restyled_is_still_read(look, shown, reply):
+    assert [look(n, f"{ECHO}{shown}\n", has_transcript=False) for n in (0, 2)] == [Waiting(), reply]
+
+
 def test_an_agent_that_retries_says_so(look):
     assert "API error" in look(0, f"{ECHO}500 · retrying in 4s\n", base.BUSY).reason
 

@@ -21,15 +21,15 @@ from crossagent.protocol.turns import Turn
 from crossagent.store import Store
 from crossagent.transports.base import Arrived, Ended, Event, Holder, Ready, Waiting, Working
 from crossagent.transports.terminal import pasting, screen_fallback
-from crossagent.transports.terminal.discovery import Observation, observe
+from crossagent.transports.terminal.discovery import Observation, observe, occupants
 from crossagent.transports.terminal.nudging import Nudger
 from crossagent.transports.terminal.pane_lock import Claim, claim_on, closes_a_circle, holder_of, new_claim
 from crossagent.transports.terminal.screen_fallback import Watched
+from crossagent.transports.terminal.tmux import Tmux
 from crossagent.transports.writes import notes_on_writes
 from crossagent.waiting import Wait
 
 _PASTE_SECONDS = 3  # one step waits this long to see its paste, so that it leaves none unsent
-_SHOWS_SECONDS = 10  # the largest paste shows in this time
 _ENTER_AGAIN_SECONDS = 0.3
 _NEXT_TRY_SECONDS = 8
 _MOST_ENTERS = 3  # if each makes a new line, the key is bound to that
@@ -91,8 +91,8 @@ class Delivery:
             self._next_look = 0
             return None
         if not seen:
-            why = Note("exited_in_send" if request.state == "sending" else "exited")
-            return Ended(turn if turn and turn.ended and has_verdict(turn.text) else Turn.failed(why, turn))
+            is_answered = turn and turn.ended and has_verdict(turn.text)
+            return Ended(turn if turn and is_answered else Turn.failed(self._why_gone(request), turn))
         if failure := _failure_shown(request, seen, turn):
             return Ended(Turn.failed(failure, turn))
         before = Watched(**request.progress.get("watched", {}))
@@ -108,13 +108,20 @@ class Delivery:
             return screen_fallback.judge(request, seen, None, watched, bool(self._reader))
         return self._await_pane(request, seen)
 
+    def _why_gone(self, request: Request) -> Note:
+        if request.goes_to_driver and request.follows and request.state == "queued":
+            tmux = Tmux(request.peer.socket)
+            if (sight := tmux.look(request.peer.pane)) and occupants(tmux, [sight.pane], self._agents):
+                return Note("moved_on")  # it was restarted
+        return Note("exited_in_send" if request.state == "sending" else "exited")
+
     def _await_pane(self, request: Request, seen: Observation) -> Event:
         held = holder_of(seen.sight.pane)
         if held and (held.store, held.request.id) != (self._store, request.id):
             waiting, self._behind = Waiting(Note("behind"), held), held
         elif seen.reading.reason:
             waiting = _held_by_screen(seen, seen.reading.reason)
-        elif request.goes_to_driver and not seen.is_still_in(request.follows, request.follows_since):
+        elif request.goes_to_driver and _has_moved_on(request, seen):
             return Ended(Turn.failed(Note("moved_on")))
         else:
             peer, send = seen.occupant, partial(self._send, request, seen)
@@ -174,9 +181,11 @@ class Delivery:
         if not claim.entered:
             if self._enter(request, seen) or pasting.is_in_input(request, seen):
                 return Working()
+            if screen_fallback.was_sent_by_hand(request, seen, watched):
+                return screen_fallback.judge(request, seen, None, watched, bool(self._reader))
             if not reading.reason:
                 return screen_fallback.stalled(watched, Note("not_taken"))
-            is_changed = reading.state == "draft" and waited > _SHOWS_SECONDS
+            is_changed = reading.state == "draft" and waited > pasting.SHOWS_SECONDS
             return _held_by_screen(
                 seen, Note("input_changed", request.peer.pane) if is_changed else reading.reason
             )
@@ -201,6 +210,18 @@ class Delivery:
         if (_has_outcome(request, turn) and at_rest) or (request.goes_to_driver and not at_rest):
             return Ended(turn)
         return Working() if turn.tasks else screen_fallback.judge(request, seen, turn, watched, True)
+
+
+def _has_moved_on(request: Request, seen: Observation) -> bool:
+    """Whether the pane has left the conversation that the request belongs in. In doubt, it has."""
+    if not request.follows:
+        return False
+    present = seen.occupant.agent.conversation(seen.occupant.process, seen.sight.screen)
+    return (
+        present != request.follows
+        if present
+        else not seen.is_still_in(request.follows, request.follows_since)
+    )
 
 
 def _held_by_screen(seen: Observation, why: Note) -> Waiting:

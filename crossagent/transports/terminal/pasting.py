@@ -12,6 +12,8 @@ from crossagent.store import Store
 from crossagent.transports.terminal.discovery import Observation, Occupant
 from crossagent.transports.terminal.pane_lock import claim_on, new_claim
 
+SHOWS_SECONDS = 10  # the largest paste shows in this time. Later, a label may be that of a person's own
+
 
 def pack(peer: Occupant, prompt: Prompt, inline: bool) -> Paste:
     """Writes the files that the paste names."""
@@ -30,6 +32,9 @@ def is_in_input(request: Request, seen: Observation) -> bool:
     draft = "".join(seen.reading.draft.split())
     if request.purpose == "reset":
         return draft == "".join((seen.occupant.agent.reset_command or "").split())
+    if seen.reading.is_folded:
+        claim = claim_on(seen.sight.pane)
+        return bool(claim and claim.nonce == request.nonce and time.time() - claim.at < SHOWS_SECONDS)
     endings = ("]", *(Path(path).name for path in request.progress.get("files", [])))
     is_alone = draft.find(f"[crossagent{request.nonce}]") <= 0  # the heading may have scrolled out
     return seen.reading.state == "draft" and request.nonce in draft and is_alone and draft.endswith(endings)

@@ -23,6 +23,10 @@ LONGEST_SECONDS = 600
 _SCROLLBACK = 5000
 _STATUS_ROWS = 8
 _RETRYING = re.compile(r"[Rr]etrying in \d|Reconnecting\.\.\. \d")
+# An agent that draws markdown may join a paragraph's lines. An AGREE inside a sentence still does not count.
+_RUN_IN_VERDICT = re.compile(
+    r"(?:(?<=[.!?:)`])|(?<=\S)(?!\s+VERDICT:\s+AGREE))\s+VERDICT:\s+(AGREE|ADJUST|OBJECT|ESCALATE)(?=\n\n|\Z)"
+)
 
 
 class Watched(Record):
@@ -30,6 +34,7 @@ class Watched(Record):
 
     worked: bool = False
     left_input: bool = False
+    echoed: bool = False  # it worked with the request in sight, outside its input
     screen: str = ""  # a digest; empty unless the peer is at rest
     screen_since: float = 0
     words: str = ""  # the same without digits, which a clock changes
@@ -58,6 +63,7 @@ class Watched(Record):
         return Watched(
             worked=self.worked or state == "busy",
             left_input=self.left_input or (is_entered and not is_in_input(request, seen)),
+            echoed=self.echoed or (state == "busy" and _shows_nonce(request, screen.text)),
             screen=exact,
             screen_since=self.screen_since if exact == self.screen else time.time(),
             words=words,
@@ -86,7 +92,7 @@ def judge(
             return Ended(Turn.failed(Note("taken_back"), turn))
         return stalled(watched, Note("enter_not_taken"))
     text = seen.tmux.scrollback(request.peer.pane, _SCROLLBACK)
-    shown = scrape(text, request.nonce, request.progress.get("old_reply", ""), screen.rows[screen.cursor_y :])
+    shown = _reply_in(text, request, seen)
     if shown and shown.failure and state != "unknown":  # with no input box, it may be about to try again
         return Ended(Turn.failed(shown.failure, turn))
     is_over = shown and not turn and _is_over(request, seen, shown, watched, has_transcript)
@@ -103,6 +109,27 @@ def judge(
     return stalled(watched, Note("not_taken"))
 
 
+def was_sent_by_hand(request: Request, seen: Observation, watched: Watched) -> bool:
+    """For a paste that we never sent. A person may as well have cleared it, and asked something else."""
+    if watched.echoed or seen.reading.state != "idle":
+        return watched.echoed and seen.reading.state != "draft"
+    text = seen.tmux.scrollback(request.peer.pane, _SCROLLBACK)
+    shown = _shows_nonce(request, text) and _reply_in(text, request, seen)
+    return bool(shown and has_verdict(shown.text))
+
+
+def _shows_nonce(request: Request, text: str) -> bool:
+    return request.nonce in re.sub(r"\W", "", text)  # a narrow pane breaks it anywhere
+
+
+def _reply_in(text: str, request: Request, seen: Observation) -> Scraped | None:
+    screen, old_reply = seen.sight.screen, request.progress.get("old_reply", "")
+    shown = scrape(text, request.nonce, old_reply, screen.rows[screen.cursor_y :])
+    if shown and "REVIEW:" in shown.text and not has_verdict(shown.text):
+        return replace(shown, text=_RUN_IN_VERDICT.sub(r"\nVERDICT: \1", shown.text))
+    return shown
+
+
 def stalled(watched: Watched, what: Note, limit: float = STALL_SECONDS) -> Working | Ended:
     """The caller hears of it at once, but the request fails only when no answer is likely any more."""
     if watched.still > limit or watched.quiet > LONGEST_SECONDS:
@@ -117,4 +144,4 @@ def _is_over(
     # An agent whose transcript lacks the request has most likely not begun, unless it was seen at work.
     has_answered = shown.text and (watched.worked or not has_transcript)
     needed = QUIET_NOTHING if seen.reading.state == "unknown" else QUIET_TEXT
-    return bool(has_answered or request.purpose != "review") and watched.still > needed
+    return bool(has_answered or not request.wants_reply) and watched.still > needed
