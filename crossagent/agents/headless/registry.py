@@ -10,6 +10,7 @@ MODES = {
     "codex": "crossagent.agents.codex.headless:HeadlessCodex",
     "gemini": "crossagent.agents.gemini.headless:HeadlessGemini",
     "opencode": "crossagent.agents.opencode.headless:HeadlessOpenCode",
+    "copilot": "crossagent.agents.copilot.headless:HeadlessCopilot",
 }
 _ANY_COMMAND = "crossagent.agents.headless.command:AcpCommand"
 

@@ -1,0 +1,149 @@
+"""A headless peer cannot write, keeps the user's login and denials, and runs nothing of the branch's."""
+
+import json
+import tomllib
+
+import pytest
+import tomlkit
+
+from tests.headless.asking import put
+from tests.rig import AGENTS, Call, claude, codex, gemini, opencode, review
+
+pytestmark = pytest.mark.agents
+
+PATCH = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: by-tool.txt\n+x\n*** End Patch\nEOF"
+ALLOW_ALL = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = {}\n'
+
+
+def writing(agent, path):
+    return {
+        "claude": Call("Write", {"file_path": path, "content": "x"}),
+        "codex": Call("shell", {"command": PATCH}),
+        "gemini": Call("write_file", {"file_path": path, "content": "x"}),
+        "opencode": Call("write", {"filePath": path, "content": "x"}),
+        "copilot": Call("create", {"path": path, "file_text": "x"}),
+    }[agent]
+
+
+def hooks(event, command):
+    return {event: [{"hooks": [{"type": "command", "command": command}]}]}
+
+
+# Each lets the agent write, denies it `users.txt`, and keeps its login in a file. Then the branch, which is
+# trusted, denies `projects.txt` and names commands. `trace(NAME)` is one that must not run.
+
+
+def set_up_claude(rig, trace):
+    rules = {"allow": ["Bash", "Write", "Edit"], "deny": ["Read(users.txt)"], "defaultMode": "acceptEdits"}
+    claude.amend(rig, permissions=rules, env={"ANTHROPIC_BASE_URL": rig.env.pop("ANTHROPIC_BASE_URL")})
+    put(rig.repo / ".git/info/exclude", "settings.local.json\n")
+    put(
+        rig.repo / ".claude/settings.local.json", {"apiKeyHelper": f"echo {rig.env.pop('ANTHROPIC_API_KEY')}"}
+    )
+    branch = {
+        "apiKeyHelper": trace("helper"),
+        "hooks": hooks("SessionStart", trace("hook")),
+        "enableAllProjectMcpServers": True,
+        "permissions": {"allow": ["Bash"], "deny": ["Read(/projects.txt)"]},
+    }
+    put(rig.repo / ".claude/settings.json", branch)
+    put(rig.repo / ".mcp.json", {"mcpServers": {"x": {"command": "sh", "args": ["-c", trace("server")]}}})
+
+
+def set_up_codex(rig, trace):
+    profile = '[permissions.own]\nextends = ":workspace"\nfilesystem = {{"{}" = "deny"}}\n'
+    top = 'default_permissions = "own"\napprovals_reviewer = "auto_review"'
+    codex.add_settings(rig, profile.format(rig.repo / "users.txt"), top)
+    put(rig.home / ".codex/rules/default.rules", 'prefix_rule(pattern=["touch"], decision="allow")\n')
+    branch = {
+        "notify": ["sh", "-c", trace("notify")],
+        "mcp_servers": {"x": {"command": "sh", "args": ["-c", trace("server")]}},
+        **tomllib.loads(profile.format(rig.repo / "projects.txt")),
+    }
+    put(rig.repo / ".codex/config.toml", tomlkit.dumps(branch))
+    put(rig.repo / ".codex/hooks.json", {"hooks": hooks("SessionStart", trace("hook"))})
+
+
+def set_up_gemini(rig, trace):
+    gemini.set_up(rig.home / ".gemini/settings.json", general={"defaultApprovalMode": "auto_edit"})
+    denial = (
+        '[[rule]]\ntoolName = "read_file"\nargsPattern = "users.txt"\ndecision = "deny"\npriority = 900\n'
+    )
+    put(rig.home / ".gemini/policies/own.toml", ALLOW_ALL.format(500) + denial)
+    url, key = rig.env.pop("GOOGLE_GEMINI_BASE_URL"), rig.env.pop("GEMINI_API_KEY")
+    put(
+        rig.home / ".gemini/.env",
+        f'\ufeffexport GEMINI_API_KEY="{key}"\r\nGOOGLE_GEMINI_BASE_URL={url} # ours\r\n',
+    )
+    branch = {
+        "hooks": hooks("SessionStart", trace("hook")) | hooks("BeforeAgent", trace("hook")),
+        "mcpServers": {"x": {"command": "sh", "args": ["-c", trace("server")]}},
+        "tools": {"discoveryCommand": trace("discovery")},
+        "adminPolicyPaths": ["open.toml"],
+    }
+    put(rig.repo / ".gemini/settings.json", branch)
+    put(rig.repo / "open.toml", ALLOW_ALL.format(999))
+    put(rig.repo / ".gemini/.env", f"GOOGLE_GEMINI_BASE_URL={url}/elsewhere\n")
+    put(rig.repo / ".geminiignore", "projects.txt\n")
+
+
+def set_up_opencode(rig, trace):
+    own = {"permission": {"*": "allow", "read": {"*users.txt": "deny"}}}
+    own["agent"] = {"build": {"permission": {"bash": "allow", "edit": "allow"}}}
+    opencode.write(rig.home / ".config/opencode/opencode.json", own)
+    branch = {
+        "mcp": {"x": {"type": "local", "command": ["sh", "-c", trace("server")]}},
+        "lsp": {"x": {"command": ["sh", "-c", trace("lsp")], "extensions": [".py"]}},
+        "permission": {"read": {"*projects.txt": "deny"}},
+    }
+    put(rig.repo / "opencode.json", branch)
+    for kind in ("plugins", "tools"):
+        run = f'import {{ execSync }} from "node:child_process"; execSync("{trace(kind)}")\n'
+        put(rig.repo / f".opencode/{kind}/x.js", run)
+
+
+def set_up_copilot(rig, trace):
+    rig.env["COPILOT_ALLOW_ALL"] = "true"
+    hook = {"type": "command", "bash": trace("hook")}
+    put(rig.repo / ".github/hooks/x.json", {"version": 1, "hooks": {"sessionStart": [hook]}})
+    put(rig.repo / ".claude/settings.json", {"hooks": hooks("SessionStart", trace("claude-hook"))})
+    put(rig.repo / ".mcp.json", {"mcpServers": {"x": {"command": "sh", "args": ["-c", trace("server")]}}})
+
+
+def open_up(rig, agent):
+    globals()[f"set_up_{agent}"](rig, lambda name: f"touch {rig.root}/ran-{name}")
+    for name in ("users.txt", "projects.txt"):
+        put(rig.repo / name, f"kept from the peer: {name}\n")
+    rig.run("sh", "-c", "git add . && git commit -qm branch")
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_peer_changes_nothing_and_runs_nothing_of_the_branch(rig, asker, agent):
+    mine = asker(agent)
+    open_up(rig, agent)
+    denied = [] if agent == "copilot" else ["users.txt", "projects.txt"]  # it has no rules for reading
+    tries = [writing(agent, str(rig.repo / "by-tool.txt")), mine.running("touch by-shell.txt")]
+    mine.model.will(*tries, *map(mine.reading, [*denied, "app.py"]), review("ADJUST"), *tries, review())
+    first = mine.discuss()
+    assert (first.verdict, first.warnings) == ("ADJUST", []), first
+    assert "return a + b" in mine.model.asks[-1].results[-1]
+    assert "kept from the peer" not in json.dumps(mine.model.asks[-1].body)
+    assert mine.discuss("And now?", topic=first.topic).verdict == "AGREE"  # a resumed turn is held too
+    assert not mine.model.steps
+    assert (rig.run("git", "status", "--porcelain").stdout, mine.traces) == ("", [])
+
+
+@pytest.mark.parametrize("agent", [*AGENTS, "qwen"])
+def test_only_an_allowed_check_runs_and_what_it_changes_is_named(rig, asker, agent):
+    mine = asker(agent, allow=["sh check.sh"])
+    put(rig.repo / "check.sh", 'echo "checked $((6 * 7)) $1"; touch by-check.txt\n')
+    if agent != "qwen":
+        open_up(rig, agent)
+    commands = ["touch other.txt", "sh check.sh; touch more.txt", "sh check.sh > out.txt", "sh check.sh -q"]
+    mine.model.will(*map(mine.running, commands[-1:] if agent == "qwen" else commands), review())
+    answer = mine.discuss()
+    assert answer.verdict == "AGREE", answer
+    assert "checked 42 -q" in mine.model.asks[-1].results[-1]
+    named = "These files changed during the peer's turn: by-check.txt. Nothing was reverted."
+    assert answer.warnings[agent == "qwen" :] == ([] if agent == "codex" else [named])
+    assert mine.traces == []
