@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from crossagent.context.patterns import Span, is_label
+from crossagent.context.spans import Span
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -41,6 +41,8 @@ def warm_up() -> bool:
 
 
 def find_credentials(data: bytes) -> Iterator[Span]:
+    from crossagent.context.detection.values import is_label
+
     scanner = _scanner()
     # With NULs the scanner may take the text for UTF-16, and then counts offsets in a converted copy.
     for found in scanner.scan(data.replace(b"\0", b" ")) if scanner else ():

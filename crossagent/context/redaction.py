@@ -9,8 +9,7 @@ from crossagent.config import Redact
 from crossagent.context import kingfisher
 from crossagent.context.names import holds_credentials, matcher
 from crossagent.context.notices import listing
-from crossagent.context.patterns import Span, find_secrets
-from crossagent.context.personal import find_personal_data
+from crossagent.context.spans import Span
 from crossagent.protocol.notes import Note
 
 _MASK = re.compile(rb"\[REDACTED:[a-z0-9-]{1,40}\]")
@@ -53,7 +52,9 @@ class Redactor:
             hits += found
 
     def _find(self, data: bytes) -> Iterator[Span]:
-        for find in (find_secrets, kingfisher.find_credentials, find_personal_data, self._find_custom):
+        from crossagent.context.detection import FINDERS  # importing it compiles the patterns
+
+        for find in (*FINDERS, self._find_custom):
             for start, end, kind in find(data):
                 while start < len(data) and _is_mid_character(data[start]):
                     start -= 1

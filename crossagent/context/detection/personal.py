@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from crossagent.context.patterns import Span
+from crossagent.context.spans import Span
 
 _DOMAIN = re.compile(rb"@(?<=[\w+-]@)(?:[A-Za-z0-9-]{1,63}+\.){1,8}([A-Za-z]{2,24}+)(?![\w(@-]|:[\w/~])")
 _LOCAL_PART = re.compile(rb"(?:(?<!\\)|(?![nrt]))[A-Za-z0-9\xc3-\xc5][\w.%+\x80-\xc5-]*\Z")

@@ -1,0 +1,95 @@
+"""A value that looks like a secret, near a word that speaks of one: in a call, a query, a table or a sentence."""
+
+import re
+from collections.abc import Iterator
+
+from crossagent.context.detection import values
+from crossagent.context.detection.reading import hits, line_end, line_start, lowered, searches
+from crossagent.context.spans import Span
+
+# Near these, only a string literal counts.
+_CALLS = searches(
+    rb"auth(?!or(?!iz))",
+    rb"c(?:onnect|rypt|ipher|red(?!it)|lient\(|ookieparser)",
+    rb"s(?:ecret|ign(?:_?in|er|ing|ed|\(|with)|ecurestring|equelize|erializer\()",
+    rb"log(?:in|on)",
+    rb"hmac",
+    rb"jwt",
+    rb"bind(?:_s)?\(",
+    rb"p(?:ass(?![ei]|\s*\n)|wd?(?![a-z])|do\(|bkdf)",
+    rb"mysqli?\b",
+    rb"key(?:(?<=api.key)|(?<=apikey)|store|spec|\()",
+    rb"token(?![is])",
+    rb"user(?:\(|(?:name)?[\"'], ?[\"'])",
+    rb"admin[\"'][,:] ?[\"']",
+    rb"root[\"'], ?[\"']",
+    rb"wifi",
+)
+# After these, a word without quotes counts too.
+_SPEECH = searches(
+    rb"p(?:assw(?:or)?d|ass ?phrase|asscode|wd?(?<![a-z]pw)|sk|re-?shared.key)s?(?![a-z_(.])",
+    rb"secret(?![a-z_(.])",
+    rb"cred(?:ential)?s(?![a-z_(.])",
+    rb"log(?:in|on| in)(?![a-z_(.])",
+    rb"identified (?:by|with)",
+    rb"key(?:(?<=api.key)|(?<=access.key)|(?<=license.key))(?![a-z_(.])",
+    rb"token(?= is | was |: )",
+)
+_LITERAL = re.compile(rb"(?=([\"']|`(?=[^\s`]{7,200}+`\)))([^\s\"'`]{7,200}+)\1)")
+_WORD = re.compile(rb"(?<![^\s`])[^\s\"'`]{7,200}+(?![^\s`])")
+_IN_A_CALL = re.compile(rb"\w\([^\"'`)]*\Z")
+_INTRODUCES = re.compile(rb"(?: is| was)?[\s:|*`]*")
+_NOT_A_SECRETS_NAME = re.compile(
+    rb"(?i)(?:name|user|id|host|server|url|path|file|type|method|db|database|region|version|alg(?:orithm)?|realm|hash"
+    rb"|digest|commit|nonce|class)[\"'\]]?\s?(?:[:=]|=>|==)?\s?\Z"
+)
+_DIGEST = re.compile(rb"hash|digest|sum\b|sha-?[0-9]|md5|commit|fingerprint|expect|assert")
+
+
+def find_nearby_values(data: bytes) -> Iterator[Span]:
+    text = lowered(data)
+    yield from _literals(data, text)
+    yield from _words(data, text)
+
+
+def _literals(data: bytes, text: bytes) -> Iterator[Span]:
+    done = 0
+    for hit in hits(_CALLS, text):
+        if hit.end() <= done:
+            continue
+        start, done = max(done, line_start(data, hit.start())), _statement_end(data, hit.end())
+        for literal in _LITERAL.finditer(data, start, done):
+            value, (begin, end) = literal[2], literal.span(2)
+            is_argument = data.endswith((b"(", b", ", b"(b", b", b"), 0, begin - 1)
+            is_key = is_argument and len(value) >= 32 and values.is_token(value) and not values.is_uuid(value)
+            if values.looks_like_password(value, 7 if is_argument else 8) or (is_key and not _DIGEST.search(text, start, done)):
+                if not _NOT_A_SECRETS_NAME.search(data, max(0, begin - 16), begin - 1):
+                    yield Span(begin, end, "secret")
+
+
+def _statement_end(data: bytes, position: int) -> int:
+    """The end of the line, or of the next few if it leaves a bracket open."""
+    end = line_end(data, position)
+    if data[position:end].rstrip().endswith((b"(", b"=", b"\\")) or data.count(b"(", position, end) > data.count(b")", position, end):
+        for _ in range(5):
+            if not data[end - 3 : end].rstrip().endswith((b"(", b"[", b",", b"=", b"\\")):
+                break
+            end = line_end(data, end + 1)
+    return end
+
+
+def _words(data: bytes, text: bytes) -> Iterator[Span]:
+    done = 0
+    for hit in hits(_SPEECH, text):
+        start, done = max(done, hit.end()), line_end(data, hit.end())
+        for word in _WORD.finditer(data, start, min(len(data), done + 1)):
+            if word.start() > hit.end() + 60:
+                done = word.start()
+                break
+            if _IN_A_CALL.search(data, line_start(data, hit.start()), word.start()):
+                break
+            is_key = _INTRODUCES.fullmatch(data, hit.end(), word.start()) and values.is_token(word[0].rstrip(b".,"))
+            if values.looks_like_password(word[0].rstrip(b".,;:)"), 7) or is_key:
+                gap = data[hit.end() : word.start()]
+                if gap.startswith((b" for ", b" of ", b" to ")) or not _NOT_A_SECRETS_NAME.search(gap):
+                    yield Span(*word.span(), "password" if hit[0].startswith(b"p") else "secret")

@@ -1,0 +1,118 @@
+"""Judges a value by its looks. The less its surroundings say, the more it must look like a secret."""
+
+import re
+
+_FILLER = re.compile(
+    rb"(?i)\.\.\.|\xe2\x80[\xa2\xa6]|\*\*\*|xxxx|redacted|example|placeholder|change.?me|your[_ -]|dummy|replace.?me"
+)
+_TEMPLATE = re.compile(
+    rb"\$\{[^}]{0,200}+\}+|\{\{[^}]{0,200}+\}\}|[#$%]?\{[\w.\[\]()!:]{0,80}+\}|\$\([\w ./-]{1,200}+\)"
+    rb"|<[\w -]{1,80}+>|%\(\w++\)[sr]|%\w++%|%[sdqvr]\b|\$(?:env:)?[A-Za-z_]\w*+|@\w++@"
+)
+_PATH = re.compile(rb"(?:[~.]{0,2}/|[A-Z]:\\|--?)[\w.][\w./\\*=-]*+|[a-z+]{2,20}://.*", re.DOTALL)
+_SAYS_WHAT_BELONGS = re.compile(
+    rb"(?i)pass|pwd|secret|token|key|cred|auth|none|null|true|false|string|required|optional|undefined|boolean"
+)
+_TERM = re.compile(
+    rb"(?i)(?:sha|md(?=[245])|utf|ucs|base|aes|rsa|des|curve|secp|prime|pkcs|pbkdf|argon|blake|chacha|poly|salsa|crc|int"
+    rb"|float|ipv|tlsv?|sslv?|http|oauth|saml|socks|krb|win(?=32|64)|rfc|iso|latin|cve|pep|python|sqlite|psycopg|urllib"
+    rb"|boto|amd|arm|ecdsa|ed(?=25519|448)|x(?=509|25519)|nistp|ripemd|shake|keccak|jinja|log(?=4j)|issue|level|line|cipher|proto|ldapv"
+    rb"|\b[hrep]s|\bv)[-_]?[0-9]++(?:[_.-][0-9]++)*+(?:id\b|[a-z][0-9]?\b)?|[iakl](?:18|11|8|10)[nys]\b|\b2fa"
+)
+# Where one character follows another as it seldom does in a name.
+_ODD_JOINT = re.compile(
+    rb"[0-9](?=[A-Za-z])(?![A-Z][a-z]{3})|[A-Za-z](?=[013-9][a-z])"
+    rb"|(?:[a-z](?=[A-Z])|[A-Z](?=[A-Z][a-z]))(?![A-Z][a-z]{2}|I[dfnps]|[TNDG]o|By|O[fnr]|A[st]|Up|Db|[A-Z]{2,5}\b)"
+)
+_WORD = re.compile(rb"(?=.{0,2}[aeiou])(?:[A-Z][a-z]{2,}+|[a-z]{4,}+)|(?<![^_])[A-Z0-9]{3,12}(?=_)")
+_CODE = re.compile(
+    rb"\w(?:[?!]?\.|::|->|[/=_])[$A-Za-z_]|[\w>][(\[<{][\w\"'$&*)\]}>:-]|[a-z]:[0-9]++(?:-[0-9]++)?\W*+\Z|\\[a-z]"
+)
+_NOT_TYPED_AS_A_PASSWORD = re.compile(
+    rb"\s|\\|://|@[a-z-]{2,}+\.[a-z.]{2,}+\Z|\[\^?(?:a-z|A-Z|0-9)|%[0-9A-F]{2}.*%[0-9A-F]{2}|\A\W*+(?:0x)?[0-9a-fA-F:.TZ+-]++\W*+\Z"
+)
+_WORD_AND_NUMBER = re.compile(
+    rb"[A-Za-z]{4}[0-9]|[A-Za-z][!@#$%^&*+?~]++[0-9]|[0-9][!@#$%^&*?]|[A-Za-z][0-9][a-z]{2}|\A[A-Z][a-z]{3,}+[-_.][0-9]{2}"
+)
+_VARIABLE = re.compile(
+    rb"(?:(?i:[a-z_]{0,30}(?:pass|pwd|secret|token|key|user)[a-z]*+[0-9]{1,2})|[a-z]\w+(?:Key|Password|Token|Secret))\W?"
+)
+_UUID = re.compile(rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_HEXADECIMAL = re.compile(rb"(?:[A-Za-z_-]{1,20}[_-]|0x)?(?:[0-9a-f-]{16,}+|[0-9A-F-]{16,}+)")
+
+
+def is_filler(value: bytes) -> bool:
+    return _FILLER.search(value) is not None
+
+
+def is_label(value: bytes) -> bool:
+    """Whether the value only says what belongs there, as in `user:password@host`."""
+    is_words = re.fullmatch(rb"[\[(]*[A-Za-z_.:/ -]+[\])]*", value) and not is_scrambled(value)
+    return bool(is_words and _SAYS_WHAT_BELONGS.search(value))
+
+
+def is_placeholder(value: bytes) -> bool:
+    """Filler, a label, a path, or a template that something else fills in."""
+    if is_filler(value) or is_label(value) or not re.search(rb"[A-Za-z0-9]", value):
+        return True
+    if _PATH.fullmatch(value):
+        return b"://" in value or not is_scrambled(value)
+    if re.match(rb"\$\{|\{\{|\$\([a-z]+\b|<%|\{%|\$[0-9]\Z", value) and not is_scrambled(value):
+        return True
+    # A password can hold `$x` or `{m}` by chance. Then the name or the rest of it is no word.
+    rest, templates = _TEMPLATE.subn(b" ", value)
+    return templates > 0 and not _odd_joints(value) and not re.search(rb"[A-Za-z][0-9]", _TERM.sub(b"", rest))
+
+
+def is_scrambled(value: bytes, one_in: int = 8) -> bool:
+    """Whether letters and digits mix as in no name. In random text about one joint in three is odd."""
+    if _odd_joints(value) < max(2, len(value) / one_in):
+        return False
+    is_long_name = len(value) > 15 and share_of_words(value) > 0.55 and re.fullmatch(rb"#?[\w-]+", value)
+    return not is_long_name
+
+
+def share_of_words(value: bytes) -> float:
+    return sum(map(len, _WORD.findall(value))) / len(value)
+
+
+def is_uuid(value: bytes) -> bool:
+    return _UUID.fullmatch(value) is not None
+
+
+def is_token(value: bytes) -> bool:
+    """Whether a machine could have made the value. A hash passes too."""
+    if len(value) < 12 or not re.fullmatch(rb"[\w.~+/=:|%-]+", value):
+        return False
+    if _HEXADECIMAL.fullmatch(value):
+        return len(set(value)) > 6 and b"0123456" not in value
+    return is_scrambled(value, one_in=10)
+
+
+def is_variable(value: bytes) -> bool:
+    """Such as `password2` and `testP256Key`. They are passwords only where plainly given as one."""
+    return _VARIABLE.fullmatch(value) is not None
+
+
+def is_code(value: bytes) -> bool:
+    """Whether unquoted text reads as an expression or a path."""
+    return _CODE.search(value) is not None and not is_scrambled(value)
+
+
+def looks_like_password(value: bytes, shortest: int = 8) -> bool:
+    """Whether the value is neither a word, a name, code, a hash nor a term such as `sha256`."""
+    if not shortest <= len(value) <= 200 or value.islower() and value.isalpha():
+        return False
+    if _NOT_TYPED_AS_A_PASSWORD.search(value) or is_variable(value):
+        return False
+    is_chosen = _WORD_AND_NUMBER.search(_TERM.sub(b" ", value)) and not _CODE.search(value)
+    is_mixed = _odd_joints(value) and re.search(rb"\w[!@#$%^&~?|]|[!#%^~?|]\w", value)
+    return bool(is_chosen or is_mixed or is_scrambled(value)) and not is_placeholder(value)
+
+
+def _odd_joints(value: bytes) -> int:
+    return len(_ODD_JOINT.findall(_TERM.sub(b" ", value)))
+
+
+def without_terms(value: bytes) -> bytes:
+    return _TERM.sub(b" ", value)
