@@ -4,6 +4,13 @@ import fnmatch
 import re
 from collections.abc import Callable
 from functools import cache
+from typing import TYPE_CHECKING
+from unicodedata import normalize
+
+from crossagent.errors import CrossagentError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _SECRET_FILES = (
     *(".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".dev.vars", ".flaskenv"),
@@ -16,7 +23,7 @@ _SECRET_FILES = (
     *("client_secret*.json", "service?account*.json", "*.tfvars", "*.tfvars.json", "*.tfstate"),
 )
 _TEMPLATES = ("*.example", "*.sample", "*.template", "*.dist", "*.pub")
-_BACKUP = re.compile(r"(?<![^/])#|(?:~|#|\.(?:bak|backup|old|orig|save)| copy(?: \d+)?)+$", re.IGNORECASE)
+_BACKUP = r"(?i)(?<![^/])#|(?:~|#|\.(?:bak|backup|old|orig|save)| copy(?: \d{1,9})?){1,20}$"
 _LOCK_FILES = (
     *("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", "*.lock.json", "*.lock.hcl"),
     *("npm-shrinkwrap.json", "go.sum", "go.work.sum", "Package.resolved", "pylock.toml"),
@@ -25,7 +32,7 @@ _GENERATED_FILES = (
     *("*.min.js", "*.min.css", "*.js.map", "*.css.map", "*.pb.go", "*.pb.cc", "*.pb.h", "*_pb2.py"),
     *("*_pb2.pyi", "*_pb2_grpc.py", "*.g.dart", "*.generated.*", "node_modules/*", "__pycache__/*"),
 )
-_GENERATED_MARK = re.compile(
+_GENERATED_MARK = (
     rb"(?m)^[ \t]{0,8}(?:#|//|/?\*|--|<!--)[^\n]{0,120}?"
     rb"(?:@generated\b|[Gg]enerated\b[^\n]{0,120}DO NOT EDIT)"
 )
@@ -43,8 +50,35 @@ def matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
     return lambda path: bool(name_pattern.match(path.rpartition("/")[2]) or path_pattern.match(path))
 
 
+def is_listed(path: str, globs: tuple[str, ...]) -> bool:
+    """Whether `[redact] paths` takes the file in: as `.gitignore` would, or by the looser `matcher`."""
+    verdict = _as_git_reads(globs).check_file(_folded(path)).include if globs else False
+    return matcher(globs)(path) if verdict is None else verdict
+
+
+def is_allowed(path: str, globs: tuple[str, ...]) -> bool:
+    """Whether `[redact] allow_paths` takes the file in, as `.gitignore` would."""
+    return bool(globs) and _as_git_reads(globs).match_file(_folded(path))
+
+
+@cache
+def _as_git_reads(globs: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    try:
+        # To git, `./data` matches nothing, which no one means.
+        return GitIgnoreSpec.from_lines(re.sub(r"^(!?)\./", r"\1/", _folded(glob)) for glob in globs)
+    except (ValueError, re.error) as error:
+        raise CrossagentError(f"A glob under [redact] cannot be read: {error}. Correct it.") from error
+
+
+def _folded(path: str) -> str:
+    # pathspec's `**` does not cross a line break in a folder's name.
+    return normalize("NFC", path).lower().replace("\n", " ")
+
+
 def holds_credentials(path: str) -> bool:
-    original = _BACKUP.sub("", path)
+    original = re.sub(_BACKUP, "", path)
     return any(map(matcher(_SECRET_FILES), (path, original))) and not matcher(_TEMPLATES)(original)
 
 
@@ -52,6 +86,8 @@ def why_unreviewed(path: str, head: bytes) -> str | None:
     """Why a file's content is of no use in a diff, going by its name and its first bytes."""
     if matcher(_LOCK_FILES)(path):
         return "lock file"
-    if matcher(_GENERATED_FILES)(path) or (b"enerated" in head[:500] and _GENERATED_MARK.search(head[:500])):
+    if matcher(_GENERATED_FILES)(path) or (
+        b"enerated" in head[:500] and re.search(_GENERATED_MARK, head[:500])
+    ):
         return "generated"
     return None

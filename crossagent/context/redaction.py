@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from crossagent import scanner
 from crossagent.config import Redact
-from crossagent.context import kingfisher
-from crossagent.context.names import holds_credentials, matcher
+from crossagent.context.names import holds_credentials, is_allowed, is_listed
 from crossagent.context.notices import listing
 from crossagent.context.spans import Span
 from crossagent.protocol.notes import Note
@@ -38,8 +38,8 @@ class Redactor:
 
     def withholds(self, path: str) -> bool:
         """Whether a file, named relative to the worktree, is never sent."""
-        is_secret = holds_credentials(path) or matcher(self._settings.paths)(path)
-        return is_secret and not matcher(self._settings.allow_paths)(path)
+        is_secret = holds_credentials(path) or is_listed(path, self._settings.paths)
+        return is_secret and not is_allowed(path, self._settings.allow_paths)
 
     def mask(self, text: str) -> tuple[str, list[Hit]]:
         data = text.encode(errors="surrogatepass")
@@ -77,7 +77,7 @@ class Redactor:
 
 def mask_warnings(places: Sequence[str]) -> list[Note]:
     warnings = [Note("masked", listing(places, "; "))] if places else []
-    return warnings if kingfisher.warm_up() else [*warnings, Note("no_kingfisher")]
+    return warnings if scanner.warm_up() else [*warnings, Note("no_kingfisher")]
 
 
 def _is_mid_character(byte: int) -> bool:

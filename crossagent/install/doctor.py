@@ -9,11 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from crossagent import calling
+from crossagent import calling, scanner
 from crossagent.agents import AGENTS
 from crossagent.agents.base import Agent
 from crossagent.config import config_path, load_config
-from crossagent.context import kingfisher
 from crossagent.context.workspace import locate
 from crossagent.errors import CrossagentError
 from crossagent.install import locations, probe, programs, setup
@@ -110,7 +109,7 @@ def _store() -> str:
 
 
 def _redaction() -> str:
-    if not kingfisher.warm_up():
+    if not scanner.warm_up():
         raise _Caution(
             "Kingfisher does not load, so only crossagent's own patterns mask secrets. "
             "On macOS or a Linux with glibc, install crossagent-pair[kingfisher]; for others it has no wheel."

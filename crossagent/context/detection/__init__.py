@@ -5,6 +5,7 @@ alternation. What follows a hit is read only up to a bound, so time is linear ev
 """
 
 from crossagent.context.detection.commands import find_arguments
+from crossagent.context.detection.kingfisher import find_credentials
 from crossagent.context.detection.named import find_named_values
 from crossagent.context.detection.nameless import find_lone_passwords, find_random_literals
 from crossagent.context.detection.nearby import find_nearby_values
@@ -13,7 +14,6 @@ from crossagent.context.detection.private_keys import find_private_keys
 from crossagent.context.detection.tables import find_table_cells
 from crossagent.context.detection.urls import find_in_addresses
 from crossagent.context.detection.vendors import find_vendors_keys
-from crossagent.context.kingfisher import find_credentials
 
 # Of two that find the same value, the earlier names its kind.
 FINDERS = (

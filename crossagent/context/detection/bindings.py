@@ -6,28 +6,38 @@ from typing import NamedTuple
 
 from crossagent.context.detection.reading import QUOTED, line_end, line_start
 
+LONGEST_BARE = 200  # an unquoted value is read no further
+
 _NAME_END = rb"(?:\\?[\"'`]|\*\*)?\]?"
 _TYPE = (
-    rb"(?:\[\w{0,20}\]|[?!]?: ?[&\w][\w\[\]<>|?.&' ]{0,40}?(?= ?=)(?<!\w{12})"
+    rb"(?:\[\w{0,20}\]|[?!]?: ?[&\w][\w\[\]<>|?.&' ]{0,40}?(?= ?=)"
     rb"| (?:string|\[\]byte|(?i:as string|text|n?varchar2?\(\d+\)))| \{ get;[^}\n]{0,20}\})?"
 )
 _SIGN = rb"[ \t]{0,40}+(?P<sign>[!=]==?|=>|<-|(?:[:?+]|\|\||\?\?)?=|:-(?=\S)|:(?!:)(?:\*\*)?)[ \t]{0,40}+"
 _CONVERSION = rb"(?:(?:new )?(?:[\w.:]{0,30}(?:String|Str|from|[Bb]ytes?|Some|[Ss]ecret)|\[\]byte|str)\()?"
-_VALUE = rb"(?:%b%b|(?P<bare>[^\s\"'`]{1,4000}+))" % (_CONVERSION, QUOTED)
+_VALUE = rb"(?:%b%b|(?P<bare>[^\s\"'`]{1,%d}+))" % (_CONVERSION, QUOTED, LONGEST_BARE)
 
 _ASSIGNED = re.compile(_NAME_END + _TYPE + _SIGN + _VALUE)
 _AFTER_SPACE = re.compile(rb"[ \t]{1,40}+(?!-)" + _VALUE)
 _ARGUMENT = re.compile(rb"\(%b\)" % QUOTED)
-_NEXT_ARGUMENT = re.compile(rb"(?m)[\"'][\])]? ?(?:,|\|\||\?\?|\?:|or) ?(?:default=)?%b ?(?:[);]|\r?$)" % QUOTED)
-_ELEMENT = re.compile(
-    rb"(?:[\"']|(?: \w{1,20}=\"[^\"\n]{0,200}\"){0,3})>\s{0,80}+(?:<!\[CDATA\[)?([^\s<]{4,4000}?)(?:\]\]>)?\s{0,80}+</"
+_NEXT_ARGUMENT = re.compile(
+    rb"(?m)[\"'][\])]? ?(?:,|\|\||\?\?|\?:|or) ?(?:default=)?%b ?(?:[);]|\r?$)" % QUOTED
 )
-_OPENS_BLOCK = re.compile(rb"(?:%b ?[:=] ?(?:[|>][+-]?|[\[(\\])?|(?P<option>)[\"']?,?)[ \t]{0,40}\r?\n" % _NAME_END)
+_ELEMENT = re.compile(
+    rb"(?:[\"']|(?: \w{1,20}=\"[^\"\n]{0,200}\"){0,3})>"
+    rb"\s{0,80}+(?:<!\[CDATA\[)?([^\s<]{4,4000}?)(?:\]\]>)?\s{0,80}+</"
+)
+_OPENS_BLOCK = re.compile(
+    rb"(?:%b ?[:=] ?(?:[|>][+-]?|[\[(\\])?|(?P<option>)[\"']?,?)[ \t]{0,40}\r?\n" % _NAME_END
+)
 _ITEM = re.compile(rb"[+-]?[ \t]{0,80}+(?:- )?%b[,;]?[ \t]{0,40}\r?(?:\n|\Z)" % _VALUE)
 
-_NAMED_AS_DATA = re.compile(rb"(?i)(?:(?:name|key|id)[\"']? ?[:=>] ?[\"']?(?:[\w/]{1,40}[/:])?|variable \"|<)\Z")
+_NAMED_AS_DATA = re.compile(
+    rb"(?i)(?:(?:name|key|id)[\"']? ?[:=>] ?[\"']?(?:[\w/]{1,40}[/:])?|variable \"|<)\Z"
+)
 _PAIRED_VALUE = re.compile(
-    rb"(?i:value|default|string(?=>))[\"']?(?:[ \t]{0,40}[:=][ \t]{0,4}%b|>(?P<text>[^\s<]{4,400})</)" % _VALUE
+    rb"(?i:value|default|string(?=>))[\"']?(?:[ \t]{0,40}[:=][ \t]{0,4}%b|>(?P<text>[^\s<]{4,400})</)"
+    % _VALUE
 )
 _PAIR_ENDS = re.compile(rb"(?i)(?<!/)(?:name|key)[\"']?\s?[:=>]|\n[ \t]{0,40}[})]|/>|\n\r?\n|\},|\)\r?\n")
 _NEXT_FIELD = re.compile(rb"[;&,][A-Za-z_][A-Za-z_. ]{1,30}=|</|\\n|/>")
@@ -52,7 +62,10 @@ def bound_values(data: bytes, start: int, end: int) -> Iterator[Bound]:
         yield from _items(data, block.end())
     elif match := _ASSIGNED.match(data, end):
         bound = _bound(match, before, _is_setting(match, before, name))
-        is_compared = match["sign"].startswith((b"==", b"!=")) and not name.lower().startswith((b"pass", b"self.pass"))
+        # `password == "x"` tests a password, and `update_password == "always"` a setting.
+        is_compared = match["sign"].startswith((b"==", b"!=")) and not name.lower().startswith(
+            (b"pass", b"self.pass")
+        )
         yield bound._replace(is_literal=False) if is_compared else bound
     elif match := _AFTER_SPACE.match(data, end):
         is_sql = name == b"PASSWORD" and match["quote"] == b"'"

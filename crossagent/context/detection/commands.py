@@ -12,8 +12,9 @@ _ARGUMENT = rb"(?:%b|(?P<bare>[^\s\"'`]{1,400}+))" % QUOTED
 _OPTIONS = {
     option: re.compile(rb"\b(?:%b)\b[^|;&]*\Z" % programs)
     for option, programs in {
-        b"p": rb"sshpass|login|mongo\w*|cqlsh|cypher-shell|[x]?freerdp|rdesktop|useradd|usermod|influx|psexec|security"
-        rb"|mysql\w*|mariadb[\w-]*|7z[az]?|(?:un)?rar|twine|wmic|evil-winrm|clickhouse[\w-]*|couchbase-cli",
+        b"p": rb"sshpass|login|mongo\w*|cqlsh|cypher-shell|[x]?freerdp|rdesktop|useradd|usermod|influx"
+        rb"|mysql\w*|mariadb[\w-]*|7z[az]?|(?:un)?rar|twine|wmic|evil-winrm|clickhouse[\w-]*|couchbase-cli"
+        rb"|psexec|security",
         b"P": rb"sqlcmd|bcp|[io]sql|tsql|mosquitto_\w+|ipmitool|(?:un)?zip|ssh-keygen|security",
         b"w": rb"ldap\w+|security|beeline",
         b"a": rb"(?:redis|valkey|keydb)-(?:cli|benchmark)",
@@ -26,15 +27,17 @@ _OPTIONS = {
         b"pw": rb"plink|pscp|putty|psftp",
     }.items()
 }
-_OPTION = re.compile(rb" -(?P<option>pw(?= )|[pPwaNkscAX])(?P<space>[ =]?)(?=%b)" % _ARGUMENT)
+_OPTION = re.compile(rb"-(?<= -)(?P<option>pw(?= )|[pPwaNkscAX])(?P<space>[ =]?)(?=%b)" % _ARGUMENT)
 _TAKES_NO_SPACE = re.compile(rb"mysql|mariadb|7z|rar\b")
-_USER = rb"[\w.@\\$-]{0,80}+"
-# The password is the last group.
+_USER_AND_PASSWORD = (
+    rb"-(?<= -)(?:[uUa]|-(?:proxy-)?user|-auth)[ =]?[\"']?[\w.@\\$-]{0,80}+[:%]([^\s\"'`]{4,200}+)"
+)
 _POSITIONS = searches(
-    rb" -(?:[uUa]|-(?:proxy-)?user|-auth)[ =]?[\"']?%b[:%%](?![0-9]+\s|\$\(id)([^\s\"'`]{4,200}+)" % _USER,
+    rb"curl [^\n|]{0,200}?" + _USER_AND_PASSWORD,
     rb"pass:(?<=[ =\"']pass:)([^\s\"'`]{4,200}+)",
     rb"echo (?:-\w+ )?[\"']?\w{1,40}+:([^\s\"']{4,200}+)[\"']? ?\| ?(?:sudo )?chpasswd",
-    rb"echo (?:-\w+ )?[\"']?([^\s\"']{4,200}+)[\"']? ?\|[^\n|]{0,200}?(?:sudo -S|-stdin|kinit|passwd|cryptsetup|--with-token)",
+    rb"echo (?:-\w+ )?[\"']?([^\s\"']{4,200}+)[\"']? ?\|[^\n|]{0,200}?"
+    rb"(?:sudo -S|-stdin|kinit|passwd|cryptsetup|--with-token)",
     rb"htpasswd -\w{0,5}b\w{0,5}+ (?:\S{1,200}+ ){1,2}[\"']?([^\s\"'|>]{4,200}+)",
     rb"_(?:user|password) (?:(?<=add_user )|(?<=change_password ))\S{1,80}+ [\"']?([^\s\"']{4,200}+)",
     rb"net use(?:r \S{1,80}+| [^\n]{0,200}?/user:\S{1,80}+) \"?([^\s\"/][^\s\"]{3,200}+)",
@@ -42,16 +45,17 @@ _POSITIONS = searches(
     rb"snmp-server community (\S{4,200}+)",
     rb"IDENTIFIED (?:WITH \w{1,40}+ )?BY ['\"]([^\s'\"]{4,200}+)",
     rb"\{noop\}([^\s\"']{4,200}+)",
-    rb" /p(?:ass(?:word)?)?[: ](?=\S{0,40}[0-9])\"?([^\s\"]{6,200}+)",
+    rb"/p(?<= /p)(?:ass(?:word)?)?[: ](?=\S{0,40}[0-9])\"?([^\s\"]{6,200}+)",
 )
 # These are also words of ordinary text, so the argument must look like a password.
 _DIRECTIVES = searches(
+    _USER_AND_PASSWORD,
     rb"AUTH (?:[a-z]{1,40} )?[\"']?([^\s\"']{6,200}+)",
     rb"pass(?<=[a-z_]pass) [\"']?([^\s\"']{6,200}+)",
     rb"admin (?:/ )?[\"']?([^\s\"']{8,200}+)",
     rb"wpa_passphrase \S{1,80}+ [\"']?([^\s\"']{6,200}+)",
-    rb"-[pP](?<=[ \"']-.)(?:[\"'],)? ?[\"']?([^\s\"']{8,200}+)",
-    rb" on >([^\s\"']{6,200}+)",  # a Redis ACL
+    rb"-(?:[uUl]|-user(?:name)?)[^\n|;&]{1,120}?[ \"']-[pP](?:[\"'],)? ?[\"']?([^\s\"']{8,200}+)",
+    rb">(?<= on >)([^\s\"']{6,200}+)",  # a Redis ACL
     rb"<<< ?[\"']?([^\s\"']{8,200}+)",
 )
 
@@ -59,7 +63,11 @@ _DIRECTIVES = searches(
 def find_arguments(data: bytes) -> Iterator[Span]:
     for match in _OPTION.finditer(data):
         group = "quoted" if match["quote"] else "bare"
-        if _is_password_option(data, match) and len(match[group]) > 3 and not values.is_placeholder(match[group]):
+        if (
+            _is_password_option(data, match)
+            and len(match[group]) > 3
+            and not values.is_placeholder(match[group])
+        ):
             yield Span(*match.span(group), "password")
     for pattern in _POSITIONS:
         for match in pattern.finditer(data):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crossagent.context.detection import values
-from crossagent.context.detection.bindings import Bound, bound_values
+from crossagent.context.detection.bindings import LONGEST_BARE, Bound, bound_values
 from crossagent.context.detection.reading import hits, lowered, searches
 from crossagent.context.spans import Span
 
@@ -29,7 +29,9 @@ _SUFFIX_CHANGES_MEANING = re.compile(
     rb"|pattern|re|regexp?|chars|format|alg(?:o|orithm)?|method|mode|scheme|version|prefix|header|label|user|host)s?\Z"
 )
 # `pass` and `pw` are also the ends of other words.
-_SHORT_WORD_OWNER = re.compile(rb"(?:\A|[_.-]|db|bind|root|admin|user|smtp|ftp|mail|require|store|key|ssh|my)\Z")
+_SHORT_WORD_OWNER = re.compile(
+    rb"(?:\A|[_.-]|db|bind|root|admin|user|smtp|ftp|mail|require|store|key|ssh|my)\Z"
+)
 _SECRET_KEY_OWNER = re.compile(
     rb"(?:api|access|private|account|sign(?:ing)?|encrypt(?:ion)?|master|licen[sc]e|auth|app|shared|client|jwt|hmac"
     rb"|aes|enc|session|subscription|consumer|service)[_.-]?\Z"
@@ -37,8 +39,12 @@ _SECRET_KEY_OWNER = re.compile(
 _OPEN_KEY_OWNER = re.compile(
     rb"(?:cache|pub|public|idempotency|primary|foreign|partition|sort|object|row|websocket)[_.-]?\Z"
 )
-_PASSPHRASE = re.compile(rb"[a-z]+(?: [a-z0-9]+){3,}|(?!.*(?i:pass|secret))(?:[A-Za-z]+ ){1,3}[A-Za-z]*[0-9]{2,}\S*")
+_PASSPHRASE = re.compile(
+    rb"[a-z]+(?: [a-z0-9]+){3,}|(?!.*(?i:pass|secret))(?:[A-Za-z]+ ){1,3}[A-Za-z]*[0-9]{2,}\S*"
+)
 _NAME_OR_NUMBER = re.compile(rb"[*&!@$:(\[{]*+[A-Za-z_]*+\W*+|\W*+\w{1,4}+\W*+|0x\w+|[0-9]+[uif][0-9]+")
+_JUDGED = 100  # the start of a long value says enough
+_REST = re.compile(rb"[^\s\"'`]++")
 
 
 class _Name(NamedTuple):
@@ -55,9 +61,11 @@ def find_named_values(data: bytes) -> Iterator[Span]:
         owner = before[len(before.rstrip(_NAME_CHARACTERS)) :]
         if name := _meaning(owner, data[word.start() : word.end()], suffix[0].lower()):
             for bound in bound_values(data, word.start() - len(owner), suffix.end()):
-                if _is_secret(name, data[bound.start : min(bound.end, bound.start + 200)], bound):
-                    done = max(done, bound.end)
-                    yield Span(bound.start, bound.end, name.kind)
+                if _is_secret(name, data[bound.start : min(bound.end, bound.start + _JUDGED)], bound):
+                    rest = _REST.match(data, bound.end) if bound.end - bound.start == LONGEST_BARE else None
+                    end = rest.end() if rest else bound.end
+                    done = max(done, end)
+                    yield Span(bound.start, end, name.kind)
 
 
 def _meaning(owner: bytes, written: bytes, suffix: bytes) -> _Name | None:
@@ -65,10 +73,12 @@ def _meaning(owner: bytes, written: bytes, suffix: bytes) -> _Name | None:
     word = written.lower()
     if suffix and _SUFFIX_CHANGES_MEANING.search(suffix):
         return None
-    is_whole = not word.endswith((b"ds", b"ts")) and _SUFFIX_KEEPS_MEANING.fullmatch(suffix) is not None
+    is_whole = not word.endswith(b"ds") and _SUFFIX_KEEPS_MEANING.fullmatch(suffix) is not None
     if word.startswith(b"passw") or b"phrase" in word:
         return _Name("password", is_whole)
-    if word.startswith(b"secret"):
+    if word == b"secrets":
+        return _Name("key")  # mostly a list of their names
+    if word == b"secret":
         return _Name("secret", is_whole)
     if word == b"key":
         if _OPEN_KEY_OWNER.search(owner.lower()):
@@ -102,4 +112,4 @@ def _could_be_chosen(value: bytes, is_literal: bool) -> bool:
         return b" " not in value or bool(_PASSPHRASE.fullmatch(value)) or values.is_scrambled(value, one_in=6)
     if _NAME_OR_NUMBER.fullmatch(value) or values.is_code(value) or values.is_variable(value):
         return False
-    return re.search(rb"[0-9!@#$%^&*+~\x80-\xff]", values.without_terms(value)) is not None
+    return re.search(rb"[0-9!@#$%^&*+~]", values.without_terms(value)) is not None

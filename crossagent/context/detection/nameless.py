@@ -1,4 +1,7 @@
-"""A literal that nothing names, but that looks like nothing else. Hexadecimal is left alone: it is as likely a hash or an id."""
+"""A literal that nothing names, but that looks like nothing else.
+
+Hexadecimal is left alone: it is more likely a hash or an id.
+"""
 
 import base64
 import re
@@ -12,24 +15,31 @@ from crossagent.context.spans import Span
 _ALPHABET = (string.ascii_letters + string.digits + "+/_-").encode()
 _SHAPE = bytes(ord("a") if byte in _ALPHABET else ord(" ") for byte in range(256))
 _RUN = re.compile(b"a" * 20 + b"a*+")
-_LONGEST = 130  # beyond this it is data, such as an image
-_ENDING = re.compile(rb"(={0,2})(?:[\s\"'`,;)\]}&<]|\.\s|\Z)")
-_OPENING = b" \t\n\"'`=:(>,["
-_HASH_OR_ID = re.compile(rb"(?i)(?:sha[0-9]{1,3}|md5)-|_+Z[A-Z]{0,2}[0-9]|.*[0-9a-f]{16}|.*[0-9a-f]{8}-[0-9a-f]{4}-|.*(.)\1{4}")
-_SAID_TO_BE_PUBLIC = re.compile(
-    rb"(?i:hash|digest|sum\b|sha-?[0-9]|md5|h1:|integrity|etag|fingerprint|nonce|public|pub_?key|signature|base64,|ssh-"
-    rb"|commit|cursor|alphabet|chars|boundary|://\S*\Z|(?<![a-z])[ug]?u?id\b)|[a-z](?:Id|ID)\b"
+_LONGEST = 350  # beyond this it is data, such as an image
+_ENDING = re.compile(rb"(={0,2})(?:[\s\"'`,;)\]}&<]|\.\s|\.[\w-]{6}|\Z)")
+_OPENING = b" \t\n\"'`=:(>,[."
+_HASH_OR_ID = re.compile(
+    rb"(?i)(?:sha[0-9]{1,3}|md5)-|_+Z[A-Z]{0,2}[0-9]|.*[0-9a-f]{16}|.*[0-9a-f]{8}-[0-9a-f]{4}-|.*(.)\1{4}"
 )
-_WRAPPED_DATA = re.compile(rb"[A-Za-z0-9+/_-]{40}(?:\\n)?[\"', +\\\r]{0,8}\n[ \t\"'#*/>+-]{0,80}\Z")
-_DATA_FOLLOWS = re.compile(rb"(?:\\n)?[\"' +\\\r]{0,8}\n[ \t\"'#*/>+-]{0,80}+[A-Za-z0-9+/=_-]{4,}+(?:\\n)?[\"'`\r\n]")
+_SAID_TO_BE_PUBLIC = re.compile(
+    rb"(?i:hash|digest|sum\b|sha-?[0-9]|md5|h1:|integrity|etag|fingerprint|nonce|public|pub_?key|signature"
+    rb"|base64,|ssh-|commit|cursor|alphabet|chars|boundary|://\S*\Z|(?<![a-z])[ug]?u?id\b)|[a-z](?:Id|ID)\b"
+)
+_WRAPPED_DATA = re.compile(rb"[A-Za-z0-9+/_-]{40}(?:\\n)?[\"' +\\\r]{0,8}\n[ \t\"'#*/>+-]{0,80}\Z")
+_DATA_FOLLOWS = re.compile(
+    rb"(?:\\n)?[\"' +\\\r]{0,8}\n[ \t\"'#*/>+-]{0,80}+[A-Za-z0-9+/=_-]{4,}+(?:\\n)?[\"'`\r\n]"
+)
 # Capitals, small letters and digits, with punctuation or as a later argument of a call.
 _MIXED = searches(
     *(
-        rb"%b(?=[^\s\"'\\]{8,40}+%b)(?=[^\"'0-9]*+[0-9])(?=[^\"'A-Z]*+[A-Z])(?=[^\"'a-z]*+[a-z])([^\"']++)" % (quote, quote)
+        rb"%b(?=[^\s\"'\\]{8,40}+%b)(?=[^\"'0-9]*+[0-9])(?=[^\"'A-Z]*+[A-Z])(?=[^\"'a-z]*+[a-z])([^\"']++)"
+        % (quote, quote)
         for quote in (b'"', b"'")
     )
 )
-_AS_PEOPLE_CHOOSE = re.compile(rb"[A-Z][A-Za-z0-9@$]{3,}?(?:[0-9]++[!@#$%^&*?]++|[!@#$%^&*?]++[0-9]{2,}+[!@#$%^&*?]*+)")
+_AS_PEOPLE_CHOOSE = re.compile(
+    rb"[A-Z][A-Za-z0-9@$]{3,}?(?:[0-9]++[!@#$%^&*?]++|[!@#$%^&*?]++[0-9]{2,}+[!@#$%^&*?]*+)"
+)
 
 
 def find_lone_passwords(data: bytes) -> Iterator[Span]:
@@ -39,9 +49,9 @@ def find_lone_passwords(data: bytes) -> Iterator[Span]:
             continue
         is_last_argument = data.endswith((b'", ', b"', "), 0, start - 1) and data.startswith(b")", end + 1)
         is_generated = re.search(rb"[!@#$^&*~]", value) and values.is_scrambled(value, one_in=6)
-        if is_generated or is_last_argument or _AS_PEOPLE_CHOOSE.fullmatch(value):
-            if not _SAID_TO_BE_PUBLIC.search(data, max(start - 80, line_start(data, start)), start):
-                yield Span(start, end, "secret")
+        is_password = is_generated or is_last_argument or _AS_PEOPLE_CHOOSE.fullmatch(value)
+        if is_password and not _is_public(data, start):
+            yield Span(start, end, "secret")
 
 
 def find_random_literals(data: bytes) -> Iterator[Span]:
@@ -50,13 +60,15 @@ def find_random_literals(data: bytes) -> Iterator[Span]:
         if end - start > _LONGEST or not _is_random(data[start:end]):
             continue
         ending = _ENDING.match(data, end)
-        if not ending or data[start - 1 : start] not in _OPENING:
-            continue
-        if _SAID_TO_BE_PUBLIC.search(data, max(start - 80, line_start(data, start)), start):
+        if not ending or data[start - 1 : start] not in _OPENING or _is_public(data, start):
             continue
         is_wrapped = end - start >= 60 and _DATA_FOLLOWS.match(data, end)
         if not is_wrapped and not _WRAPPED_DATA.search(data, max(0, start - 130), start):
             yield Span(start, ending.end(1), "token")
+
+
+def _is_public(data: bytes, start: int) -> bool:
+    return _SAID_TO_BE_PUBLIC.search(data, max(start - 80, line_start(data, start)), start) is not None
 
 
 def _is_random(value: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""A value that looks like a secret, near a word that speaks of one: in a call, a query, a table or a sentence."""
+"""A value that looks like a secret, near a word that speaks of one: in a call, a query or a sentence."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _CALLS = searches(
     rb"hmac",
     rb"jwt",
     rb"bind(?:_s)?\(",
-    rb"p(?:ass(?![ei]|\s*\n)|wd?(?![a-z])|do\(|bkdf)",
+    rb"p(?:ass(?<!bypass)(?<!compass)(?![ei]|\s*\n)|wd?(?![a-z])|do\(|bkdf)",
     rb"mysqli?\b",
     rb"key(?:(?<=api.key)|(?<=apikey)|store|spec|\()",
     rb"token(?![is])",
@@ -35,13 +35,14 @@ _SPEECH = searches(
     rb"key(?:(?<=api.key)|(?<=access.key)|(?<=license.key))(?![a-z_(.])",
     rb"token(?= is | was |: )",
 )
+# Only looks ahead, so that one literal's closing quote cannot hide the next. Backticks are mostly Markdown.
 _LITERAL = re.compile(rb"(?=([\"']|`(?=[^\s`]{7,200}+`\)))([^\s\"'`]{7,200}+)\1)")
 _WORD = re.compile(rb"(?<![^\s`])[^\s\"'`]{7,200}+(?![^\s`])")
 _IN_A_CALL = re.compile(rb"\w\([^\"'`)]*\Z")
 _INTRODUCES = re.compile(rb"(?: is| was)?[\s:|*`]*")
 _NOT_A_SECRETS_NAME = re.compile(
-    rb"(?i)(?:name|user|id|host|server|url|path|file|type|method|db|database|region|version|alg(?:orithm)?|realm|hash"
-    rb"|digest|commit|nonce|class)[\"'\]]?\s?(?:[:=]|=>|==)?\s?\Z"
+    rb"(?i)(?:name|user|id|host|server|url|path|file|type|method|db|database|region|version|realm|hash"
+    rb"|alg(?:orithm)?|digest|commit|nonce|class)[\"'\]]?\s?(?:[:=]|=>|==)?\s?\Z"
 )
 _DIGEST = re.compile(rb"hash|digest|sum\b|sha-?[0-9]|md5|commit|fingerprint|expect|assert")
 
@@ -59,20 +60,23 @@ def _literals(data: bytes, text: bytes) -> Iterator[Span]:
             continue
         start, done = max(done, line_start(data, hit.start())), _statement_end(data, hit.end())
         for literal in _LITERAL.finditer(data, start, done):
-            value, (begin, end) = literal[2], literal.span(2)
-            is_argument = data.endswith((b"(", b", ", b"(b", b", b"), 0, begin - 1)
-            is_key = is_argument and len(value) >= 32 and values.is_token(value) and not values.is_uuid(value)
-            if values.looks_like_password(value, 7 if is_argument else 8) or (is_key and not _DIGEST.search(text, start, done)):
-                if not _NOT_A_SECRETS_NAME.search(data, max(0, begin - 16), begin - 1):
-                    yield Span(begin, end, "secret")
+            value, before = literal[2], data[max(0, literal.start() - 16) : literal.start()]
+            is_argument = before.endswith((b"(", b", ", b"(b", b", b"))
+            if is_argument and len(value) >= 32 and values.is_token(value) and not values.is_uuid(value):
+                is_secret = values.looks_like_password(value) or not _DIGEST.search(text, start, done)
+            else:
+                is_secret = values.looks_like_password(value, shortest=7 if is_argument else 8)
+            if is_secret and not _NOT_A_SECRETS_NAME.search(before):
+                yield Span(*literal.span(2), "secret")
 
 
 def _statement_end(data: bytes, position: int) -> int:
-    """The end of the line, or of the next few if it leaves a bracket open."""
+    """The end of the line, or of the next few if the statement goes on."""
     end = line_end(data, position)
-    if data[position:end].rstrip().endswith((b"(", b"=", b"\\")) or data.count(b"(", position, end) > data.count(b")", position, end):
+    rest = data[position:end].rstrip()
+    if rest.endswith((b"=", b"\\")) or rest.count(b"(") > rest.count(b")"):
         for _ in range(5):
-            if not data[end - 3 : end].rstrip().endswith((b"(", b"[", b",", b"=", b"\\")):
+            if not data[max(0, end - 3) : end].rstrip().endswith((b"(", b"[", b",", b"=", b"\\")):
                 break
             end = line_end(data, end + 1)
     return end
@@ -81,15 +85,17 @@ def _statement_end(data: bytes, position: int) -> int:
 def _words(data: bytes, text: bytes) -> Iterator[Span]:
     done = 0
     for hit in hits(_SPEECH, text):
-        start, done = max(done, hit.end()), line_end(data, hit.end())
-        for word in _WORD.finditer(data, start, min(len(data), done + 1)):
-            if word.start() > hit.end() + 60:
-                done = word.start()
+        for word in _WORD.finditer(data, max(done, hit.end()), line_end(data, hit.end())):
+            gap = data[hit.end() : word.start()]
+            if len(gap) > 60 or _IN_A_CALL.search(data, line_start(data, hit.start()), word.start()):
                 break
-            if _IN_A_CALL.search(data, line_start(data, hit.start()), word.start()):
-                break
-            is_key = _INTRODUCES.fullmatch(data, hit.end(), word.start()) and values.is_token(word[0].rstrip(b".,"))
-            if values.looks_like_password(word[0].rstrip(b".,;:)"), 7) or is_key:
-                gap = data[hit.end() : word.start()]
-                if gap.startswith((b" for ", b" of ", b" to ")) or not _NOT_A_SECRETS_NAME.search(gap):
-                    yield Span(*word.span(), "password" if hit[0].startswith(b"p") else "secret")
+            done = word.end()
+            if _is_spoken_of(word[0].rstrip(b".,;:)"), gap):
+                yield Span(*word.span(), "password" if hit[0].startswith(b"p") else "secret")
+
+
+def _is_spoken_of(word: bytes, gap: bytes) -> bool:
+    if _INTRODUCES.fullmatch(gap) and values.is_token(word):
+        return True
+    names_another = _NOT_A_SECRETS_NAME.search(gap) and not gap.startswith((b" for ", b" of ", b" to "))
+    return not names_another and values.looks_like_password(word, shortest=7)

@@ -36,7 +36,8 @@ def find_table_cells(data: bytes) -> Iterator[Span]:
 
 def _column(data: bytes, position: int, separator: bytes, index: int) -> Iterator[tuple[int, int]]:
     row = re.compile(
-        rb"(?:[^%b\n]{0,200}+[%b]){%d}[ `\"]*+([^%b\s`\"]*+)[^\n]*+\n?" % (separator, separator, index, separator)
+        rb"(?:[^%b\n]{0,200}+[%b]){%d}[ `\"]*+([^%b\s`\"]*+)[^\n]*+\n?"
+        % (separator, separator, index, separator)
     )
     while (match := row.match(data, position)) and separator in match[0]:
         yield match.span(1)

@@ -1,6 +1,5 @@
 """Credentials inside URLs, connection strings and HTTP headers."""
 
-import re
 from collections.abc import Iterator
 
 from crossagent.context.detection import values

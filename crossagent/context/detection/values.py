@@ -3,40 +3,60 @@
 import re
 
 _FILLER = re.compile(
-    rb"(?i)\.\.\.|\xe2\x80[\xa2\xa6]|\*\*\*|xxxx|redacted|example|placeholder|change.?me|your[_ -]|dummy|replace.?me"
+    rb"(?i)\.\.\.|\*\*\*|xxxx|redacted|example|placeholder|change.?me|replace.?me|your[_ -]|dummy"
+    rb"|\xe2\x80[\xa2\xa6]"  # a bullet or an ellipsis
 )
 _TEMPLATE = re.compile(
-    rb"\$\{[^}]{0,200}+\}+|\{\{[^}]{0,200}+\}\}|[#$%]?\{[\w.\[\]()!:]{0,80}+\}|\$\([\w ./-]{1,200}+\)"
-    rb"|<[\w -]{1,80}+>|%\(\w++\)[sr]|%\w++%|%[sdqvr]\b|\$(?:env:)?[A-Za-z_]\w*+|@\w++@"
+    rb"\$\{[^}]{0,200}+\}+|\{\{[^}]{0,200}+\}\}|[#$%]?\{[\w.\[\]()!:]{0,80}+\}"  # ${x}, {{ x }}, {x}
+    rb"|\$\([\w ./-]{1,200}+\)|<[\w -]{1,80}+>|@\w++@"  # $(x), <x>, @x@
+    rb"|%\(\w++\)[sr]|%\w++%|%[sdqvr]\b"  # %(x)s, %x%, %s
+    rb"|(?<![A-Za-z0-9$])\$(?![A-Z]?[a-z]++[0-9]{2})(?:env:)?[A-Za-z_]\w*+"  # $x, but not $Summer24
 )
-_PATH = re.compile(rb"(?:[~.]{0,2}/|[A-Z]:\\|--?)[\w.][\w./\\*=-]*+|[a-z+]{2,20}://.*", re.DOTALL)
+_OPENS_TEMPLATE = re.compile(rb"\$\{|\{\{|\$\([a-z]+\b|<%|\{%|\$[0-9]\Z")
+_IS_TEMPLATE = re.compile(rb"\$?\{\{ ?[\w.]+ ?\}\}|\$\{\w+\}|\$[A-Z0-9_]+")
+_PATH_OR_OPTION = re.compile(rb"(?:[~.]{1,2}/|/(?=[\w.-]*+/|[a-z.]++\Z)|[A-Z]:\\|--[a-z])[\w./\\*=-]*+")
+_URL = re.compile(rb"[a-z+]{2,20}://")
 _SAYS_WHAT_BELONGS = re.compile(
-    rb"(?i)pass|pwd|secret|token|key|cred|auth|none|null|true|false|string|required|optional|undefined|boolean"
+    rb"(?i)(?<!com)pass|pwd|secret|token|(?<![mdh]o[nc])(?<!tur)key|(?<![a-z])(?:cred|auth)"
+    rb"|none|null|true|false|string|required|optional|undefined|boolean"
 )
 _TERM = re.compile(
-    rb"(?i)(?:sha|md(?=[245])|utf|ucs|base|aes|rsa|des|curve|secp|prime|pkcs|pbkdf|argon|blake|chacha|poly|salsa|crc|int"
-    rb"|float|ipv|tlsv?|sslv?|http|oauth|saml|socks|krb|win(?=32|64)|rfc|iso|latin|cve|pep|python|sqlite|psycopg|urllib"
-    rb"|boto|amd|arm|ecdsa|ed(?=25519|448)|x(?=509|25519)|nistp|ripemd|shake|keccak|jinja|log(?=4j)|issue|level|line|cipher|proto|ldapv"
-    rb"|\b[hrep]s|\bv)[-_]?[0-9]++(?:[_.-][0-9]++)*+(?:id\b|[a-z][0-9]?\b)?|[iakl](?:18|11|8|10)[nys]\b|\b2fa"
+    rb"(?i)(?:sha|md(?=[245])|aes|rsa|des|curve|secp|prime|pkcs|pbkdf|argon|blake|chacha|poly|salsa|crc"
+    rb"|ecdsa|ed(?=25519|448)|x(?=509|25519)|nistp|ripemd|shake|keccak|cipher|\b[hrep]s"  # cryptography
+    rb"|utf|ucs|base|latin|int|float|amd|arm|win(?=32|64)"  # encodings and machines
+    rb"|ipv|tlsv?|sslv?|http|oauth|saml|socks|krb|ldapv|proto"  # protocols
+    rb"|rfc|iso|cve|pep|issue|level|line|\bv"  # numbered things
+    rb"|python|sqlite|psycopg|urllib|boto|jinja|log(?=4j))"  # libraries
+    rb"[-_]?[0-9]++(?:[_.-][0-9]++)*+(?:id\b|[a-z][0-9]?\b)?"
+    rb"|\b(?:route|windows|ubuntu|postgres|node|java|auth)[0-9]{1,2}\b|[iakl](?:18|11|8|10)[nys]\b|\b2fa"
 )
 # Where one character follows another as it seldom does in a name.
 _ODD_JOINT = re.compile(
-    rb"[0-9](?=[A-Za-z])(?![A-Z][a-z]{3})|[A-Za-z](?=[013-9][a-z])"
-    rb"|(?:[a-z](?=[A-Z])|[A-Z](?=[A-Z][a-z]))(?![A-Z][a-z]{2}|I[dfnps]|[TNDG]o|By|O[fnr]|A[st]|Up|Db|[A-Z]{2,5}\b)"
+    rb"[0-9](?=[A-Za-z])(?![A-Z][a-z]{3})"  # a digit, then a letter that starts no word
+    rb"|[A-Za-z](?=[013-9][a-z])"  # a digit inside a word, but not that of `str2int`
+    rb"|(?:[a-z](?=[A-Z])|[A-Z](?=[A-Z][a-z]))"  # a capital that starts no word
+    rb"(?![A-Z][a-z]{2}|I[dfnps]|[TNDG]o|By|O[fnr]|A[st]|Up|Db|[A-Z]{2,5}\b)"
 )
 _WORD = re.compile(rb"(?=.{0,2}[aeiou])(?:[A-Z][a-z]{2,}+|[a-z]{4,}+)|(?<![^_])[A-Z0-9]{3,12}(?=_)")
 _CODE = re.compile(
-    rb"\w(?:[?!]?\.|::|->|[/=_])[$A-Za-z_]|[\w>][(\[<{][\w\"'$&*)\]}>:-]|[a-z]:[0-9]++(?:-[0-9]++)?\W*+\Z|\\[a-z]"
+    rb"\w(?:[?!]?\.|::|->|[/=_])[$A-Za-z_]"  # a member, a path, a name in parts
+    rb"|[\w>][(\[<{][\w\"'$&*)\]}>:-]"  # a call, an index, a generic type
+    rb"|[a-z]:[0-9]++(?:-[0-9]++)?\W*+\Z|\\[a-z]"  # a line or a port, an escape
 )
-_NOT_TYPED_AS_A_PASSWORD = re.compile(
-    rb"\s|\\|://|@[a-z-]{2,}+\.[a-z.]{2,}+\Z|\[\^?(?:a-z|A-Z|0-9)|%[0-9A-F]{2}.*%[0-9A-F]{2}|\A\W*+(?:0x)?[0-9a-fA-F:.TZ+-]++\W*+\Z"
+_SOMETHING_ELSE = re.compile(
+    rb"\s|://|@[a-z-]{2,}+\.[a-z.]{2,}+\Z"  # words, a URL, an address
+    rb"|\\|\[\^?(?:a-z|A-Z|0-9)|%[0-9A-F]{2}.*%[0-9A-F]{2}"  # a regex, escaped text
+    rb"|\A\W*+(?:0x)?[0-9a-fA-F:.TZ+-]++\W*+\Z"  # a number, a hash, an id, a date
 )
 _WORD_AND_NUMBER = re.compile(
-    rb"[A-Za-z]{4}[0-9]|[A-Za-z][!@#$%^&*+?~]++[0-9]|[0-9][!@#$%^&*?]|[A-Za-z][0-9][a-z]{2}|\A[A-Z][a-z]{3,}+[-_.][0-9]{2}"
+    rb"[A-Za-z]{4}[0-9]|[A-Za-z][0-9][a-z]{2}"  # hunter2, s3cret
+    rb"|[A-Za-z][!@#$%^&*+?~]++[0-9]|[0-9][!@#$%^&*?]|\A[A-Z][a-z]{3,}+[-_.][0-9]{2}"  # Top#1, Top1!, Fall_24
 )
 _VARIABLE = re.compile(
-    rb"(?:(?i:[a-z_]{0,30}(?:pass|pwd|secret|token|key|user)[a-z]*+[0-9]{1,2})|[a-z]\w+(?:Key|Password|Token|Secret))\W?"
+    rb"(?i:[a-z_]{0,30}(?:pass|pwd|secret|token|key|user)[a-z]*+[0-9]{1,2})\W?"
+    rb"|[a-z]\w+(?:Key|Password|Token|Secret)\W?"
 )
+_DIGIT = re.compile(rb"[0-9]")
 _UUID = re.compile(rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _HEXADECIMAL = re.compile(rb"(?:[A-Za-z_-]{1,20}[_-]|0x)?(?:[0-9a-f-]{16,}+|[0-9A-F-]{16,}+)")
 
@@ -47,7 +67,7 @@ def is_filler(value: bytes) -> bool:
 
 def is_label(value: bytes) -> bool:
     """Whether the value only says what belongs there, as in `user:password@host`."""
-    is_words = re.fullmatch(rb"[\[(]*[A-Za-z_.:/ -]+[\])]*", value) and not is_scrambled(value)
+    is_words = re.fullmatch(rb"[\[(]*[A-Za-z_.:/ -]+[\])]*", without_terms(value)) and not is_scrambled(value)
     return bool(is_words and _SAYS_WHAT_BELONGS.search(value))
 
 
@@ -55,13 +75,13 @@ def is_placeholder(value: bytes) -> bool:
     """Filler, a label, a path, or a template that something else fills in."""
     if is_filler(value) or is_label(value) or not re.search(rb"[A-Za-z0-9]", value):
         return True
-    if _PATH.fullmatch(value):
-        return b"://" in value or not is_scrambled(value)
-    if re.match(rb"\$\{|\{\{|\$\([a-z]+\b|<%|\{%|\$[0-9]\Z", value) and not is_scrambled(value):
+    if _URL.match(value) or _IS_TEMPLATE.fullmatch(value):
+        return True
+    if (_PATH_OR_OPTION.fullmatch(value) or _OPENS_TEMPLATE.match(value)) and not is_scrambled(value):
         return True
     # A password can hold `$x` or `{m}` by chance. Then the name or the rest of it is no word.
     rest, templates = _TEMPLATE.subn(b" ", value)
-    return templates > 0 and not _odd_joints(value) and not re.search(rb"[A-Za-z][0-9]", _TERM.sub(b"", rest))
+    return templates > 0 and not _odd_joints(value) and not re.search(rb"[A-Za-z][0-9]", without_terms(rest))
 
 
 def is_scrambled(value: bytes, one_in: int = 8) -> bool:
@@ -101,18 +121,19 @@ def is_code(value: bytes) -> bool:
 
 def looks_like_password(value: bytes, shortest: int = 8) -> bool:
     """Whether the value is neither a word, a name, code, a hash nor a term such as `sha256`."""
-    if not shortest <= len(value) <= 200 or value.islower() and value.isalpha():
+    if not shortest <= len(value) <= 200 or (value.islower() and value.isalpha()):
         return False
-    if _NOT_TYPED_AS_A_PASSWORD.search(value) or is_variable(value):
+    if _SOMETHING_ELSE.search(value) or is_variable(value):
         return False
-    is_chosen = _WORD_AND_NUMBER.search(_TERM.sub(b" ", value)) and not _CODE.search(value)
+    is_chosen = _WORD_AND_NUMBER.search(without_terms(value)) and not _CODE.search(value)
     is_mixed = _odd_joints(value) and re.search(rb"\w[!@#$%^&~?|]|[!#%^~?|]\w", value)
     return bool(is_chosen or is_mixed or is_scrambled(value)) and not is_placeholder(value)
 
 
-def _odd_joints(value: bytes) -> int:
-    return len(_ODD_JOINT.findall(_TERM.sub(b" ", value)))
-
-
 def without_terms(value: bytes) -> bytes:
-    return _TERM.sub(b" ", value)
+    """Takes out `sha256`, `utf-8` and the like, whose digits are no sign of a secret."""
+    return _TERM.sub(b" ", value) if _DIGIT.search(value) else value
+
+
+def _odd_joints(value: bytes) -> int:
+    return len(_ODD_JOINT.findall(without_terms(value)))
