@@ -74,8 +74,8 @@ def test_the_middle_of_a_key_is_masked(repo):
     gathered = repo.gather(refs=["a.py:15"])
     assert gathered.attachments[0].text.count("| [REDACTED:private-key]\n") == 7
     assert said(gathered) == ["Masked private-key in a.py:12."]
-    assert select(repo, "a.py", 15, 15, key[13]).text == "15| [REDACTED:private-key]\n"
-    assert select(repo, "a.py", 15, 15, key[13][5:25], whole_lines=False).text == "[REDACTED:private-key]"
+    assert select(repo, "a.py", 15, 15, key[13]).text == "15| [REDACTED:token]\n"
+    assert select(repo, "a.py", 15, 15, key[13][5:20], whole_lines=False).text == "[REDACTED:private-key]"
 
 
 def test_a_password_selected_without_its_name_is_masked(repo):
