@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
+VALUES_MEASURED = 10  # for each form
 ALPHANUMERIC = string.ascii_letters + string.digits
 PUNCTUATION = {
     "q": "".join(sorted(set(string.punctuation) - set("'\"`\\"))),
@@ -39,13 +40,18 @@ class Case(NamedTuple):
 
 
 def forms(name="forms.txt"):
-    lines = Path(__file__).with_name(name).read_text().splitlines()
+    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
     return [line for line in lines if "«" in line and not line.startswith(("# «", "# URL"))]
 
 
 def half(number):
-    """The patterns were tuned on half 0."""
+    """The patterns were tuned on half 0. Half 1 only measures them: do not tune on it, or test with it."""
     return [form for form in forms() if zlib.crc32(form.encode()) % 2 == number]
+
+
+def ordinary():
+    lines = Path(__file__).with_name("ordinary.txt").read_text(encoding="utf-8").splitlines()
+    return [line.replace("⏎", "\n") + "\n" for line in lines[1:]]
 
 
 def cases(forms, each, seed=0):

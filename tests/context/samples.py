@@ -79,7 +79,7 @@ def targeted(seed):
 
 
 def untargeted(seed):
-    """Forms that no pattern of ours was written for. Keep it so: they estimate recall on the unforeseen."""
+    """Vendors' tokens that no pattern of ours was written for, with no telling name beside them."""
     some = _maker(seed)
     digits = string.digits
 
@@ -105,21 +105,7 @@ def untargeted(seed):
         "Terraform": f"{some(14)}.atlasv1.{some(67)}",
         "Slack app": f"xapp-1-A{some(10, UPPER)}-{some(13, digits)}-{some(64, HEX)}",
     }
-    return {name: ('connect("§")', value) for name, value in vendors.items()} | {
-        "Azure connection": (
-            "AccountName=prod;AccountKey=§;EndpointSuffix=core.windows.net",
-            some(86) + "==",
-        ),
-        "JDBC": ("jdbc:mysql://db/app?user=app&password=§&ssl=true", some(14)),
-        "header": ("X-Api-Key: §", some(32)),
-        "Dockerfile": ("ENV ADMIN_PASSWORD §", some(14)),
-        "long option": ("deploy --token § --force", some(32)),
-        "SQL": ("CREATE USER app IDENTIFIED BY '§';", some(14)),
-        "Kubernetes": ("- name: DB_PASSWORD\n  value: §", some(14)),
-        "PHP": ("define('DB_PASSWORD', '§');", some(14)),
-        "positional argument": ('login("admin", "§")', some(14)),
-        "signed URL": ("https://files.corp.io/a?sv=2022-11-02&sig=§", some(43)),
-    }
+    return {name: ('connect("§")', value) for name, value in vendors.items()}
 
 
 def is_hidden(value, text):

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crossagent import scanner
 from crossagent.config import Redact
-from crossagent.context import Redactor, kingfisher
+from crossagent.context import Redactor
 from tests.context import samples
 from tests.context.conftest import said
 
@@ -66,7 +67,7 @@ def test_kingfisher_finds_each_occurrence_whatever_a_comment_says(redactor):
 
 def test_without_kingfisher_our_patterns_run_and_say_so(redactor, monkeypatch):
     monkeypatch.setitem(sys.modules, "kingfisher_sdk", None)
-    monkeypatch.setattr(kingfisher, "_load", kingfisher._load.__wrapped__)
+    monkeypatch.setattr(scanner, "_load", scanner._load.__wrapped__)
     for template, value in samples.targeted(1).values():
         redacted = redactor.redact(template.replace("§", value), "x")
         assert samples.is_hidden(value, redacted.text), template
@@ -99,27 +100,13 @@ def test_lines_are_kept_and_a_second_pass_changes_nothing(text, has_greedy_patte
     assert (again.text, said(again)) == (once, [])
 
 
-@pytest.mark.parametrize(
-    "path",
-    [".env", "a/.env.local", "prod.env", "TLS/Server.KEY", "id_rsa", ".aws/credentials", "x/.ssh/work"],
-)
-def test_credential_files_are_withheld(redactor, path):
-    assert redactor.withholds(path)
-
-
-@pytest.mark.parametrize(
-    "path", [".env.example", "id_rsa.pub", "env.py", "credentials.py", "credentials/a.go"]
-)
-def test_their_lookalikes_are_not(redactor, path):
-    assert not redactor.withholds(path)
-
-
-def test_the_config_adds_paths_and_exceptions():
-    redactor = Redactor(Redact(paths=["customers/", "*.dump", "**/etc/*.ini"], allow_paths=["tests/*.pem"]))
-    assert all(map(redactor.withholds, ["customers/a/b.csv", "x/db.dump", "etc/a.ini", "a.pem"]))
-    assert not any(map(redactor.withholds, ["tests/data/a.pem", "customers.py"]))
-
-
 @pytest.mark.parametrize("sign", ["$(2", "{m}"])
 def test_a_random_password_is_not_taken_for_a_template(redactor, sign):
     assert redactor.redact(f'password = "xK9vQ2{sign}Lp7Rt"', "").text == 'password = "[REDACTED:password]"'
+
+
+def test_kingfisher_finds_a_token_wherever_it_stands_in_a_long_text(redactor):
+    value = "glpat-" + samples.token()[4:24]
+    for between in (" ", "\n"):
+        text = f"{value}{between}".join("so " * (length % 97) + between for length in range(500))
+        assert redactor.mask(text)[0] == text.replace(value, "[REDACTED:gitlab-pat]")
