@@ -71,7 +71,7 @@ def bound_values(data: bytes, start: int, end: int) -> Iterator[Bound]:
         is_sql = name == b"PASSWORD" and match["quote"] == b"'"
         if is_sql or (name.isupper() and _DIRECTIVE.fullmatch(before)):
             yield _bound(match, before, is_literal=True)
-        elif not before.strip() or not (name.islower() or name.istitle()) or not name.isalpha():
+        elif not before.strip() or not name.isalpha():
             yield _bound(match, before)._replace(is_literal=is_option and bool(match["quote"]))
     elif match := _ARGUMENT.match(data, end):
         is_setter = re.search(rb"(?:\A|\.)(?:set|with)|\.password\Z", name)

@@ -26,7 +26,8 @@ _SUFFIX_KEEPS_MEANING = re.compile(
 )
 _SUFFIX_CHANGES_MEANING = re.compile(
     rb"(?:file|path|dir|ur[li]|name|id|arn|ref|hash(?:er)?|digest|sha[0-9]*|fingerprint|len(?:gth)?|size|field|type|class"
-    rb"|pattern|re|regexp?|chars|format|alg(?:o|orithm)?|method|mode|scheme|version|prefix|header|label|user|host)s?\Z"
+    rb"|pattern|re|regexp?|chars|format|alg(?:o|orithm)?|method|mode|scheme|version|prefix|header|label|user|host"
+    rb"|scope|param|usage)s?\Z"
 )
 # `pass` and `pw` are also the ends of other words.
 _SHORT_WORD_OWNER = re.compile(
@@ -81,9 +82,9 @@ def _meaning(owner: bytes, written: bytes, suffix: bytes) -> _Name | None:
     if word == b"secret":
         return _Name("secret", is_whole)
     if word == b"key":
-        if _OPEN_KEY_OWNER.search(owner.lower()):
-            return None
-        return _Name("api-key" if _SECRET_KEY_OWNER.search(owner.lower()) else "key")
+        if _SECRET_KEY_OWNER.search(owner.lower()):
+            return _Name("api-key")
+        return _Name("key") if is_whole and not _OPEN_KEY_OWNER.search(owner.lower()) else None
     if word.startswith(b"p"):
         starts_word = written.istitle() or _SHORT_WORD_OWNER.search(owner.lower())
         return _Name("password", is_whole and owner.isupper()) if starts_word else None

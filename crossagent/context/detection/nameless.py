@@ -20,10 +20,11 @@ _ENDING = re.compile(rb"(={0,2})(?:[\s\"'`,;)\]}&<]|\.\s|\.[\w-]{6}|\Z)")
 _OPENING = b" \t\n\"'`=:(>,[."
 _HASH_OR_ID = re.compile(
     rb"(?i)(?:sha[0-9]{1,3}|md5)-|_+Z[A-Z]{0,2}[0-9]|.*[0-9a-f]{16}|.*[0-9a-f]{8}-[0-9a-f]{4}-|.*(.)\1{4}"
+    rb"|[0-9a-f-]+\Z|.*[0-9]{14}-[0-9a-f]{12}"  # also the version of a Go module
 )
 _SAID_TO_BE_PUBLIC = re.compile(
     rb"(?i:hash|digest|sum\b|sha-?[0-9]|md5|h1:|integrity|etag|fingerprint|nonce|public|pub_?key|signature"
-    rb"|base64,|ssh-|commit|cursor|alphabet|chars|boundary|://\S*\Z|(?<![a-z])[ug]?u?id\b)|[a-z](?:Id|ID)\b"
+    rb"|base64,|ssh-|certificate|ciphervalue|commit|cursor|alphabet|chars|boundary|://\S*\Z|(?<![a-z])(?:[ugc]u|ul?|nano)?id\b)|[a-z](?:Id|ID)\b"
 )
 _WRAPPED_DATA = re.compile(rb"[A-Za-z0-9+/_-]{40}(?:\\n)?[\"' +\\\r]{0,8}\n[ \t\"'#*/>+-]{0,80}\Z")
 _DATA_FOLLOWS = re.compile(
@@ -48,7 +49,9 @@ def find_lone_passwords(data: bytes) -> Iterator[Span]:
         if data[start - 2 : start - 1] not in _OPENING or not values.looks_like_password(value):
             continue
         is_last_argument = data.endswith((b'", ', b"', "), 0, start - 1) and data.startswith(b")", end + 1)
-        is_generated = re.search(rb"[!@#$^&*~]", value) and values.is_scrambled(value, one_in=6)
+        is_generated = (
+            len(value) >= 10 and re.search(rb".[!@#$^&*~]", value) and values.is_scrambled(value, one_in=6)
+        )
         is_password = is_generated or is_last_argument or _AS_PEOPLE_CHOOSE.fullmatch(value)
         if is_password and not _is_public(data, start):
             yield Span(start, end, "secret")
@@ -68,6 +71,8 @@ def find_random_literals(data: bytes) -> Iterator[Span]:
 
 
 def _is_public(data: bytes, start: int) -> bool:
+    if b" PUBLIC KEY-----" in data[max(0, start - 30) : start]:
+        return True
     return _SAID_TO_BE_PUBLIC.search(data, max(start - 80, line_start(data, start)), start) is not None
 
 
@@ -81,6 +86,8 @@ def _is_random(value: bytes) -> bool:
 
 
 def _encodes_text(value: bytes) -> bool:
-    """Whether it is Base64 for a sentence, JSON or a URL."""
+    """Whether it is Base64 for words, JSON or a URL."""
     decoded = base64.b64decode(value[: len(value) // 4 * 4].replace(b"-", b"+").replace(b"_", b"/"))
-    return re.fullmatch(rb'(?=.*(?:[ "\0]|://))[\0\s -~]+', decoded, re.DOTALL) is not None
+    return (
+        decoded.isalpha() or re.fullmatch(rb'(?=.*(?:[ "\0]|://))[\0\s -~]+', decoded, re.DOTALL) is not None
+    )

@@ -65,7 +65,8 @@ def _literals(data: bytes, text: bytes) -> Iterator[Span]:
             if is_argument and len(value) >= 32 and values.is_token(value) and not values.is_uuid(value):
                 is_secret = values.looks_like_password(value) or not _DIGEST.search(text, start, done)
             else:
-                is_secret = values.looks_like_password(value, shortest=7 if is_argument else 8)
+                is_last_argument = is_argument and data.startswith(b")", literal.end(2) + 1)
+                is_secret = values.looks_like_password(value, shortest=7 if is_last_argument else 8)
             if is_secret and not _NOT_A_SECRETS_NAME.search(before):
                 yield Span(*literal.span(2), "secret")
 

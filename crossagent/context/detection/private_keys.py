@@ -23,7 +23,10 @@ _PEM_END = re.compile(rb"END [A-Z0-9 ]{0,30}PRIVATE KEY")
 _LINES_BEFORE_END = re.compile(
     rb"((?:%b%b)?[A-Za-z0-9+/=]{4,71}+)%b\Z" % (_KEY_LINE, _LINE_BREAK, _LINE_BREAK)
 )
-_PUBLIC_BEGIN = re.compile(rb"BEGIN [A-Z0-9 ]{0,30}(?:CERTIFICATE|PUBLIC KEY|REQUEST|SIGNATURE|CRL)[^A-Za-z]")
+_PUBLIC_BEGIN = re.compile(
+    rb"BEGIN [A-Z0-9 ]{0,30}(?:CERTIFICATE|PUBLIC KEY|REQUEST|SIGNATURE|CRL)[^A-Za-z]"
+    rb"|(?:Certificate|SignatureValue|CipherValue)>"
+)
 
 
 def find_private_keys(data: bytes) -> Iterator[Span]:

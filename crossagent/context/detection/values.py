@@ -14,8 +14,8 @@ _TEMPLATE = re.compile(
 )
 _OPENS_TEMPLATE = re.compile(rb"\$\{|\{\{|\$\([a-z]+\b|<%|\{%|\$[0-9]\Z")
 _IS_TEMPLATE = re.compile(rb"\$?\{\{ ?[\w.]+ ?\}\}|\$\{\w+\}|\$[A-Z0-9_]+")
-_PATH_OR_OPTION = re.compile(rb"(?:[~.]{1,2}/|/(?=[\w.-]*+/|[a-z.]++\Z)|[A-Z]:\\|--[a-z])[\w./\\*=-]*+")
-_URL = re.compile(rb"[a-z+]{2,20}://")
+_PATH_OR_OPTION = re.compile(rb"(?:~/|/(?=[\w.-]*+/|[a-z.]++\Z)|[A-Z]:\\|--[a-z])[\w./\\*=-]*+")
+_URL = re.compile(rb"[a-z+]{2,20}://|\.\.?/[\w./-]+\Z")
 _SAYS_WHAT_BELONGS = re.compile(
     rb"(?i)(?<!com)pass|pwd|secret|token|(?<![mdh]o[nc])(?<!tur)key|(?<![a-z])(?:cred|auth)"
     rb"|none|null|true|false|string|required|optional|undefined|boolean"
@@ -25,10 +25,11 @@ _TERM = re.compile(
     rb"|ecdsa|ed(?=25519|448)|x(?=509|25519)|nistp|ripemd|shake|keccak|cipher|\b[hrep]s"  # cryptography
     rb"|utf|ucs|base|latin|int|float|amd|arm|win(?=32|64)"  # encodings and machines
     rb"|ipv|tlsv?|sslv?|http|oauth|saml|socks|krb|ldapv|proto"  # protocols
-    rb"|rfc|iso|cve|pep|issue|level|line|\bv"  # numbered things
+    rb"|rfc|iso|cve|pep|issue|level|line|version|sigv|\bv"  # numbered things
+    rb"|(?-i:(?<=[a-z])V|(?<=[A-Z])v|(?<=[a-z])[UIF](?=8|16|32|64))"  # SignatureV4, CIDRv6, AtomicU32
     rb"|python|sqlite|psycopg|urllib|boto|jinja|log(?=4j))"  # libraries
     rb"[-_]?[0-9]++(?:[_.-][0-9]++)*+(?:id\b|[a-z][0-9]?\b)?"
-    rb"|\b(?:route|windows|ubuntu|postgres|node|java|auth)[0-9]{1,2}\b|[iakl](?:18|11|8|10)[nys]\b|\b2fa"
+    rb"|\b(?:route|windows|ubuntu|postgres|node|java|auth)[0-9]{1,2}\b|[iakl](?:18|11|8|10)[nys](?![a-z])|\b2fa"
 )
 # Where one character follows another as it seldom does in a name.
 _ODD_JOINT = re.compile(
@@ -105,7 +106,7 @@ def is_token(value: bytes) -> bool:
     if len(value) < 12 or not re.fullmatch(rb"[\w.~+/=:|%-]+", value):
         return False
     if _HEXADECIMAL.fullmatch(value):
-        return len(set(value)) > 6 and b"0123456" not in value
+        return len(set(value)) > 6 and not value.isdigit() and b"0123456" not in value
     return is_scrambled(value, one_in=10)
 
 
@@ -116,7 +117,7 @@ def is_variable(value: bytes) -> bool:
 
 def is_code(value: bytes) -> bool:
     """Whether unquoted text reads as an expression or a path."""
-    return _CODE.search(value) is not None and not is_scrambled(value)
+    return b"\\u" in value or (_CODE.search(value) is not None and not is_scrambled(value))
 
 
 def looks_like_password(value: bytes, shortest: int = 8) -> bool:
