@@ -39,7 +39,9 @@ _PAIRED_VALUE = re.compile(
     rb"(?i:value|default|string(?=>))[\"']?(?:[ \t]{0,40}[:=][ \t]{0,4}%b|>(?P<text>[^\s<]{4,400})</)"
     % _VALUE
 )
-_PAIR_ENDS = re.compile(rb"(?i)(?<!/)(?:name|key)[\"']?\s?[:=>]|\n[ \t]{0,40}[})]|/>|\n\r?\n|\},|\)\r?\n")
+_PAIR_ENDS = re.compile(
+    rb"(?i)(?<!/)(?:name|key)[\"']?\s?[:=>]|\n[ \t]{0,40}[})]|/>|<input|\n\r?\n|\},|\)\r?\n"
+)
 _NEXT_FIELD = re.compile(rb"[;&,][A-Za-z_][A-Za-z_. ]{1,30}=|</|\\n|/>")
 _STARTS_LINE = re.compile(rb"[\s#/*+-]*+(?:export |set )?")
 _LINE_ENDS = re.compile(rb"(?:[ \t]{1,80}+#|[ \t]{0,80}+(?:\r|\n|\Z))")

@@ -37,7 +37,7 @@ _POSITIONS = searches(
     rb"pass:(?<=[ =\"']pass:)([^\s\"'`]{4,200}+)",
     rb"echo (?:-\w+ )?[\"']?\w{1,40}+:([^\s\"']{4,200}+)[\"']? ?\| ?(?:sudo )?chpasswd",
     rb"echo (?:-\w+ )?[\"']?([^\s\"']{4,200}+)[\"']? ?\|[^\n|]{0,200}?"
-    rb"(?:sudo -S|-stdin|kinit|passwd|cryptsetup|--with-token)",
+    rb"(?:sudo -S|password-stdin|kinit|passwd|cryptsetup|--with-token)",
     rb"htpasswd -\w{0,5}b\w{0,5}+ (?:\S{1,200}+ ){1,2}[\"']?([^\s\"'|>]{4,200}+)",
     rb"_(?:user|password) (?:(?<=add_user )|(?<=change_password ))\S{1,80}+ [\"']?([^\s\"']{4,200}+)",
     rb"net use(?:r \S{1,80}+| [^\n]{0,200}?/user:\S{1,80}+) \"?([^\s\"/][^\s\"]{3,200}+)",

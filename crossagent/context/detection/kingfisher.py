@@ -26,6 +26,8 @@ def find_credentials(data: bytes) -> Iterator[Span]:
             start, end = found.location["start_offset"], found.location["end_offset"]
             if kind == "private-key" and not _KEY_MATERIAL.search(piece, start, end):
                 continue  # the rule takes anything between two markers, such as the code that parses them
+            if piece.endswith(b"://scott:tiger", 0, end):
+                continue  # Oracle's sample account
             if (found.visible or not _PUBLIC_NAME.search(kind)) and not is_label(piece[start:end]):
                 yield Span(offset + start, offset + end, kind[:40])
 

@@ -19,8 +19,8 @@ _LONGEST = 350  # beyond this it is data, such as an image
 _ENDING = re.compile(rb"(={0,2})(?:[\s\"'`,;)\]}&<]|\.\s|\.[\w-]{6}|\Z)")
 _OPENING = b" \t\n\"'`=:(>,[."
 _HASH_OR_ID = re.compile(
-    rb"(?i)(?:sha[0-9]{1,3}|md5)-|_+Z[A-Z]{0,2}[0-9]|.*[0-9a-f]{16}|.*[0-9a-f]{8}-[0-9a-f]{4}-|.*(.)\1{4}"
-    rb"|[0-9a-f-]+\Z|.*[0-9]{14}-[0-9a-f]{12}"  # also the version of a Go module
+    rb"(?i)(?:sha[0-9]{1,3}|md5)-|_+(?:Z[A-Z]{0,2}[0-9]|RN)|.*[0-9a-f]{16}|.*[0-9a-f]{8}-[0-9a-f]{4}-|.*(.)\1{4}"
+    rb"|[0-9a-f-]+\Z|0x|.*[0-9]{14}-[0-9a-f]{12}"  # also the version of a Go module
 )
 _SAID_TO_BE_PUBLIC = re.compile(
     rb"(?i:hash|digest|sum\b|sha-?[0-9]|md5|h1:|integrity|etag|fingerprint|nonce|public|pub_?key|signature"

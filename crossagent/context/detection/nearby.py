@@ -11,7 +11,7 @@ from crossagent.context.spans import Span
 _CALLS = searches(
     rb"auth(?!or(?!iz))",
     rb"c(?:onnect|rypt|ipher|red(?!it)|lient\(|ookieparser)",
-    rb"s(?:ecret|ign(?:_?in|er|ing|ed|\(|with)|ecurestring|equelize|erializer\()",
+    rb"s(?:ecret|ign(?<![yes]sign)(?:_?in|er|ing|ed|\(|with)|ecurestring|equelize|erializer\()",
     rb"log(?:in|on)",
     rb"hmac",
     rb"jwt",
@@ -19,7 +19,7 @@ _CALLS = searches(
     rb"p(?:ass(?<!bypass)(?<!compass)(?![ei]|\s*\n)|wd?(?![a-z])|do\(|bkdf)",
     rb"mysqli?\b",
     rb"key(?:(?<=api.key)|(?<=apikey)|store|spec|\()",
-    rb"token(?![is])",
+    rb"token(?![is.])",
     rb"user(?:\(|(?:name)?[\"'], ?[\"'])",
     rb"admin[\"'][,:] ?[\"']",
     rb"root[\"'], ?[\"']",
@@ -28,7 +28,7 @@ _CALLS = searches(
 # After these, a word without quotes counts too.
 _SPEECH = searches(
     rb"p(?:assw(?:or)?d|ass ?phrase|asscode|wd?(?<![a-z]pw)|sk|re-?shared.key)s?(?![a-z_(.])",
-    rb"secret(?![a-z_(.])",
+    rb"secret(?![a-z_(.,])",
     rb"cred(?:ential)?s(?![a-z_(.])",
     rb"log(?:in|on| in)(?![a-z_(.])",
     rb"identified (?:by|with)",

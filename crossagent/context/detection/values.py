@@ -29,7 +29,8 @@ _TERM = re.compile(
     rb"|(?-i:(?<=[a-z])V|(?<=[A-Z])v|(?<=[a-z])[UIF](?=8|16|32|64))"  # SignatureV4, CIDRv6, AtomicU32
     rb"|python|sqlite|psycopg|urllib|boto|jinja|log(?=4j))"  # libraries
     rb"[-_]?[0-9]++(?:[_.-][0-9]++)*+(?:id\b|[a-z][0-9]?\b)?"
-    rb"|\b(?:route|windows|ubuntu|postgres|node|java|auth)[0-9]{1,2}\b|[iakl](?:18|11|8|10)[nys](?![a-z])|\b2fa"
+    rb"|\b(?:route|windows|ubuntu|postgres|node|java|auth|cookie|power)[0-9]{1,2}\b"
+    rb"|[iakl](?:18|11|8|10)[nys](?![a-z])|\b2fa"
 )
 # Where one character follows another as it seldom does in a name.
 _ODD_JOINT = re.compile(
@@ -48,6 +49,8 @@ _SOMETHING_ELSE = re.compile(
     rb"\s|://|@[a-z-]{2,}+\.[a-z.]{2,}+\Z"  # words, a URL, an address
     rb"|\\|\[\^?(?:a-z|A-Z|0-9)|%[0-9A-F]{2}.*%[0-9A-F]{2}"  # a regex, escaped text
     rb"|\A\W*+(?:0x)?[0-9a-fA-F:.TZ+-]++\W*+\Z"  # a number, a hash, an id, a date
+    rb"|\A0[xX][0-9a-fA-F_.]{2}|\A[0-9.]++[eE][-+]|\Av[0-9]++\.[0-9]"  # other numbers, a version
+    rb"|\A[A-Z_]++[0-9]++[=:]\Z"  # the start of a message or a setting
 )
 _WORD_AND_NUMBER = re.compile(
     rb"[A-Za-z]{4}[0-9]|[A-Za-z][0-9][a-z]{2}"  # hunter2, s3cret
@@ -55,8 +58,9 @@ _WORD_AND_NUMBER = re.compile(
 )
 _VARIABLE = re.compile(
     rb"(?i:[a-z_]{0,30}(?:pass|pwd|secret|token|key|user)[a-z]*+[0-9]{1,2})\W?"
-    rb"|[a-z]\w+(?:Key|Password|Token|Secret)\W?"
+    rb"|[a-z]\w+(?:Key|Password|Token|Secret)\W?|\w+P(?:rivate|ublic)Key\W?"
 )
+_NUMBER_OR_VERSION = re.compile(rb"0x\w{1,31}|0x\w*_\w*|v[0-9]+\.[0-9]+\.[0-9].*")
 _DIGIT = re.compile(rb"[0-9]")
 _UUID = re.compile(rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _HEXADECIMAL = re.compile(rb"(?:[A-Za-z_-]{1,20}[_-]|0x)?(?:[0-9a-f-]{16,}+|[0-9A-F-]{16,}+)")
@@ -105,6 +109,8 @@ def is_token(value: bytes) -> bool:
     """Whether a machine could have made the value. A hash passes too."""
     if len(value) < 12 or not re.fullmatch(rb"[\w.~+/=:|%-]+", value):
         return False
+    if _NUMBER_OR_VERSION.fullmatch(value) or is_variable(value):
+        return False
     if _HEXADECIMAL.fullmatch(value):
         return len(set(value)) > 6 and not value.isdigit() and b"0123456" not in value
     return is_scrambled(value, one_in=10)
@@ -126,6 +132,8 @@ def looks_like_password(value: bytes, shortest: int = 8) -> bool:
         return False
     if _SOMETHING_ELSE.search(value) or is_variable(value):
         return False
+    if len(value) > 20 and re.fullmatch(rb"[A-Z][A-Za-z0-9-]+[a-z]", value) and share_of_words(value) > 0.75:
+        return False  # a long name with a number inside
     is_chosen = _WORD_AND_NUMBER.search(without_terms(value)) and not _CODE.search(value)
     is_mixed = _odd_joints(value) and re.search(rb"\w[!@#$%^&~?|]|[!#%^~?|]\w", value)
     return bool(is_chosen or is_mixed or is_scrambled(value)) and not is_placeholder(value)
