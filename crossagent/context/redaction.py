@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from crossagent import scanner
 from crossagent.config import Redact
-from crossagent.context import kingfisher
-from crossagent.context.names import holds_credentials, matcher
+from crossagent.context.names import holds_credentials, is_allowed, is_listed
 from crossagent.context.notices import listing
-from crossagent.context.patterns import Span, find_secrets
-from crossagent.context.personal import find_personal_data
+from crossagent.context.spans import Span
 from crossagent.protocol.notes import Note
 
 _MASK = re.compile(rb"\[REDACTED:[a-z0-9-]{1,40}\]")
@@ -39,8 +38,8 @@ class Redactor:
 
     def withholds(self, path: str) -> bool:
         """Whether a file, named relative to the worktree, is never sent."""
-        is_secret = holds_credentials(path) or matcher(self._settings.paths)(path)
-        return is_secret and not matcher(self._settings.allow_paths)(path)
+        is_secret = holds_credentials(path) or is_listed(path, self._settings.paths)
+        return is_secret and not is_allowed(path, self._settings.allow_paths)
 
     def mask(self, text: str) -> tuple[str, list[Hit]]:
         data = text.encode(errors="surrogatepass")
@@ -53,7 +52,9 @@ class Redactor:
             hits += found
 
     def _find(self, data: bytes) -> Iterator[Span]:
-        for find in (find_secrets, kingfisher.find_credentials, find_personal_data, self._find_custom):
+        from crossagent.context.detection import FINDERS  # importing it compiles the patterns
+
+        for find in (*FINDERS, self._find_custom):
             for start, end, kind in find(data):
                 while start < len(data) and _is_mid_character(data[start]):
                     start -= 1
@@ -76,7 +77,7 @@ class Redactor:
 
 def mask_warnings(places: Sequence[str]) -> list[Note]:
     warnings = [Note("masked", listing(places, "; "))] if places else []
-    return warnings if kingfisher.warm_up() else [*warnings, Note("no_kingfisher")]
+    return warnings if scanner.warm_up() else [*warnings, Note("no_kingfisher")]
 
 
 def _is_mid_character(byte: int) -> bool:
