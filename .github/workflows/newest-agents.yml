@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        agent: [claude, codex, gemini, opencode]
+        agent: [claude, codex, gemini, opencode, copilot]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

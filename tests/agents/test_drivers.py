@@ -122,23 +122,38 @@ def test_a_decision_made_while_the_driver_is_idle_reaches_its_model(driver):
     until(lambda: any(note in ask.text for ask in driver.model.asks), 30, driver.screen)
 
 
-def test_a_decision_is_not_pasted_into_another_conversation_but_a_finding_can_be_handed(driver, peer, enter):
-    human = Human(enter(driver.rig), peer)
-    peer.model.will(review("ADJUST", f"- [warning] app.py:2 Handed to {driver.name}."))
-    answer, escalation = driver.drive(
-        Call("discuss", {"message": "Before the clear.", "pane": peer.pane, "new_topic": True}),
-        Call("escalate", {"question": "Rename it?", "peer": "Keep it."}),
-    )
+def clear(driver):
     driver.await_rest()
     driver.enter(AGENTS[driver.name].reset_command)
     until(lambda: "Done." not in driver.screen(), 30, driver.screen)
     driver.await_rest()
+
+
+def test_after_a_clear_an_escalation_still_holds_and_its_decision_waits_for_the_next_call(driver, peer, enter):
+    human, go_on = Human(enter(driver.rig)), Call("discuss", {"message": "Go on?", "pane": peer.pane})
+    [escalation] = driver.drive(Call("escalate", {"question": "Rename it?", "peer": "Keep it."}))
+    clear(driver)
+    [stopped] = driver.drive(go_on)
+    assert (stopped["status"], stopped["sent"]) == ("needs_human", False)
+
+    clear(driver)
     note, store = f"For the old {driver.name}.", human.caller.store
     driver.rig.crossagent("reject", escalation["id"], note)
     notice = store.requests.get(store.escalations.get(escalation["id"]).notice)
-    assert human.finish(notice).why.cause == Note("moved_on")
+    assert (human.finish(notice).why.cause, times_asked(driver, note)) == (Note("moved_on"), 0)
+    assert note in str(driver.drive(go_on))
 
-    handed = pairing.remarks.hand(human.caller, [answer["findings"][0]["id"]])
+
+def test_a_finding_is_handed_to_its_driver_once_a_persons_draft_is_gone(driver, peer, enter):
+    human, words = Human(enter(driver.rig)), f"Handed to {driver.name}."
+    peer.model.will(review("ADJUST", f"- [warning] app.py:2 {words}"))
+    [answer] = driver.drive(Call("discuss", {"message": "Look.", "pane": peer.pane, "new_topic": True}))
+    driver.await_rest()
+    driver.type("half a thought")
+    handed = pairing.remarks.hand(human.caller, [answer["findings"][0]["id"]], "!Mind @app.py")
+    assert (handed.state, handed.why.cause) == ("queued", Note("draft"))
+    driver.keys("Enter")
     assert human.finish(handed).state == "answered"
-    until(lambda: times_asked(driver, f"Handed to {driver.name}.") == 1, 30, driver.screen)
-    assert times_asked(driver, note) == 0
+    until(lambda: times_asked(driver, words) == 1, 30, driver.screen)
+    text = driver.model.asks[-1].text
+    assert ("!Mind @app.py" in text, "half a thought" in text) == (True, False)

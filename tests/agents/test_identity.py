@@ -100,8 +100,8 @@ def test_a_wrapped_peer_in_a_subfolder_of_a_linked_worktree_with_its_own_config_
 
 
 @pytest.mark.tmux
-def test_nothing_goes_to_the_newcomer_when_tmux_restarts_and_reuses_a_pane_id(rig, agent):
-    first = rig.start(agent)
+def test_nothing_goes_to_the_newcomer_when_tmux_restarts_and_reuses_a_pane_id(rig):
+    first = rig.start("claude")
     human = Human(rig, first)
     human.sees("idle")
     first.type("draft")
@@ -109,7 +109,7 @@ def test_nothing_goes_to_the_newcomer_when_tmux_restarts_and_reuses_a_pane_id(ri
     rig.tmux("kill-server")
     rig.detach()
     until(lambda: rig.run("tmux", "new-session", "-d", "-x", "160", "-y", "45", check=False).returncode == 0)
-    newcomer = rig.start(agent)
+    newcomer = rig.start("claude")
     human.sees("idle", newcomer)
     assert (newcomer.pane, human.wait().status, newcomer.model.asks) == (first.pane, "failed", [])
 

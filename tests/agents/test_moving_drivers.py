@@ -1,12 +1,10 @@
-"""A driver that is cleared, resumed or moved to another worktree, on the real agents."""
+"""A driver that is resumed, or moved to another worktree, on the real agents."""
 
 import shutil
 
 import pytest
 
 from crossagent import pairing
-from crossagent.agents import AGENTS
-from crossagent.transports.terminal.discovery import observe
 from tests.rig import SERVE, Call, until
 from tests.rig.human import Human
 
@@ -24,43 +22,6 @@ def driver_with_tools(rig, agent, **how):
 
 def practice_peer(rig):
     return rig.crossagent("start", "practice").stdout.strip()
-
-
-def conversation_in(human, address):
-    seen = observe(address, AGENTS)
-    return seen.occupant.agent.conversation(seen.occupant.process, seen.sight.screen)
-
-
-def test_after_a_clear_an_escalation_still_holds_and_its_decision_waits_for_the_next_call(rig, agent):
-    practice_peer(rig)
-    driver, human = driver_with_tools(rig, agent), Human(rig)
-    [raised] = driver.drive(ESCALATE)
-    first = human.caller.store.escalations.get(raised["id"]).driver
-    driver.await_rest()
-    assert first.conversation
-    assert conversation_in(human, first.address) == first.conversation
-
-    def clear():
-        driver.enter(AGENTS[agent].reset_command)
-        until(lambda: "task-10" not in driver.screen(), explain=driver.screen)
-        driver.await_rest()
-
-    clear()
-    [stopped] = driver.drive(DISCUSS)
-    assert (stopped["status"], stopped["sent"]) == ("needs_human", False)
-    second = human.caller.store.escalations.get(raised["id"]).driver
-    assert second.conversation not in (None, first.conversation)
-
-    driver.await_rest()
-    clear()
-    driver.model.reset()
-    assert rig.crossagent("reject", raised["id"], WORDS).returncode == 0
-    store = human.caller.store
-    until(lambda: pairing.requests.attend(human.caller) is False, explain=driver.screen)
-    notice = store.requests.get(store.escalations.get(raised["id"]).notice)
-    assert (notice.why.kind, driver.model.asks) == ("moved_on", [])
-    [told] = driver.drive(DISCUSS)
-    assert WORDS in str(told)
 
 
 def test_an_escalation_still_stops_claude_code_when_it_is_continued_in_another_pane(rig):

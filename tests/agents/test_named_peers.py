@@ -17,7 +17,7 @@ from tests.rig.wire import reading
 
 pytestmark = pytest.mark.agents
 
-MODELS = {"claude": "claude-rig-1", "codex": "rig-two", "gemini": "gemini-rig-1", "opencode": "rig/priced"}
+MODELS = {"claude": "claude-rig-1", "codex": "rig-two", "gemini": "gemini-rig-1", "opencode": "rig/priced", "copilot": "rig-two"}
 PROBE = '#!/bin/sh\necho "probed $*" >"$TMPDIR/probe" && cat "$TMPDIR/probe"\n[ "$1" != spoil ] || echo x >>app.py\n'
 PAST_THE_CHECK = (
     "touch out",
@@ -46,6 +46,8 @@ def allow_every_command(rig, agent):
         codex.add_settings(rig, top='sandbox_mode = "danger-full-access"')
     elif agent == "gemini":
         gemini.set_up(rig.home / ".gemini/settings.json", tools={"allowed": ["run_shell_command"]})
+    elif agent == "copilot":
+        rig.env["COPILOT_ALLOW_ALL"] = "true"
     else:
         opencode.write(rig.home / ".config/opencode/opencode.json", {"permission": "allow"})
 

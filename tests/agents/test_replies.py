@@ -7,6 +7,7 @@ import pytest
 from crossagent import pairing
 from crossagent.agents import AGENTS
 from crossagent.agents.base import TranscriptReader
+from crossagent.transports.terminal.screen_fallback import QUIET_TEXT
 from tests.rig import Call, Fail, Held, Say, review, until
 from tests.rig.wire import reading
 
@@ -49,7 +50,7 @@ def test_a_long_pause_between_tool_calls_is_not_the_end(human, peer):
     read.text = "REVIEW: so far so good\nVERDICT: AGREE"
     held = Held(review("OBJECT"))
     peer.model.will(read, held)
-    assert human.discuss(seconds=10).status == "pending"
+    assert human.discuss(seconds=QUIET_TEXT + 2).status == "pending"
     held.release()
     assert (human.wait().verdict, len(peer.model.asks)) == ("OBJECT", 2)
 

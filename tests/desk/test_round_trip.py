@@ -31,7 +31,8 @@ def test_as_the_peer_for_two_rounds(human, peer):
         UNTIDY,
         [],
     )
-    assert "+value_299 =\t299" in peer.model.asks[0].text
+    tab = "    " if peer.name == "copilot" else "\t"  # it takes no tabs
+    assert f"+value_299 ={tab}299" in peer.model.asks[0].text
     human.rig.visit(peer.pane)
     second = human.discuss("Mended.")
     assert (second.verdict, second.source, second.round, len(peer.model.asks)) == (

@@ -31,6 +31,7 @@ _KEYS_GO_ELSEWHERE = re.compile(r"^│.*(\(Focused\)|to unfocus\))|^In Copy Mode
 _SPEECH = re.compile(r"^(✦| >|User:) ", re.MULTILINE)
 # A tip shows only during a turn, and one that does not fit is drawn over the spinner and the clock.
 _AT_WORK = re.compile(r"Tip: |[⠁-⣿] |\(esc to cancel|Executing Hook|Shell awaiting input")
+_SPINNER_ROW = re.compile(r" [⠁-⣿] ")
 _EDITED = "gemini-edit-"  # begins the name of the temporary folder in which an editor gets the input
 _FOCUS_IN = "\x1b[I"
 _IN_EDITOR = base.blocked("it waits for an external editor, which a person must close")
@@ -147,6 +148,8 @@ def _status(above: list[str]) -> tuple[str, bool]:
     rule = next((n for n in reversed(range(len(above))) if above[n].startswith("─")), len(above))
     if _SPEECH.search("\n".join(above[rule:])):
         rule = len(above)
+    if rule > 1 and not above[rule - 1] and _SPINNER_ROW.match(above[rule - 2]):
+        rule -= 1  # a status that is too long for the pane leaves its second row blank
     over_rule = [*takewhile(bool, reversed(above[:rule]))]
     words = " ".join([*reversed(over_rule), *above[rule:]]).split()
     return " ".join(words), len(over_rule) == rule or len(above) <= _ROWS_BELOW_STATUS
