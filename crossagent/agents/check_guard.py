@@ -7,6 +7,7 @@ the whole. It runs before each command, so it imports nothing of crossagent's.
 import json
 import os
 import re
+import shlex
 import sys
 from collections.abc import Sequence
 
@@ -16,6 +17,12 @@ SPECIAL = ";&|<>$`(){}"
 
 def command_line(mode: str, checks: Sequence[str]) -> list[str]:
     return [sys.executable, "-IS", __file__, mode, json.dumps(checks)]
+
+
+def hooks(checks: Sequence[str]) -> dict[str, object]:
+    """In Claude Code's format. Only status 2 refuses a call, so a guard that crashes must end with it too."""
+    hook = {"type": "command", "command": f"{shlex.join(command_line('hook', checks))} || exit 2"}
+    return {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]}}
 
 
 def is_check(command: str, checks: Sequence[str]) -> bool:

@@ -49,10 +49,10 @@ class Configured(Agent):
         ours = _OUR_PASTE.search(_LAYOUT.sub("", "".join(rows[:y]) + before))
         if ours and not _LAYOUT.sub("", after):
             return replace(base.DRAFT, draft=ours[0])
-        if (label := _ALL_FOLDED.fullmatch(_LAYOUT.sub("", before))) and not _LAYOUT.sub("", after):
-            return replace(
-                base.DRAFT, draft=label[1], is_folded=not re.search(r"\w", rows[y - 1] if y else "")
-            )
+        # Without the focus, an agent may leave its cursor at the start of its input.
+        if label := _ALL_FOLDED.fullmatch(_LAYOUT.sub("", before + after)):
+            around = "".join([*rows[max(y - 1, 0) : y], *rows[y + 1 : y + 2]])
+            return replace(base.DRAFT, draft=label[1], is_folded=not re.search(r"\w", around))
         # Any other draft is the text without which the input would be idle.
         for prompt in range(min(len(before), _MAX_PROMPT)):
             if self._is_idle(screen, before[:prompt], after):

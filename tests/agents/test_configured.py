@@ -21,6 +21,17 @@ idle_regex = '^─+\\n\\n─+$'
 busy_regex = '^ [⠀-⣿] '
 reset_command = "/new"
 """
+OTHERS = """\
+[harness.copilot]
+command = "copilot"
+idle_regex = '^[┃❯]$'
+busy_regex = '[○◎●◉] (Working|Loading)'
+
+[harness.qwen]
+command = "qwen"
+idle_regex = '^[>*] +Type your message.*'
+busy_regex = 'esc to cancel'
+"""
 RULED, PROMPT, BOXED = r"^─+\n\n─+$", "^> $", "^│ > +│$"
 AIDER = "^(ask)?> ?$"
 HEADING = "[crossagent 0a1b] Please review this plan, round 1."
@@ -91,6 +102,8 @@ def test_our_paste_is_seen_only_when_the_cursor_is_at_its_end(shown, is_ours):
     ("shown", "is_folded"),
     [
         ("───\n❯ [Paste #1 - 13 lines]‸", True),
+        ("╻▄▄\n┃ ‸[Paste #1 - 13 lines]\n╹▀▀", True),
+        ("╻▄▄\n┃ ‸[Paste #1 - 13 lines]\n┃ mine\n╹▀▀", False),
         ("───\n❯ mine [Paste #1 - 13 lines]‸", False),
         ("───\n❯ mine\n  [Paste #1 - 13 lines]‸", False),
         ("───\n❯ [Paste #1 - 13 lines][Paste #2 - 11 lines]‸", False),
@@ -126,7 +139,7 @@ def pi():
     with Rig(width=100, height=30) as rig:
         config = rig.home / ".config/crossagent/config.toml"
         config.parent.mkdir(parents=True)
-        config.write_text(PI)
+        config.write_text(PI + OTHERS)
         yield rig.start("pi")
 
 
@@ -250,3 +263,15 @@ def test_a_forced_brief_clears_pi(pi, monkeypatch):
     assert pairing.brief.brief(calling.as_human(pi.rig.repo), pi.pane, True, Wait()).briefed
     assert "Your role" in pi.model.asks[-1].prompt
     assert "walrus" not in json.dumps(pi.model.asks[-1].body)
+
+
+@pytest.mark.agents
+@pytest.mark.parametrize("name", ["copilot", "qwen"])
+def test_an_agent_that_folds_the_whole_request_or_draws_past_its_cursor_reviews(pi, enter, name):
+    """Copilot's table replaces its module."""
+    human = Human(enter(pi.rig), pi.rig.start(name))
+    human.peer.model.will(review("OBJECT", "Seen on screen."))
+    answer = human.discuss(f"For {name}.", new_topic=True)
+    assert (answer.verdict, answer.source) == ("OBJECT", "screen"), (answer.reason, human.peer.screen())
+    assert (answer.rationale, len(human.peer.model.asks)) == ("Seen on screen.", 1)
+    pi.rig.tmux("kill-pane", "-t", human.peer.pane)

@@ -203,7 +203,7 @@ def test_force_clears_the_conversation_and_briefs_again(human, peer):
 
 
 def test_a_departed_agent_leaves_a_shell_that_gets_nothing(human, peer):
-    peer.type("draft")
+    peer.type("half a thought")
     human.sees("draft")
     holds_back(human, "unsent text")
     peer.kill()

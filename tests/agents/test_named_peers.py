@@ -10,6 +10,7 @@ import pytest
 
 from crossagent import pairing
 from crossagent.protocol.records import Usage
+from crossagent.waiting import Wait
 from tests.rig import Call, Fail, Held, Rig, claude, codex, gemini, opencode, review
 from tests.rig.core import Actor
 from tests.rig.human import Human
@@ -19,6 +20,7 @@ pytestmark = pytest.mark.agents
 
 MODELS = {"claude": "claude-rig-1", "codex": "rig-two", "gemini": "gemini-rig-1", "opencode": "rig/priced", "copilot": "rig-two"}
 PROBE = '#!/bin/sh\necho "probed $*" >"$TMPDIR/probe" && cat "$TMPDIR/probe"\n[ "$1" != spoil ] || echo x >>app.py\n'
+RULES = ("REVIEW.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
 PAST_THE_CHECK = (
     "touch out",
     "probe; touch out",
@@ -62,6 +64,9 @@ def stage(agent):
             (rig.root / "bin" / name).write_text(script)
             (rig.root / "bin" / name).chmod(0o755)
         rig.env["PATH"] = f"{rig.root}/bin{os.pathsep}{rig.env['PATH']}"
+        for name in RULES:
+            (rig.repo / name).write_text(f"Mind the walrus of {name}.\n")
+        rig.run("sh", "-c", "git add . && git commit -qm rules")
         config = rig.home / ".config/crossagent/config.toml"
         config.parent.mkdir(parents=True)
         effort = "" if agent == "gemini" else 'effort = "high"'
@@ -84,9 +89,11 @@ def human(stage, enter):
     return stage
 
 
-def test_it_goes_by_its_name_and_has_its_model_and_effort(human, peer):
+def test_it_goes_by_its_name_and_has_its_model_its_effort_and_each_rule_once(human, peer):
     assert human.listed().peer == "careful"
-    answer = human.discuss(pane=None, peer="careful")
+    answer = human.discuss(pane=None, peer="careful", refs=["app.py"])
+    known = json.dumps(peer.model.asks[0].body)  # with the files that it loads by itself
+    assert {name: known.count(f"walrus of {name}") for name in RULES} == dict.fromkeys(RULES, 1)
     assert (answer.pane, answer.peer, answer.model) == (peer.pane, "careful", MODELS[peer.name])
     efforts = [
         value for key, value in peer.model.asks[0].body.items() if "reasoning" in key or "output" in key
@@ -123,11 +130,13 @@ def test_a_file_that_a_check_changed_is_named_unless_a_sandbox_stopped_it(human,
     assert all("app.py" in each for each in warnings)
 
 
-def test_a_refused_key_fails_with_the_remedy(human, peer):
+def test_a_refused_key_fails_with_the_remedy_and_uses_no_round(human, peer):
     peer.model.script = lambda ask: Fail(401, "Incorrect API key provided", "authentication_error")
     answer = human.discuss(seconds=25)
     assert (answer.status, "sign in" in answer.reason) == ("failed", True), (answer.reason, peer.screen())
     peer.model.reset()
+    again = pairing.discuss.retry(human.caller, None, Wait(60))
+    assert (again.verdict, again.round) == ("AGREE", 1), (again.reason, peer.screen())
 
 
 def test_a_spent_quota_fails_while_the_agent_would_still_retry(human, peer):

@@ -7,6 +7,7 @@ from tests.rig import opencode
 from tests.rig.wire import Ask, Call, Http, Script
 
 COMMAND = ["qwen", "--acp"]
+READY = "Type your message"
 
 
 def configure(rig, url: str, mcp: dict[str, list[str]]) -> dict[str, str]:

@@ -6,8 +6,6 @@ Where checks are allowed it stays, behind a hook that refuses every other comman
 """
 
 import json
-import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
 from crossagent.agents import check_guard
@@ -39,18 +37,11 @@ def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
                 f"Claude Code cannot be held to the checks in `allow`: {cause} turns off the hook that "
                 "refuses other commands. Remove that, or `allow`."
             )
-        (scratch / "settings.json").write_text(json.dumps(_guarding(profile.allow)))
+        # The first outranks a project's file that appears later.
+        guarding = {"disableAllHooks": False, **check_guard.hooks(profile.allow)}
+        (scratch / "settings.json").write_text(json.dumps(guarding))
         argv += ["--settings", str(scratch / "settings.json")]
     return Launch(argv)
-
-
-def _guarding(checks: Sequence[str]) -> dict[str, object]:
-    # Only status 2 refuses a call, so a guard that crashes must end with it too.
-    hook = {"type": "command", "command": f"{shlex.join(check_guard.command_line('hook', checks))} || exit 2"}
-    return {
-        "disableAllHooks": False,  # which outranks a project's file that appears later
-        "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]},
-    }
 
 
 def _hooks_off(folder: Path) -> str | None:

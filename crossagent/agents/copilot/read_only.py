@@ -5,7 +5,6 @@ shell stays, behind a hook that refuses every other command.
 """
 
 import json
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -45,10 +44,7 @@ def _guard(folder: Path, plugin: Path, checks: Sequence[str]) -> Path:
                 f"GitHub Copilot CLI cannot be held to the checks in `allow`: {key} in {path} turns off "
                 "the hook that refuses other commands. Remove that, or `allow`."
             )
-    hook = {"type": "command", "command": shlex.join(check_guard.command_line("hook", checks))}
     plugin.mkdir(exist_ok=True)
     (plugin / "plugin.json").write_text(json.dumps({"name": "crossagent-checks", "hooks": "hooks.json"}))
-    (plugin / "hooks.json").write_text(
-        json.dumps({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]}})
-    )
+    (plugin / "hooks.json").write_text(json.dumps(check_guard.hooks(checks)))
     return plugin

@@ -23,6 +23,7 @@ LONGEST_SECONDS = 600
 _SCROLLBACK = 5000
 _STATUS_ROWS = 8
 _RETRYING = re.compile(r"[Rr]etrying in \d|Reconnecting\.\.\. \d")
+_EDGE = re.compile(r"^ *[▀▄]{8,}[ ┃]*\n", re.MULTILINE)  # of the box in which an agent repeats a prompt
 # An agent that draws markdown may join a paragraph's lines. An AGREE inside a sentence still does not count.
 _RUN_IN_VERDICT = re.compile(
     r"(?:(?<=[.!?:)`])|(?<=\S)(?!\s+VERDICT:\s+AGREE))\s+VERDICT:\s+(AGREE|ADJUST|OBJECT|ESCALATE)(?=\n\n|\Z)"
@@ -124,7 +125,7 @@ def _shows_nonce(request: Request, text: str) -> bool:
 
 def _reply_in(text: str, request: Request, seen: Observation) -> Scraped | None:
     screen, old_reply = seen.sight.screen, request.progress.get("old_reply", "")
-    shown = scrape(text, request.nonce, old_reply, screen.rows[screen.cursor_y :])
+    shown = scrape(_EDGE.sub("", text), request.nonce, old_reply, screen.rows[screen.cursor_y :])
     if shown and "REVIEW:" in shown.text and not has_verdict(shown.text):
         return replace(shown, text=_RUN_IN_VERDICT.sub(r"\nVERDICT: \1", shown.text))
     return shown
