@@ -69,5 +69,5 @@ def test_codex_in_a_worktree_of_its_own_drives_there_and_is_known_to_review_from
     codex = driver_with_tools(rig, "codex", args=("--worktree",))
     [ping] = codex.drive(Call("ping"))
     assert ping["repo"].startswith(f"{rig.home}/.codex/worktrees/")
-    [warning] = Human(rig, codex).discuss().warnings
+    [warning] = Human(rig, codex).discuss(refs=["app.py"]).warnings
     assert f"another worktree, {ping['repo']}." in warning

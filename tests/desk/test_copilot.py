@@ -44,7 +44,8 @@ def test_a_session_that_has_moved_to_another_worktree_drives_and_reviews_from_th
     human.rig.run("git", "worktree", "add", "-q", str(linked))
     peer.enter("/cwd side")
     until(lambda: human.listed().worktree == str(linked), explain=peer.screen)
-    assert [f"another worktree, {linked}." in each for each in human.discuss().warnings] == [True]
+    [warning] = human.discuss(refs=["app.py"]).warnings
+    assert f"another worktree, {linked}." in warning
     until(peer.has_tools, 60, peer.screen)
     assert peer.drive(Call("ping"))[0]["repo"] == str(linked)
 

@@ -50,7 +50,8 @@ LOOKS = [
 
 def tour(studio):
     actor = studio.actor
-    until(lambda: re.search("/ commands|/help", actor.screen()), 90, actor.screen)
+    until(lambda: re.search("/ commands|Interactive|Plan", actor.screen()), 90, actor.screen)
+    studio.settle()
     until(lambda: "Loading" not in actor.screen(), 60, actor.screen)
     studio.take_seat()
     studio.shoot("fresh", "idle")
