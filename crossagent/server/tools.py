@@ -14,6 +14,7 @@ from crossagent.protocol import records
 from crossagent.protocol.records import Decision, Kind, Positions, Scope
 from crossagent.server.attendant import resume
 from crossagent.server.calls import answer
+from crossagent.server.late_start import skip_abandoned_discovery
 
 # Codex shows a model only the first 250 characters.
 INSTRUCTIONS = (
@@ -68,6 +69,7 @@ app = Server("crossagent", instructions=INSTRUCTIONS, version=__version__, log_l
 
 def serve() -> None:
     resume()
+    skip_abandoned_discovery()
     app.run()
 
 
