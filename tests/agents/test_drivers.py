@@ -22,7 +22,7 @@ def peer():
 @pytest.fixture(scope="module")
 def started(peer, agent):
     actor = peer.rig.start(agent, SERVE)
-    if agent == "gemini":  # it takes a prompt before it has the tools
+    if agent in ("gemini", "copilot"):  # it takes a prompt before it has the tools
         until(actor.has_tools, 60, actor.screen)
     yield actor
     peer.rig.tmux("kill-pane", "-t", actor.pane)
@@ -107,7 +107,8 @@ def test_control_sequences_in_a_review_do_not_pass_through_the_drivers_screen(dr
     peer.model.will(review("AGREE", text))
     peer.rig.tmux("pipe-pane", "-t", driver.pane, f"cat > {drawn}")
     (answer,) = driver.drive(Call("discuss", {"message": "Say it.", "pane": peer.pane}))
-    until(lambda: b"Done" in drawn.read_bytes())
+    driver.await_rest()
+    until(drawn.read_bytes)
     peer.rig.tmux("pipe-pane", "-t", driver.pane)
     assert answer["rationale"] == text
     assert [control for control in controls if control.encode() in drawn.read_bytes()] == []
@@ -129,10 +130,13 @@ def clear(driver):
     driver.await_rest()
 
 
-def test_after_a_clear_an_escalation_still_holds_and_its_decision_waits_for_the_next_call(driver, peer, enter):
+def test_after_a_clear_an_escalation_still_holds_and_its_decision_waits_for_the_next_call(
+    driver, peer, enter
+):
     human, go_on = Human(enter(driver.rig)), Call("discuss", {"message": "Go on?", "pane": peer.pane})
     [escalation] = driver.drive(Call("escalate", {"question": "Rename it?", "peer": "Keep it."}))
     clear(driver)
+    until(driver.has_tools, 60, driver.screen)  # Copilot CLI starts its servers again
     [stopped] = driver.drive(go_on)
     assert (stopped["status"], stopped["sent"]) == ("needs_human", False)
 
@@ -141,6 +145,7 @@ def test_after_a_clear_an_escalation_still_holds_and_its_decision_waits_for_the_
     driver.rig.crossagent("reject", escalation["id"], note)
     notice = store.requests.get(store.escalations.get(escalation["id"]).notice)
     assert (human.finish(notice).why.cause, times_asked(driver, note)) == (Note("moved_on"), 0)
+    until(driver.has_tools, 60, driver.screen)
     assert note in str(driver.drive(go_on))
 
 

@@ -18,7 +18,13 @@ from tests.rig.wire import reading
 
 pytestmark = pytest.mark.agents
 
-MODELS = {"claude": "claude-rig-1", "codex": "rig-two", "gemini": "gemini-rig-1", "opencode": "rig/priced", "copilot": "rig-two"}
+MODELS = {
+    "claude": "claude-rig-1",
+    "codex": "rig-two",
+    "gemini": "gemini-rig-1",
+    "opencode": "rig/priced",
+    "copilot": "rig-two",
+}
 PROBE = '#!/bin/sh\necho "probed $*" >"$TMPDIR/probe" && cat "$TMPDIR/probe"\n[ "$1" != spoil ] || echo x >>app.py\n'
 RULES = ("REVIEW.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
 PAST_THE_CHECK = (

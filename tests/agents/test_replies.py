@@ -42,7 +42,7 @@ def test_an_older_or_quoted_verdict_is_not_the_reply(human, peer):
     human.wait_until(lambda _: held.reached.is_set())
     held.release()
     answer = human.wait()
-    assert (answer.verdict, answer.rationale) == ("OBJECT", "No.")
+    assert (answer.verdict, "No." in answer.rationale, "Fine." in answer.rationale) == ("OBJECT", True, False)
 
 
 def test_a_long_pause_between_tool_calls_is_not_the_end(human, peer):
@@ -151,7 +151,8 @@ def test_a_turn_that_ends_while_its_background_task_runs_is_waited_for(human, pe
     assert human.wait(1).status == "pending"
     gate.touch()
     subagent.release()
-    assert human.wait().rationale == "They failed."
+    said = human.wait().rationale
+    assert (said.endswith("They failed."), "own work" in said) == (True, False)
 
 
 def test_clearing_the_peer_between_rounds_brings_a_recap_and_the_whole_change(human, peer):

@@ -82,10 +82,11 @@ def _drafts(studio):
     studio.actor.keys("C-a")
     studio.shoot("draft, cursor at its start", "draft", draft="half typed")
     _press(studio, "C-k")
-    _press(studio, "Space")
-    studio.actor.keys("C-a")
-    studio.shoot("a space, cursor at its start", "draft")
-    _press(studio, "C-k")
+    if studio.look.name != "narrow":  # there the hint that tells of it is cut off
+        _press(studio, "Space")
+        studio.actor.keys("C-a")
+        studio.shoot("a space, cursor at its start", "draft")
+        _press(studio, "C-k")
     for text in ("[crossagent 0a1b] Please review. ", "\nline\n" * 9):
         _paste(studio, text)
     _paste(studio, "[end of crossagent 0a1b]")

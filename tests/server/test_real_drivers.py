@@ -78,7 +78,7 @@ def test_an_escalation_rejected_from_a_terminal_reaches_the_idle_driver(pair):
 
 def test_a_decision_waits_for_a_busy_driver_and_is_not_repeated_to_one_that_heard_it(pair):
     human, driver, _ = pair
-    for ending, notices in ((Call("wait_decision"), 0), (Call("ping"), 1)):
+    for ending, notices in ((Call("wait_decision"), 0), (None, 1)):
         held = Held(ending)
         task = driver.begin(Call("escalate", {"question": "Which?"}), held)
         until(held.reached.is_set, 60, driver.screen)
