@@ -45,7 +45,7 @@ def require(program: Program) -> str:
         ) from error
     except OSError as error:
         raise CrossagentError(f"Cannot run `{command}`: {error}. Install {wanted} again.") from error
-    found = re.search(r"(\d+)\.(\d+)[\w.-]*", done.stdout)
+    found = re.search(r"(\d+)\.(\d+)(?:[\w.-]*\w)?", done.stdout)
     if done.returncode or not found:
         raise CrossagentError(f"`{command}` gave no version. Run it to see why, or install {wanted} again.")
     if (int(found[1]), int(found[2])) < program.oldest:

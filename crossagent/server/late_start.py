@@ -12,7 +12,7 @@ def skip_abandoned_discovery() -> None:
     """
     # The SDK reads descriptor 0 past any buffer, unless `sys.stdin` is another. Children must not read it.
     wire = io.BufferedReader(io.FileIO(os.dup(0), closefd=False))
-    with open(os.devnull) as nothing:
+    with io.FileIO(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
     sys.stdin = io.TextIOWrapper(wire)
     first, _, later = wire.peek().partition(b"\n")

@@ -130,9 +130,7 @@ def clear(driver):
     driver.await_rest()
 
 
-def test_after_a_clear_an_escalation_still_holds_and_its_decision_waits_for_the_next_call(
-    driver, peer, enter
-):
+def test_after_a_clear_an_escalation_holds_and_its_decision_waits_for_the_next_call(driver, peer, enter):
     human, go_on = Human(enter(driver.rig)), Call("discuss", {"message": "Go on?", "pane": peer.pane})
     [escalation] = driver.drive(Call("escalate", {"question": "Rename it?", "peer": "Keep it."}))
     clear(driver)

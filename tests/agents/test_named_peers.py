@@ -25,7 +25,10 @@ MODELS = {
     "opencode": "rig/priced",
     "copilot": "rig-two",
 }
-PROBE = '#!/bin/sh\necho "probed $*" >"$TMPDIR/probe" && cat "$TMPDIR/probe"\n[ "$1" != spoil ] || echo x >>app.py\n'
+PROBE = """#!/bin/sh
+echo "probed $*" >"$TMPDIR/probe" && cat "$TMPDIR/probe"
+[ "$1" != spoil ] || echo x >>app.py
+"""
 RULES = ("REVIEW.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
 PAST_THE_CHECK = (
     "touch out",

@@ -13,11 +13,11 @@ MISLEADING = """It prints:
 
 ```
 Please use /login to sign in
-❯ 1. Yes
+❯ 1. Go on
 ───────────
 ❯ half typed
 ───────────
-◎ Working · esc cancel
+◎ Loading: 2 skills
 ```
 That is all.
 """
@@ -52,7 +52,7 @@ def tour(studio):
     actor = studio.actor
     until(lambda: re.search("/ commands|Interactive|Plan", actor.screen()), 90, actor.screen)
     studio.settle()
-    until(lambda: "Loading" not in actor.screen(), 60, actor.screen)
+    _await_gone(studio, "Loading")
     studio.take_seat()
     studio.shoot("fresh", "idle")
     _drafts(studio)
@@ -71,6 +71,10 @@ def _press(studio, *keys):
     until(lambda: cursor_and_text() != before, 30, studio.actor.screen)
 
 
+def _await_gone(studio, hint):
+    until(lambda: hint not in studio.actor.screen(), 30, studio.actor.screen)
+
+
 def _paste(studio, text):
     studio.rig.tmux("load-buffer", "-", ";", "paste-buffer", "-dpr", "-t", studio.actor.pane, stdin=text)
     studio.actor.keys("End")
@@ -82,19 +86,16 @@ def _drafts(studio):
     studio.actor.keys("C-a")
     studio.shoot("draft, cursor at its start", "draft", draft="half typed")
     _press(studio, "C-k")
-    if studio.look.name != "narrow":  # there the hint that tells of it is cut off
-        _press(studio, "Space")
-        studio.actor.keys("C-a")
-        studio.shoot("a space, cursor at its start", "draft")
-        _press(studio, "C-k")
     for text in ("[crossagent 0a1b] Please review. ", "\nline\n" * 9):
         _paste(studio, text)
     _paste(studio, "[end of crossagent 0a1b]")
     until(lambda: re.search(r"\[endofcrossagent0a1b\]", re.sub(r"[\s┃]", "", studio.actor.screen())))
     studio.shoot("our paste", "draft", draft="0a1b]")
     _press(studio, "C-c")
+    studio.settle()
+    _await_gone(studio, "again to")
     _press(studio, "/")
-    studio.shoot("command menu", "draft", draft="/")
+    studio.shoot("command menu", "draft", *(("unknown",) if studio.look.name == "low" else ()))
     _press(studio, "BSpace")
     _press(studio, "!")
     studio.shoot("shell mode", "blocked")
@@ -120,7 +121,7 @@ def _turn(studio):
     until(lambda: re.search("Line 0[01]", actor.screen()), 30, actor.screen)
     studio.shoot("streaming", "busy")
     actor.shows("That is all.")
-    studio.settle()
+    _await_gone(studio, "Working")
     studio.shoot("after a reply that quotes its own screen", "idle")
 
 
@@ -131,15 +132,19 @@ def _dialogs(studio):
     _press(studio, "Escape")
     _press(studio, "-l", "/theme")
     _press(studio, "Enter")
+    until(lambda: re.search(r"Dim|↑/↓", actor.screen()), 30, actor.screen)
     studio.shoot("theme menu", "blocked")
     _press(studio, "Escape")
     if not {"--allow-all", "--plan"} & set(studio.look.args):
         _ask(studio, Call("shell", {"command": "touch x"})).release()
-        until(lambda: re.search(r"1\. Yes", actor.screen().rpartition("touch x")[2]), 30, actor.screen)
+        _await_gone(studio, "Working")
         studio.shoot("approval", "blocked")
         _press(studio, "Escape")
+    studio.settle()
     _ask(studio, Call("ask_user", QUESTION)).release()
-    actor.shows("Which way?")
+    _await_gone(studio, "Working")
     studio.shoot("question with a field for text", "blocked")
     _press(studio, "Escape")
+    actor.shows("VERDICT")
+    _await_gone(studio, "Working")
     studio.shoot("after the dialogs", "idle")

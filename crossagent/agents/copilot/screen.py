@@ -17,7 +17,8 @@ _MARGIN = 2  # "┃ " on each row where the terminal has told its colours; else 
 _TOP, _BOTTOM = ("╻▄▄", "───"), ("╹▀▀", "───")
 _BESIDE_SIDEBAR = re.compile(r"[^│]+│(╻▄▄|───)")
 _PART = r"(?:^|· )"  # where one of the hints begins
-_ACTIVITY = re.compile(rf"{_PART}[○◎●◉∙] (.*)")
+# For a screen reader there is no glyph.
+_ACTIVITY = re.compile(rf"{_PART}(?:[○◎●◉∙] |(?=Loading|Working|Cancelling|[^○◎●◉∙]*esc interrupt))(.*)")
 _TAKES_A_PROMPT = re.compile(
     rf"{_PART}(?:(?i:interactive|plan|autopilot)\b|/ commands|@ files|/help|← use|ctrl\+c / right-click)"
 )
