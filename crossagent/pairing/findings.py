@@ -51,7 +51,7 @@ def reopen(call: Call, id_: str) -> Finding:
         tracked = find(call, id_)
         if tracked.finding.state != "open":
             tracked.finding.state, tracked.finding.reason, tracked.told = "open", None, False
-            tracked.raised_at = time.time()
+            tracked.raised_at, tracked.given_up_by = time.time(), []
         return call.store.findings.put(tracked).finding
 
 

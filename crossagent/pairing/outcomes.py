@@ -1,22 +1,22 @@
 """What the end of a request does to its round, its topic and the findings. It runs in one transaction."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from crossagent.pairing.renewal import renew
+from crossagent.pairing.renewal import mark_told, renew
 from crossagent.protocol import rules
 from crossagent.protocol.location import Location
+from crossagent.protocol.marks import Mark
 from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Escalation, Positions, RaisedBy
-from crossagent.protocol.reply import Mark
 from crossagent.protocol.requests import Request
 from crossagent.protocol.state import Remark, Round, Topic, TrackedEscalation, TrackedFinding, human_key
 from crossagent.store import Store
 
 
 def take_outcome(
-    store: Store, request: Request, raised: Sequence[TrackedFinding], marks: Mapping[str, Mark]
+    store: Store, request: Request, raised: Sequence[TrackedFinding], marks: Sequence[Mark]
 ) -> Note | None:
     """Returns what the human is to be called for."""
     if not (round_ := store.rounds.get(request.round)):
@@ -64,6 +64,7 @@ def _finish_round(store: Store, round_: Round) -> Note | None:
     topic, requests = store.topics.get(round_.topic), store.requests.of_round(round_.id)
     assert topic
     verdict, status = rules.joint_verdict(requests), rules.joint_status(requests)
+    mark_told(store, round_, requests)
     tracked, alert = store.escalations.open_on(topic.id), None
     is_deadlock = rules.is_deadlock(round_, verdict) and topic.status == "open"
     if not tracked and (verdict == "ESCALATE" or is_deadlock):

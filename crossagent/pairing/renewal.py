@@ -1,12 +1,12 @@
 """What a review does to the findings before it. Silence settles none, and a fault has one finding."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
+from crossagent.protocol.marks import Mark
 from crossagent.protocol.records import Finding
-from crossagent.protocol.reply import Mark
 from crossagent.protocol.requests import Request
-from crossagent.protocol.rules import gravest_severity
+from crossagent.protocol.rules import gravest_severity, uses_round
 from crossagent.protocol.sameness import is_same_fault
 from crossagent.protocol.state import Round, TrackedFinding
 from crossagent.store import Store
@@ -24,7 +24,7 @@ def renew(
     request: Request,
     panel: Collection[str],
     raised: Sequence[TrackedFinding],
-    marks: Mapping[str, Mark],
+    marks: Sequence[Mark],
 ) -> list[Finding]:
     """Stores a peer's findings, and returns them with those that it says still stand."""
     handle, in_topic = request.peer.handle, store.findings.of_topic(round_.topic)
@@ -34,23 +34,44 @@ def renew(
     alike = [each for each in (*in_topic, *elsewhere) if each.is_practice == request.peer.is_practice]
     known = {each.id: each for each in reversed(alike)}
     repeats = _repeats(raised, reversed(known.values()))
-    found = [_keep(store, new, repeats.get(n), round_) for n, new in enumerate(raised)]
+    found = [_keep(store, new, repeats.get(n), round_, panel) for n, new in enumerate(raised)]
 
-    restated = {each.id for each in found}
+    restated, states = {each.id for each in found}, {mark.id: mark.state for mark in marks}
     for old in in_topic:
-        if old.id in restated or not is_for(old, handle, panel):
+        if old.id in restated or not _answers_for(request, old, panel):
             continue
-        mark = marks.get(old.id)
-        if mark == "standing":
+        state = states.get(old.id)
+        if state == "standing":
             standing = old.model_copy(deep=True)
             standing.finding.author, standing.finding.also_by = handle, []
-            found.append(_keep(store, standing, old, round_))
-        elif old.review != round_.id and not old.told and old.topic == round_.topic:
-            if old.finding.state == "open" and (mark or request.answer.verdict == "AGREE"):
-                old.finding.state, old.finding.reason = "settled", mark
-            old.told = old.finding.state != "open"
+            found.append(_keep(store, standing, old, round_, panel))
+        elif (state or request.answer.verdict == "AGREE") and old.topic == round_.topic:
+            old.given_up_by = [*old.given_up_by, handle]
+            if old.finding.state == "open" and old.review != round_.id and not _upholders(old, panel):
+                old.finding.state, old.finding.reason = "settled", state
             store.findings.put(old)
     return found
+
+
+def mark_told(store: Store, round_: Round, requests: Sequence[Request]) -> None:
+    """At a round's end: a closed finding that its peer has now passed over is in no later request."""
+    panel = {each.peer.handle for each in requests}
+    answered = [each for each in requests if uses_round(each.answer.verdict)]
+    for old in store.findings.of_topic(round_.topic):
+        is_news = old.finding.state != "open" and not old.told
+        if is_news and old.review != round_.id and old.topic == round_.topic:
+            old.told = any(_answers_for(each, old, panel) for each in answered)
+            store.findings.put(old)
+
+
+def _answers_for(request: Request, old: TrackedFinding, panel: Collection[str]) -> bool:
+    return (old.is_practice or not request.peer.is_practice) and is_for(old, request.peer.handle, panel)
+
+
+def _upholders(tracked: TrackedFinding, panel: Collection[str]) -> list[str]:
+    """Those of the panel who found it, and have not given it up."""
+    finders = (tracked.finding.author, *tracked.finding.also_by)
+    return [each for each in finders if each in panel and each not in tracked.given_up_by]
 
 
 def _repeats(raised: Sequence[TrackedFinding], known: Iterable[TrackedFinding]) -> dict[int, TrackedFinding]:
@@ -73,18 +94,25 @@ def _repeats(raised: Sequence[TrackedFinding], known: Iterable[TrackedFinding]) 
     return repeats
 
 
-def _keep(store: Store, new: TrackedFinding, old: TrackedFinding | None, round_: Round) -> Finding:
+def _keep(
+    store: Store, new: TrackedFinding, old: TrackedFinding | None, round_: Round, panel: Collection[str]
+) -> Finding:
     """Returns it as this peer put it."""
     new.id = new.finding.id = old.id if old else store.findings.new_id()
     new.finding.state, new.finding.reason = "open", None
+    as_put = new.finding.model_copy()
     if old and old.review == round_.id:  # another peer of the panel found it first
-        old.finding.also_by = [*old.finding.also_by, new.finding.author]
-        old.finding.severity = gravest_severity(old.finding.severity, new.finding.severity)
-        store.findings.put(old)
-        return new.finding
+        kept, other = (new, old) if new.finding.has_fix and not old.finding.has_fix else (old, new)
+        finders = dict.fromkeys([other.finding.author, *old.finding.also_by])
+        kept.finding.also_by = [each for each in finders if each != kept.finding.author]
+        kept.finding.severity = gravest_severity(old.finding.severity, new.finding.severity)
+    else:
+        kept = new
+        kept.finding.also_by, kept.given_up_by = _upholders(old, panel) if old else [], []
     if old:
-        new.remarks, new.handed_to = old.remarks, old.handed_to
-        new.earlier_topics = sorted({*old.earlier_topics, old.topic} - {round_.topic})
-    new.topic, new.review, new.told = round_.topic, round_.id, False
-    new.raised_at = max(new.raised_at, round_.created_at)
-    return store.findings.put(new).finding
+        kept.remarks, kept.handed_to = old.remarks, old.handed_to
+        kept.earlier_topics = sorted({*old.earlier_topics, old.topic} - {round_.topic})
+    kept.topic, kept.review, kept.told = round_.topic, round_.id, False
+    kept.raised_at = max(kept.raised_at, round_.created_at)
+    store.findings.put(kept)
+    return as_put

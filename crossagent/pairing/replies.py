@@ -1,15 +1,16 @@
 """Decides what a turn that has ended comes to: an answer, a failure, or asking once more."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from crossagent.context import locate
 from crossagent.context.placing import place
 from crossagent.pairing.call import Call
+from crossagent.protocol.marks import Mark
 from crossagent.protocol.notes import Note
-from crossagent.protocol.reply import Mark, Reply, parse_reply
+from crossagent.protocol.reply import Reply, parse_reply
 from crossagent.protocol.requests import Answered, Delivered, Failed, Queued, Request, Retry, Stage
 from crossagent.protocol.state import TrackedFinding
 from crossagent.protocol.text import encodable, shortened
@@ -21,7 +22,7 @@ class Outcome(NamedTuple):
     stage: Stage
     notes: Sequence[Note] = ()
     findings: Sequence[TrackedFinding] = ()
-    marks: Mapping[str, Mark] = {}
+    marks: Sequence[Mark] = ()
 
 
 def judge(call: Call, request: Request, ended: Ended) -> Outcome:

@@ -6,7 +6,7 @@ latest state. So no process owns a request, and the death of one delays nothing.
 
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -15,8 +15,8 @@ from crossagent.pairing import outcomes, replies, topics
 from crossagent.pairing.call import Call
 from crossagent.pairing.compose import compose
 from crossagent.pairing.naming import fallback_for
+from crossagent.protocol.marks import Mark
 from crossagent.protocol.notes import Note
-from crossagent.protocol.reply import Mark
 from crossagent.protocol.requests import (
     Delivered,
     Failed,
@@ -43,7 +43,7 @@ def transition(
     progress: Progress | None = None,
     notes: Sequence[Note] = (),
     findings: Sequence[TrackedFinding] = (),
-    marks: Mapping[str, Mark] | None = None,
+    marks: Sequence[Mark] = (),
     to: PeerAddress | None = None,
 ) -> Request | None:
     """The one place that changes a stored request, with all that follows. None if it has moved on."""
@@ -56,7 +56,7 @@ def transition(
         request = stored.moved(stage, to)
         request.notes = list(dict.fromkeys([*stored.notes, *notes]))
         store.requests.put(request)
-        alert = None if request.unfinished else outcomes.take_outcome(store, request, findings, marks or {})
+        alert = None if request.unfinished else outcomes.take_outcome(store, request, findings, marks)
     if (stored.state, stored.why) != (request.state, request.why):
         log.debug("request %s: %s -> %s (%s)", request.id, stored.state, request.state, _kinds(request.why))
     if request.nonce != stored.nonce or not request.unfinished:

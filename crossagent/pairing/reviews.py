@@ -145,6 +145,10 @@ def _findings(call: Call, round_: Round, requests: list[Request]) -> list[Findin
         if first := merged.get(finding.id):
             first.also_by = [*first.also_by, finding.author]
             first.severity = rules.gravest_severity(first.severity, finding.severity)
+            if finding.has_fix and not first.has_fix:
+                finding.also_by = [first.author, *first.also_by[:-1]]
+                finding.severity, finding.state, finding.reason = first.severity, first.state, first.reason
+                merged[finding.id] = finding
         else:
             present = now.get(finding.id, finding)
             merged[finding.id] = finding

@@ -69,7 +69,7 @@ VERDICT: AGREE | ADJUST | OBJECT | ESCALATE
 
 _MARKS = (
     "In your review, give each a line such as `- f1 fixed`, `- f1 standing: why` or `- f1 withdrawn`. "
-    "One that you leave out stays open."
+    "One that you leave out stays open, unless you AGREE."
 )
 
 

@@ -55,6 +55,10 @@ class Finding(Record):
     reason: str | None = None
 
     @property
+    def has_fix(self) -> bool:
+        return self.suggestion is not None or bool(self.edits)
+
+    @property
     def location(self) -> Location:
         return Location(self.path, self.line, self.end_line) if self.line else Location(self.path)
 

@@ -144,6 +144,7 @@ class TrackedFinding(Row):
     harness: str
     worktree: str
     raised_at: float
+    given_up_by: list[str] = []  # those of its finders who have since called it fixed or withdrawn
     told: bool = False  # the peer has reviewed again since it was closed
 
     @property

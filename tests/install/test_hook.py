@@ -89,16 +89,38 @@ def test_discuss_in_a_hook_reviews_what_is_about_to_be_committed(rig, is_linked)
     [
         '#!/bin/sh -e\necho "$(basename "$0") ran" >&2\ntest ! -e veto\n',
         '#!/usr/bin/env bash\necho "${0##*/} ran" >&2\n[[ ! -e veto ]] || exit 3\nexit 0\n',
-        '#!/usr/bin/env python3\nimport os, sys\nprint("pre-commit ran")\nsys.exit(os.path.exists("veto"))\n',
+        '#!/bin/sh\n[ -n "$BASH_VERSION" ] || exec bash "$0"\necho "${0##*/} ran"\n[[ ! -e veto ]]\n',
     ],
-    ids=["sh", "bash", "python"],
+    ids=["sh", "bash", "restarted"],
 )
 @pytest.mark.parametrize("folder", [".git/hooks", "my hooks"])
-def test_a_hook_that_is_there_runs_first_and_comes_back(repo, script, folder):
+def test_a_shell_hook_that_is_there_runs_first_and_comes_back(repo, script, folder):
     hook = repo.path / folder / "pre-commit"
     write_hook(hook, script)
-    if folder != ".git/hooks":
-        repo.git("config", "core.hooksPath", folder)
+    repo.git("config", "core.hooksPath", folder)
+    assert_runs_first_and_comes_back(repo, hook)
+
+
+def test_a_hook_in_another_language_runs_first_and_comes_back(repo):
+    hook = repo.path / ".git/hooks/pre-commit"
+    write_hook(
+        hook, '#!/usr/bin/env python3\nimport os\nprint("pre-commit ran")\nexit(os.path.exists("veto"))'
+    )
+    assert_runs_first_and_comes_back(repo, hook)
+
+
+def test_a_linked_hook_still_finds_its_helpers(repo):
+    hook = repo.path / ".git/hooks/pre-commit"
+    write_hook(repo.path / "tools/lint", '#!/bin/sh\n. "$(dirname "$(readlink -f "$0")")/lib.sh"\n')
+    repo.write("tools/lib.sh", "echo pre-commit ran\ntest ! -e veto\n")
+    hook.parent.mkdir()
+    hook.symlink_to("../../tools/lint")
+    assert_runs_first_and_comes_back(repo, hook)
+    assert hook.is_symlink()
+
+
+def assert_runs_first_and_comes_back(repo, hook):
+    script = hook.read_text()
     for _ in range(2):
         assert repo.command("hook", "install").returncode == 0
     assert commit(repo).stderr.startswith("pre-commit ran\nnot agreed: staged")
@@ -109,13 +131,29 @@ def test_a_hook_that_is_there_runs_first_and_comes_back(repo, script, folder):
     assert ([*hook.parent.iterdir()], hook.read_text()) == ([hook], script)
 
 
+def test_a_hook_of_the_project_gets_no_path_of_this_machine(repo):
+    hook = repo.path / ".githooks/pre-commit"
+    write_hook(hook, "#!/bin/sh\nmake lint\n")
+    repo.git("config", "core.hooksPath", ".githooks")
+    assert "all who use it need crossagent" in repo.command("hook", "install").stdout
+    assert "make lint" in hook.read_text() and "/" not in hook.read_text().removeprefix("#!/bin/sh")
+
+
+def test_a_hook_that_could_not_work_under_another_name_is_left_alone(repo):
+    hook, script = repo.path / ".git/hooks/pre-commit", "#!/usr/bin/env ruby\nrun File.basename($0)\n"
+    write_hook(hook, script)
+    assert "Have it run `crossagent check --staged`" in repo.command("hook", "install").stderr
+    assert hook.read_text() == script
+
+
 def test_uninstall_leaves_nothing_and_loses_nothing(repo):
     hook = repo.path / ".git/hooks/pre-commit"
     repo.command("hook", "install")
-    ours = hook.read_text()
-    hook.write_text(f"{ours}make lint\n")
-    assert "has been edited" in repo.command("hook", "uninstall").stderr and "make lint" in hook.read_text()
-    hook.write_text(ours)
+    hook.write_text(f"{hook.read_text()}make lint\n")
+    repo.command("hook", "uninstall")
+    assert hook.read_text() == "#!/bin/sh\nmake lint\n"
+    hook.unlink()
+    repo.command("hook", "install")
     repo.command("hook", "uninstall")
     assert (hook.exists(), commit(repo).returncode) == (False, 0)
 

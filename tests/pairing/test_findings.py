@@ -73,6 +73,63 @@ def test_a_panel_s_findings_about_one_fault_become_one_and_come_first(room, peer
     assert states(room) == ["settled", "open"]
 
 
+@pytest.mark.parametrize("order", [("%1", "%2"), ("%2", "%1")])
+@pytest.mark.parametrize(
+    ("first", "second", "state"),
+    [
+        ("- f1 fixed", OVERFLOW.format("error"), "open"),
+        ("- f1 fixed", "Not yet.", "open"),
+        ("- f1 standing: as before", "- f1 withdrawn", "open"),
+        ("- f1 fixed", "- f1 withdrawn", "settled"),
+    ],
+)
+def test_a_shared_finding_is_settled_only_when_all_its_finders_give_it_up(room, order, first, second, state):
+    room.add("%2")
+    for pane, answer in zip(order, (first, second), strict=True):
+        room.peers[pane].will(review("ADJUST", OVERFLOW.format("error")), review("ADJUST", answer))
+    room.discuss(panel=["%1", "%2"])
+    room.discuss("Mended.")
+    assert states(room) == [state]
+    assert all("f1 app.py:2" in each.asks[1].text for each in room.peers.values())
+
+
+def test_a_finder_that_is_silent_is_still_asked(room, peer):
+    again = review("ADJUST", OVERFLOW.format("error"))
+    peer.will(again, again, review("ADJUST", "- f1 fixed"))
+    other = room.add("%2")
+    other.will(again, review("ADJUST", "Not yet."), review("ADJUST", "Not yet."))
+    for message in ("One.", "Two.", "Three."):
+        room.discuss(message, panel=["%1", "%2"])
+    assert states(room) == ["open"] and "f1 app.py:2" in other.asks[2].text
+
+
+def test_a_shared_finding_keeps_the_fix_that_one_finder_gave(room, peer):
+    fix = "\n  ```suggestion\n      return int(a) + b\n  ```"
+    peer.will(review("ADJUST", OVERFLOW.format("error")))
+    room.add("%2").will(review("ADJUST", OVERFLOW.format("warning") + fix))
+    [shown] = room.discuss(panel=["%1", "%2"]).findings
+    assert shown == room.store.findings.get("f1").finding
+    assert (shown.suggestion, shown.severity, shown.also_by) == ("    return int(a) + b", "error", ["%1"])
+
+
+def test_another_fault_at_the_same_line_is_another_finding(room, peer):
+    peer.will(
+        review("OBJECT", "- [error] app.py:1 This query allows SQL injection."),
+        review("ADJUST", "- [note] app.py:1 This cursor is never closed."),
+    )
+    room.discuss()
+    room.discuss("Again.")
+    assert states(room) == ["open", "open"]
+
+
+def test_a_practice_peer_settles_nothing_of_a_real_one(room, peer):
+    peer.will(review("OBJECT", OVERFLOW.format("error")))
+    room.add("%2", harness="practice")
+    room.discuss(pane="%1")
+    room.discuss("Again.", pane="%2", topic="t1")
+    assert states(room) == ["open"]
+
+
 def test_a_question_goes_to_the_author_and_uses_no_round(room, peer):
     peer.will(review("ADJUST", OVERFLOW.format("error")), Say("At 2**63."), Fail())
     room.discuss(by=room.call("a"), refs=["app.py"])

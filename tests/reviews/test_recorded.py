@@ -1,0 +1,25 @@
+import re
+
+import pytest
+
+from tests.context.conftest import Repo
+from tests.reviews import NAMES, lay_out
+from tests.rig import Say
+from tests.rig.memory import Room
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_finding_is_placed_and_nothing_is_lost(tmp_path, name):
+    repo = Repo.create(tmp_path / "repo")
+    recorded, room = lay_out(name, repo.path), Room(repo.path)
+    room.peers["%1"].will(Say(recorded.reply))
+    result = room.discuss(recorded.message, diff=True, task=recorded.task)
+
+    text, verdict = recorded.reply.removeprefix("REVIEW:").rsplit("VERDICT:", 1)
+    assert (result.verdict, result.rationale, result.warnings) == (verdict.strip(), text.strip(), [])
+    items = re.findall(r"^- \[(\w+)\] (\S+) (.*)", text, re.MULTILINE)
+    assert [(each.severity, str(each.location), each.message) for each in result.findings] == items
+    fixes = [each.suggestion for each in result.findings if each.has_fix]
+    blocks = re.findall(r"^  ```suggestion\n(.*?)\n  ```", text, re.MULTILINE | re.DOTALL)
+    assert fixes == [re.sub("(?m)^  ", "", block) for block in blocks]
+    assert all(each.excerpt for each in room.store.findings.all())
