@@ -4,7 +4,6 @@ import contextlib
 import logging
 import traceback
 from collections.abc import Iterator
-from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from crossagent.errors import CrossagentError
@@ -15,6 +14,8 @@ log.propagate = False
 
 def set_logging(is_on: bool) -> None:
     if is_on and not log.handlers:
+        from logging.handlers import RotatingFileHandler
+
         path = Path.home() / ".local/state/crossagent/debug.log"
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

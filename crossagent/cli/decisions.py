@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from crossagent import pairing
+from crossagent.cli.calls import reading_call, this_call
 from crossagent.cli.output import AsJson, say, say_escalation, say_json, say_table, stats_row
-from crossagent.cli.reviews import this_call
 from crossagent.errors import CrossagentError
 from crossagent.protocol.records import DecidedVia, Decision, Escalation
 
@@ -18,7 +18,7 @@ Topic = Annotated[str | None, typer.Argument(metavar="[TOPIC]")]
 
 def escalations(as_json: AsJson = False) -> None:
     """List what waits for your decision, in all worktrees of this repository."""
-    found = pairing.escalations.open_escalations(this_call(), everywhere=True)
+    found = pairing.escalations.open_escalations(reading_call(), everywhere=True)
     _list("escalations", found, "Nothing waits for you.", as_json)
 
 
@@ -76,7 +76,7 @@ def log(
 
 def stats(as_json: AsJson = False) -> None:
     """For each peer and model: its reviews, their time and cost, and what became of its findings."""
-    found = pairing.stats.stats(this_call())
+    found = pairing.stats.stats(reading_call())
     if as_json:
         say_json({"stats": found})
     elif found:

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
+from crossagent import pairing
+from crossagent.cli.calls import Base, diff_of, reading_call
 from crossagent.cli.output import AsJson, say, say_json
-from crossagent.cli.reviews import Base, diff_of, this_call
 
 _LISTED = 20
 
@@ -18,9 +19,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Exits 0 if each changed file is, as it stands, agreed by a peer or accepted by you. Calls no model."""
-    from crossagent.pairing import check
-
-    result = check.check(this_call(), diff_of(True, staged, base))
+    result = pairing.check.check(reading_call(), diff_of(True, staged, base))
     if as_json:
         say_json(result)
     else:
@@ -43,7 +42,7 @@ def install() -> None:
     """Add it to this repository's pre-commit hook. A hook that is there runs first."""
     from crossagent.install import hook
 
-    say("\n".join(hook.install(this_call().workspace)))
+    say("\n".join(hook.install(reading_call().workspace)))
 
 
 @hook.command()
@@ -51,4 +50,4 @@ def uninstall() -> None:
     """Take it out, and put back the hook that was there."""
     from crossagent.install import hook
 
-    say("\n".join(hook.uninstall(this_call().workspace)))
+    say("\n".join(hook.uninstall(reading_call().workspace)))

@@ -7,30 +7,15 @@ from typing import Annotated
 
 import typer
 
-from crossagent import calling, pairing
+from crossagent import pairing
+from crossagent.cli.calls import Base, diff_of, reading_call, this_call
 from crossagent.cli.output import AsJson, finding_row, progress, say, say_json, say_review, say_table
-from crossagent.errors import CrossagentError
 from crossagent.pairing.call import Call
-from crossagent.pairing.discuss import Ask
 from crossagent.protocol.records import Kind, Review, Scope
 from crossagent.waiting import Wait
 
 ReviewId = Annotated[str | None, typer.Argument(metavar="[ID]", help="By default your latest request.")]
-Base = Annotated[
-    str | None,
-    typer.Option(metavar="REF", help="All since the merge base; or commits: A..B, A...B or REV^!."),
-]
 Timeout = Annotated[int | None, typer.Option(min=0, metavar="MS", help="Stop waiting after this long.")]
-
-
-def this_call() -> Call:
-    return calling.as_shell_user(calling.current_folder())
-
-
-def diff_of(diff: bool, staged: bool, base: str | None) -> bool | str:
-    if staged and base:
-        raise CrossagentError("Pass either --staged or --base, not both.")
-    return "staged" if staged else base or diff
 
 
 def peers(
@@ -90,7 +75,7 @@ def discuss(
     as_json: AsJson = False,
 ) -> None:
     """Get a peer's review. Exits 0 only on AGREE to the code as it stands."""
-    ask = Ask(
+    ask = pairing.discuss.Ask(
         sys.stdin.buffer.read().decode("utf-8-sig", "replace") if message == "-" else message,
         kind,
         pane,
@@ -121,7 +106,7 @@ def retry(id_: ReviewId = None, timeout_ms: Timeout = None, as_json: AsJson = Fa
 
 def findings(as_json: AsJson = False) -> None:
     """List this worktree's open findings."""
-    found = [each.finding for each in pairing.findings.open_findings(this_call())]
+    found = [each.finding for each in pairing.findings.open_findings(reading_call())]
     if as_json:
         say_json({"findings": found})
     elif found:

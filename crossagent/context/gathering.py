@@ -11,7 +11,6 @@ from crossagent.context.change import collect
 from crossagent.context.diffs import diff_parts, new_blob, withhold
 from crossagent.context.guidelines import commits_part, rule_parts
 from crossagent.context.notices import listing, too_large
-from crossagent.context.omissions import blob_of
 from crossagent.context.parts import Part
 from crossagent.context.patches import Patch
 from crossagent.context.quotes import located, ref_part, selection_part
@@ -23,7 +22,7 @@ from crossagent.errors import CrossagentError
 from crossagent.protocol.attachments import Attachment, Selection
 from crossagent.protocol.location import Location
 from crossagent.protocol.notes import Note
-from crossagent.protocol.snapshots import Snapshot, Version
+from crossagent.protocol.snapshots import Snapshot, Version, blob_of
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from crossagent.context.names import why_unreviewed
 from crossagent.context.notices import too_large
 from crossagent.context.scope import Scope
 from crossagent.context.snapshots import Change
-from crossagent.protocol.snapshots import Version
+from crossagent.protocol.snapshots import Version, blob_of
 
 BULKY_BYTES = 256_000
 LARGE_DATA = "large data file"
@@ -79,11 +79,6 @@ def omitted(change: Change, sizes: dict[bytes, Size], limit: int) -> dict[bytes,
 def over_limit(change: Change, sizes: dict[bytes, Size], left_out: Iterable[bytes], limit: int) -> Exception:
     kept = {name: change.versions[name] for name in change.versions.keys() - left_out}
     return too_large({each.path: max(sizes[name]) for name, each in kept.items() if each.after}, limit)
-
-
-def blob_of(side: str) -> str:
-    mode, _, id_ = side.partition(" ")
-    return id_ if mode in ("100644", "100755", "120000") else ""
 
 
 def stored_head(scope: Scope, side: str, size: int = _HEAD_BYTES) -> bytes:

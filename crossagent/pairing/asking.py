@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from crossagent.context import gather, relative_path
 from crossagent.context.change import EmptyDiff
+from crossagent.context.excerpts import relative_path
+from crossagent.context.gathering import gather
 from crossagent.context.notices import listing
 from crossagent.context.quotes import located
 from crossagent.context.scope import is_ancestor, resolve_scope

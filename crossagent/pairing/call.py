@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from crossagent.config import Config
-from crossagent.context import Redactor, Workspace
+from crossagent.context import Workspace
+from crossagent.context.redaction import Redactor
 from crossagent.errors import CrossagentError
 from crossagent.protocol.notes import Note
 from crossagent.protocol.notes.pairing import Refusal
@@ -20,15 +22,27 @@ from crossagent.transports.base import Alert, Desk, Sighting, Transport
 _TOPIC_NAME = re.compile(r"\w[\w ./:-]{0,79}")
 
 
+class Reach(NamedTuple):
+    transports: Mapping[str, Transport]
+    desk: Desk
+
+
 @dataclass(frozen=True)
 class Call:
     caller: Caller
     config: Config
     workspace: Workspace
     store: Store
-    transports: Mapping[str, Transport]
-    desk: Desk
+    reach: Callable[[], Reach]
     say: Callable[[Note], str]
+
+    @property
+    def transports(self) -> Mapping[str, Transport]:
+        return self.reach().transports
+
+    @property
+    def desk(self) -> Desk:
+        return self.reach().desk
 
     @property
     def redactor(self) -> Redactor:

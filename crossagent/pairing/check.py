@@ -4,10 +4,8 @@ import shlex
 
 from crossagent.context.scope import Scope, resolve_scope
 from crossagent.context.snapshots import survey
-from crossagent.pairing import drivers
 from crossagent.pairing.call import Call
 from crossagent.pairing.cover import Cover
-from crossagent.pairing.escalations import news
 from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Check, CheckedFile
 
@@ -26,9 +24,8 @@ def check(call: Call, diff: bool | str = True) -> Check:
             result.unseen.append(CheckedFile(path=version.path, reason=covered.shown.unseen))
         if (decision := covered.ruling.decision) and decision.escalation.decided_via == "relayed":
             relayed.add(decision.id)
-    drivers.adopt(call)
     result.passed = not reasons
-    result.warnings = [*news(call), *(call.say(Note("relayed_accept", id_)) for id_ in sorted(relayed))]
+    result.warnings = [call.say(Note("relayed_accept", id_)) for id_ in sorted(relayed)]
     result.next = call.say(_advice(reasons, diff, scope) if reasons or result.covered else Note("no_change"))
     return result
 

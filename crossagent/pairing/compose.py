@@ -4,7 +4,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from crossagent.context import delta, locate
+from crossagent.context import locate
+from crossagent.context.interdiff import delta
 from crossagent.pairing.renewal import is_for
 from crossagent.protocol import prompts, remark_prompts, rules
 from crossagent.protocol.attachments import Attachment

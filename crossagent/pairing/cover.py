@@ -4,12 +4,11 @@ import math
 from functools import cache
 from typing import NamedTuple
 
-from crossagent.context.omissions import blob_of
 from crossagent.context.scope import Scope, past_contents
 from crossagent.protocol import rules
 from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Finding
-from crossagent.protocol.snapshots import Version
+from crossagent.protocol.snapshots import Version, blob_of
 from crossagent.protocol.state import Round, TrackedEscalation
 from crossagent.store import Store
 

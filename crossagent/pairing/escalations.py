@@ -108,6 +108,7 @@ def wait_decision(call: Call, id_: str | None, wait: Wait) -> Escalation:
 
 def news(call: Call) -> list[str]:
     """The decisions that have waited for this call, in words."""
+    drivers.adopt(call)
     return [call.say(Note("decided_meanwhile", decision_line(each))) for each in hear(call)]
 
 

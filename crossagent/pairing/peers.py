@@ -5,7 +5,7 @@ from typing import Literal
 
 from crossagent.context import locate
 from crossagent.errors import CrossagentError
-from crossagent.pairing import drivers, naming
+from crossagent.pairing import naming
 from crossagent.pairing.call import Call
 from crossagent.pairing.escalations import news
 from crossagent.protocol.notes import Note
@@ -129,7 +129,6 @@ def _without_panes(call: Call, kind: Literal["no_tmux", "only_named"]) -> Note:
 
 
 def _with_news(call: Call, advice: Note) -> str:
-    drivers.adopt(call)
     return " ".join([*news(call), call.say(advice)])
 
 

@@ -76,7 +76,7 @@ class Failed(Record):
 
 class Cancelled(Record):
     name: Literal["cancelled"] = "cancelled"
-    why: Note = Note("cancelled")
+    why: Note = Field(default_factory=lambda: Note("cancelled"))
 
 
 Stage = Queued | Sending | Delivered | Answered | Failed | Cancelled

@@ -21,3 +21,8 @@ class Snapshot(NamedTuple):
     versions: tuple[Version, ...] = ()
     base: str | None = None  # a commit; None with no diff
     target: Target = "worktree"
+
+
+def blob_of(side: str) -> str:
+    mode, _, id_ = side.partition(" ")
+    return id_ if mode in ("100644", "100755", "120000") else ""

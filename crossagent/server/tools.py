@@ -8,12 +8,14 @@ from mcp.types import CallToolResult, Tool, ToolAnnotations
 from pydantic import Field
 
 from crossagent import __version__, pairing
+from crossagent.pairing.call import Call
 from crossagent.pairing.discuss import Ask
 from crossagent.pairing.findings import Answer
 from crossagent.protocol import records
 from crossagent.protocol.records import Decision, Kind, Positions, Scope
 from crossagent.server.attendant import resume
 from crossagent.server.calls import answer
+from crossagent.waiting import Wait
 
 # Codex shows a model only the first 250 characters.
 INSTRUCTIONS = (
@@ -154,7 +156,13 @@ async def cancel(ctx: Context, id: Id = None) -> Annotated[CallToolResult, recor
 @app.tool(annotations=READS)
 async def check(ctx: Context, diff: Diff = True) -> Annotated[CallToolResult, records.Check]:
     """Call before a commit: says whether each changed file, as it stands, is agreed. Asks no peer."""
-    return await answer(ctx, lambda call, _: pairing.check.check(call, _scope(diff) or True))
+
+    def work(call: Call, _: Wait) -> records.Check:
+        result = pairing.check.check(call, _scope(diff) or True)
+        result.warnings += pairing.escalations.news(call)
+        return result
+
+    return await answer(ctx, work)
 
 
 @app.tool(annotations=SENDS)

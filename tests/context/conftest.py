@@ -4,8 +4,10 @@ import subprocess
 import pytest
 
 from crossagent.config import Config, Redact
-from crossagent.context import Redactor, gather, locate
+from crossagent.context import locate
 from crossagent.context.change import EmptyDiff
+from crossagent.context.gathering import gather
+from crossagent.context.redaction import Redactor
 from crossagent.context.scope import resolve_scope
 from crossagent.context.snapshots import survey
 from crossagent.wording import say

@@ -1,6 +1,6 @@
 import pytest
 
-from crossagent.context import excerpt, relative_path
+from crossagent.context.excerpts import excerpt, relative_path
 from crossagent.protocol.attachments import Excerpt, Selection
 from tests.context import samples
 from tests.context.conftest import numbered

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from crossagent.context import delta
+from crossagent.context.interdiff import delta
 from crossagent.context.patches import numbered_rows
 from tests.context import samples
 from tests.context.conftest import Repo, numbered

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from crossagent import pairing, wording
 from crossagent.config import Config
 from crossagent.context import locate
-from crossagent.pairing.call import Call
+from crossagent.pairing.call import Call, Reach
 from crossagent.pairing.discuss import Ask
 from crossagent.protocol.notes import Note
 from crossagent.protocol.state import Caller, PeerAddress
@@ -187,15 +187,8 @@ class Room:
         """The human's, or that of the agent with this name. `own` is the peer that is that agent."""
         key, store = f"thread:{agent}" if agent else f"human:{self.workspace.worktree}", store or self.store
         memory, caller = Memory(self, store, own, **hooks), Caller(self.repo, key, human=not agent)
-        return Call(
-            caller,
-            self.config,
-            self.workspace,
-            store,
-            {"pane": memory, "headless": Unseen(self, store)},
-            memory,
-            wording.say,
-        )
+        reach = Reach({"pane": memory, "headless": Unseen(self, store)}, memory)
+        return Call(caller, self.config, self.workspace, store, lambda: reach, wording.say)
 
     def discuss(self, message="Please look.", by=None, **arguments):
         """Returns once nothing more happens without a peer's or a person's doing."""

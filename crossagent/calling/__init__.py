@@ -1,0 +1,93 @@
+"""Puts together what the core needs for one call.
+
+The agents and transports are half of our start-up, so `origins` is imported only by a call that needs them.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crossagent import debug, wording
+from crossagent.config import Config, load_config
+from crossagent.context import locate
+from crossagent.errors import CrossagentError
+from crossagent.pairing.call import Call, Reach
+from crossagent.protocol.state import Caller, human_key
+from crossagent.store import open_store, store_folder
+
+if TYPE_CHECKING:
+    from crossagent.transports.terminal.desk import Origin, TmuxDesk
+
+
+def as_human(cwd: Path, apart: bool = False) -> Call:
+    """`apart` makes it a driver of its own, which never joins, reads or cancels a review of the human's."""
+    caller = _human_caller(cwd)
+    if apart:
+        from crossagent.panes.processes import own_process
+
+        caller = caller._replace(key=f"probe:{own_process().identity()}")
+    return _call(caller, load_config())
+
+
+def as_client(cwd: Path, client_name: str | None = None, thread: str | None = None) -> Call:
+    """The agent that started this server, or any other MCP client."""
+    from crossagent.calling import origins
+
+    config = load_config()
+    origin = origins.of_client(config, client_name, thread)
+    return _call(origins.agent_caller(origins.present_folder(cwd, origin), origin), config, origin)
+
+
+def as_shell_user(cwd: Path, git_index: Path | None = None) -> Call:
+    """A person, unless an agent ran the command: the rules bind it here too."""
+    from crossagent.calling import origins
+
+    config = load_config()
+    origin = origins.of_command(config)
+    caller = origins.agent_caller(cwd, origin) if origin.host else _human_caller(cwd)
+    return _call(caller._replace(git_index=git_index), config, origin)
+
+
+def as_reader(cwd: Path, git_index: Path | None = None) -> Call:
+    """For a command that changes nothing, and shows the same to a person and to an agent."""
+    return _call(_human_caller(cwd)._replace(git_index=git_index), load_config())
+
+
+def desk_of(call: Call) -> "TmuxDesk":
+    """For `up` and `doctor`, which are about tmux itself."""
+    from crossagent.transports.terminal.desk import TmuxDesk
+
+    assert isinstance(call.desk, TmuxDesk)
+    return call.desk
+
+
+def current_folder() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError as error:
+        raise CrossagentError(
+            "The current folder has been removed. Start again in one that exists."
+        ) from error
+
+
+def _human_caller(cwd: Path) -> Caller:
+    return Caller(cwd, human_key(locate(cwd).worktree), human=True)
+
+
+def _call(caller: Caller, config: Config, origin: "Origin | None" = None) -> Call:
+    debug.set_logging(config.debug.log)
+    workspace = locate(caller.cwd)
+    store = open_store(store_folder(workspace.common_dir))
+    if workspace.checkout:
+        store.follow_move(workspace.checkout, str(workspace.worktree))
+
+    @cache
+    def reach() -> Reach:
+        from crossagent.calling import origins
+
+        return origins.reach_from(origin, caller, config, workspace, store)
+
+    return Call(
+        caller, config, workspace, store, reach, wording.say_to_person if caller.human else wording.say
+    )
