@@ -28,9 +28,11 @@ def warm_up() -> bool:
     return scanner() is not None
 
 
-def load_in_background() -> None:
+def load_in_background() -> threading.Thread:
     """The load does not hold the GIL, so it runs beside other work. A scan still waits for it."""
-    threading.Thread(target=warm_up, daemon=True).start()
+    loading = threading.Thread(target=warm_up, daemon=True)
+    loading.start()
+    return loading
 
 
 def must_compile() -> bool:

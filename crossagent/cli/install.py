@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from crossagent import scanner
 from crossagent.protocol.text import printable
 
 _COLOURS = {"changed": "green", "ok": "green", "skipped": "yellow", "warning": "yellow", "failed": "red"}
@@ -38,6 +39,8 @@ def setup(
     for step in installation.undo(dry_run) if undo else installation.set_up(approves, dry_run):
         results.append(step.result)
         _row(step.result, step.text, "would change" if dry_run and step.result == "changed" else None)
+    if not undo and not dry_run:
+        _compile_rules()
     if undo and not results:
         typer.echo("Nothing to undo: setup has changed nothing here.")
     elif not undo:
@@ -79,11 +82,9 @@ def up(
     ] = None,
 ) -> None:
     """Open tmux with Neovim and a read-only peer, or go back to this worktree's session."""
-    from crossagent.context import warm_up
     from crossagent.install.session import open_session
 
-    typer.echo("Loading the redaction rules, which takes a few seconds the first time ...")
-    warm_up()  # else the first request would seem to hang
+    _compile_rules()
     session = open_session(agent)
     if os.environ.get("TMUX"):
         session.tmux.show(session.editor)
@@ -91,6 +92,13 @@ def up(
         os.execvp("tmux", session.attach_command())
     else:
         typer.echo(f"There is no terminal here. Attach from one with: {shlex.join(session.attach_command())}")
+
+
+def _compile_rules() -> None:
+    """Else the first review would wait for it."""
+    if scanner.must_compile():
+        typer.echo("Compiling the rules that find secrets, which is done once and can take a minute ...")
+        scanner.warm_up()
 
 
 def _row(status: str, text: str, label: str | None = None) -> None:

@@ -2,11 +2,10 @@
 
 import contextlib
 import sys
-import threading
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from crossagent import __version__, context, pairing
+from crossagent import __version__, pairing, scanner
 from crossagent.agents import installed_agents
 from crossagent.context.git import git
 from crossagent.editor import asking, finding_rows, fixes, review_page, wording
@@ -151,7 +150,7 @@ class Actions:
         return [*dict.fromkeys([*installed_agents(), *named])]
 
     def completions(self) -> dict[str, list[str]]:
-        threading.Thread(target=context.warm_up, daemon=True).start()  # a request is probably being typed
+        scanner.load_in_background()  # a request is probably being typed
         names = [*dict.fromkeys([*installed_agents(), *self.call.config.peer])]
         values = {"agent": [*self._startable(), PRACTICE], "peer": names, "pane": []}
         values["topic"] = [printable(each.topic) for each in pairing.history.topics(self.call)]

@@ -6,12 +6,13 @@ from typing import Any
 
 import pynvim
 
-from crossagent import calling
+from crossagent import calling, scanner
 from crossagent.agents import installed_agents
 from crossagent.editor import wording
 from crossagent.editor.actions import Actions
 from crossagent.editor.watch import Aim, Watch
 from crossagent.pairing.peers import NoPeer, SeveralPeers
+from crossagent.protocol.notes import Note
 
 
 @pynvim.plugin
@@ -37,6 +38,8 @@ class Plugin:
     def _answer(self, id_: int, action: str, arguments: dict[str, Any]) -> None:
         try:
             actions = Actions(calling.as_human(Path(arguments.pop("cwd"))), self._watch)
+            if action in ("discuss", "retry", "preview") and scanner.must_compile():
+                self._send("notice", actions.call.say(Note("compiling")))
             answer = {"result": getattr(actions, action)(**arguments)}
         except Exception as error:  # noqa: BLE001 - the user gets one line, whatever went wrong
             answer = {"fault": _fault(error)}

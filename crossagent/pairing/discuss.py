@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+from crossagent import scanner
 from crossagent.errors import CrossagentError
 from crossagent.pairing import asking, drivers, topics
 from crossagent.pairing.asking import Ask
@@ -31,6 +32,7 @@ STUCK_SECONDS = 5  # then the caller is told, though the request stays and goes 
 def discuss(call: Call, ask: Ask, wait: Wait) -> Review:
     """Get a review. Repeating a call joins the request that it made, and sends nothing."""
     refuse_reviewer(call)
+    _await_scanner(call, wait)
     drivers.adopt(call, ask.topic)
     if escalation := topics.lock_on(call.store, call.driver):
         return _locked(call, escalation)
@@ -108,6 +110,16 @@ def preview(call: Call, ask: Ask) -> tuple[str, list[Note]]:
     topic.files, anyone = proposal.files_with(topic), Reader(PeerAddress(harness=""))
     contents = contents_for(call.store, topic, proposal.as_round(topic), proposal.attachments, anyone)
     return review_prompt("", replace(contents, brief=False)).body, proposal.notes
+
+
+def _await_scanner(call: Call, wait: Wait) -> None:
+    """Says why a review is slow to start. Nothing is sent unscanned, so no timeout ends this wait."""
+    if scanner.must_compile():
+        loading = scanner.load_in_background()
+        for _ in replace(wait, seconds=None).ticks():
+            if not loading.is_alive():
+                return
+            wait.report(call.say(Note("compiling")))
 
 
 def _own_round(call: Call, id_: str | None) -> Round:

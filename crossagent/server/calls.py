@@ -11,7 +11,7 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent
 
-from crossagent import calling, context
+from crossagent import calling, scanner
 from crossagent.errors import CrossagentError
 from crossagent.pairing.call import Call
 from crossagent.protocol.paging import fitted
@@ -90,4 +90,4 @@ def _run_postponed(action: Callable[[], None]) -> None:
 @cache
 def _warm_up() -> None:
     """After the first call, usually `ping`: a server that is never called stays small."""
-    threading.Thread(target=context.warm_up, daemon=True).start()
+    scanner.load_in_background()

@@ -87,8 +87,9 @@ class TestWithAPeer:
         peer.model.will(held)
 
         async def on_progress(progress, total, message):
-            heard.append(message)
-            held.release()
+            if not message.startswith("compiling"):  # as it is in the first review of a run
+                heard.append(message)
+                held.release()
 
         arguments = {"message": "Look.", "pane": peer.pane}
         server.portal.call(
