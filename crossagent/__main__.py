@@ -13,6 +13,10 @@ def main() -> None:
         gc.enable()
         serve()
     else:
+        if sys.argv[1:2] in (["discuss"], ["retry"], ["wait"]):  # these scan, so load beside the imports
+            from crossagent import scanner
+
+            scanner.load_in_background()
         from crossagent.cli import run
 
         run()
