@@ -4,7 +4,7 @@ import argparse
 import sys
 import time
 
-from tests.bench import diffs, first_release, neovim, panes, phases, round_trip, scaling, server
+from tests.bench import diffs, first_release, neovim, panes, phases, round_trip, scaling, secrets, server
 from tests.bench.tables import table
 from tests.rig import AGENTS
 
@@ -13,6 +13,7 @@ PARTS = {
     "first-release": first_release,
     "diff": diffs,
     "scaling": scaling,
+    "secrets": secrets,
     "panes": panes,
     "serve": server,
     "neovim": neovim,

@@ -49,6 +49,11 @@ def half(number):
     return [form for form in forms() if zlib.crc32(form.encode()) % 2 == number]
 
 
+def measured():
+    """The sets that no pattern was tuned on."""
+    return {"fresh": forms("forms_unseen.txt"), "held out": half(1)}
+
+
 def ordinary():
     lines = Path(__file__).with_name("ordinary.txt").read_text(encoding="utf-8").splitlines()
     return [line.replace("⏎", "\n") + "\n" for line in lines[1:]]

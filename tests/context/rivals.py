@@ -1,4 +1,4 @@
-"""Other scanners on the held-out forms. Any finding in a case counts as hiding all of its secret.
+"""Other scanners on the forms that only measure. Any finding in a case counts as hiding all of its secret.
 
 Run it with a Python that has credsweeper, detect-secrets, kingfisher-secret-scanner and google-re2:
 `python -m tests.context.rivals GITLEAKS_TOML`, where the file is gitleaks' `config/gitleaks.toml`.
@@ -53,16 +53,16 @@ def kingfisher(files):
     return [file for file in files if scanner.scan_file(file)]
 
 
-def main():
-    cases = [*forms.cases(forms.half(1), forms.VALUES_MEASURED)]
+def compare(name, cases):
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{number}{ending}") for number in range(len(cases)) for ending in ENDINGS]
         for file in files:
             file.write_text(cases[int(file.stem)].text)
         for rival in (credsweeper, detect_secrets, gitleaks, kingfisher):
             found = {Path(file).stem for file in rival(files)}
-            print(f"{rival.__name__}: {len(found)} of {len(cases)}", flush=True)
+            print(f"{name}, {rival.__name__}: {len(found)} of {len(cases)}", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    for name, written in forms.measured().items():
+        compare(name, [*forms.cases(written, forms.VALUES_MEASURED)])
