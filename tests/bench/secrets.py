@@ -12,43 +12,12 @@ from tests.context import samples
 
 SIZE = 20_000
 UNITS = (
-    *(
-        "~",
-        "a",
-        "0",
-        " ",
-        "\n",
-        '"',
-        "'",
-        "`",
-        "\\",
-        "(",
-        "a=",
-        "a@",
-        "a@b.co ",
-        "://a:",
-        "sk-",
-        "AA00 ",
-        "aB3",
-    ),
-    *(
-        "password",
-        "password=",
-        "password ",
-        "password: '",
-        "password:\n",
-        "<password>",
-        "token=",
-        "key: key\n",
-    ),
+    *"~a0 \n\"'`\\(",
+    *("a=", "a@", "a@b.co ", "://a:", "sk-", "AA00 ", "aB3", "token=", "key: key\n"),
+    *("password", "password=", "password ", "password: '", "password:\n", "<password>"),
     *("name: secret\n", "|password|\n", "login(", "bearer ", "mysql -p", " -u a:", "echo a", '"aB3$aB3$",'),
-    *(
-        "password=Winter2024! ",
-        "insert into password,",
-        "${",
-        samples.token() + " ",
-        samples.key_lines()[0] + " ",
-    ),
+    *("password=" + "Winter" + "2024! ", "insert into password,", "${"),
+    *(samples.token() + " ", samples.key_lines()[0] + " "),
     samples.pem([])[:32],
 )
 

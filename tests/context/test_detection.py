@@ -20,6 +20,14 @@ def test_a_password_may_hold_any_punctuation(redactor, form, password):
 
 
 @pytest.mark.parametrize(
+    "password", ["XY5KO}*" + "=My>", "ch]b+" + "Zhk_&B", "(gu+hU" + "<a4)Wki"], ids=range(3)
+)
+@pytest.mark.parametrize("form", ['db_pass = "§"', "pwd: '§'", 'api_key = "§"', 'token: "§"'])
+def test_a_generated_password_needs_only_a_short_name(redactor, form, password):
+    assert redactor.mask(form.replace("§", password))[0].startswith(form.partition("§")[0] + "[REDACTED:")
+
+
+@pytest.mark.parametrize(
     ("form", "value"),
     [
         ("password: §", "swordfish"),

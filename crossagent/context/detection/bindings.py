@@ -74,6 +74,8 @@ def bound_values(data: bytes, start: int, end: int) -> Iterator[Bound]:
         if is_sql or (name.isupper() and _DIRECTIVE.fullmatch(before)):
             yield _bound(match, before, is_literal=True)
         elif not before.strip() or not name.isalpha():
+            if data.startswith(b" = ", match.end()):
+                return  # the name is a type, as in `JsonToken next2 = read()`
             yield _bound(match, before)._replace(is_literal=is_option and bool(match["quote"]))
     elif match := _ARGUMENT.match(data, end):
         is_setter = re.search(rb"(?:\A|\.)(?:set|with)|\.password\Z", name)

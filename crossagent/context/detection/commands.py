@@ -10,7 +10,7 @@ from crossagent.context.spans import Span
 _ARGUMENT = rb"(?:%b|(?P<bare>[^\s\"'`]{1,400}+))" % QUOTED
 # A short option, and the programs for which it is the password.
 _OPTIONS = {
-    option: re.compile(rb"\b(?:%b)\b[^|;&]*\Z" % programs)
+    option: re.compile(rb"\b(?:%b)\b[^|;&`]*\Z" % programs)
     for option, programs in {
         b"p": rb"sshpass|login|mongo\w*|cqlsh|cypher-shell|[x]?freerdp|rdesktop|useradd|usermod|influx"
         rb"|mysql\w*|mariadb[\w-]*|7z[az]?|(?:un)?rar|twine|wmic|evil-winrm|clickhouse[\w-]*|couchbase-cli"

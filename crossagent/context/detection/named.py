@@ -88,6 +88,8 @@ def _meaning(owner: bytes, written: bytes, suffix: bytes) -> _Name | None:
     if word.startswith(b"p"):
         starts_word = written.istitle() or _SHORT_WORD_OWNER.search(owner.lower())
         return _Name("password", is_whole and owner.isupper()) if starts_word else None
+    if owner.lower().endswith(b"publickey"):
+        return None  # .NET's PublicKeyToken
     if word.startswith(b"sess"):
         return _Name("session")
     return _Name("token" if word in (b"token", b"auth", b"authorization") else "secret")
@@ -102,6 +104,7 @@ def _is_secret(name: _Name, value: bytes, bound: Bound) -> bool:
         is_secret = (
             (name.is_sure and _could_be_chosen(value, bound.is_literal))
             or values.is_token(value)
+            or values.is_jumbled(value, may_be_code=not bound.is_literal)
             or values.looks_like_password(value.rstrip(b",;"), shortest=6 if name.kind == "password" else 8)
         )
     return is_secret and not values.is_placeholder(value)

@@ -24,7 +24,7 @@ _HASH_OR_ID = re.compile(
 )
 _SAID_TO_BE_PUBLIC = re.compile(
     rb"(?i:hash|digest|sum\b|sha-?[0-9]|md5|h1:|integrity|etag|fingerprint|nonce|public|pub_?key|signature"
-    rb"|base64,|ssh-|certificate|ciphervalue|commit|cursor|alphabet|chars|boundary|://\S*\Z|(?<![a-z])(?:[ugc]u|ul?|nano)?id\b)|[a-z](?:Id|ID)\b"
+    rb"|base64,|ssh-|certificate|ciphervalue|commit|cursor|alphabet|chars|boundary|websocket-|://\S*\Z|(?<![a-z])(?:[ugc]u|ul?|nano)?id\b)|[a-z](?:Id|ID)\b"
 )
 _WRAPPED_DATA = re.compile(rb"[A-Za-z0-9+/_-]{40}(?:\\n)?[\"' +\\\r]{0,8}\n[ \t\"'#*/>+-]{0,80}\Z")
 _DATA_FOLLOWS = re.compile(
@@ -52,7 +52,10 @@ def find_lone_passwords(data: bytes) -> Iterator[Span]:
         is_generated = (
             len(value) >= 10 and re.search(rb".[!@#$^&*~]", value) and values.is_scrambled(value, one_in=6)
         )
-        is_password = is_generated or is_last_argument or _AS_PEOPLE_CHOOSE.fullmatch(value)
+        is_numbered = re.fullmatch(rb"[A-Z][a-z]+[0-9]", value)  # as test data is: Message1, Message2
+        is_password = (
+            is_generated or (is_last_argument and not is_numbered) or _AS_PEOPLE_CHOOSE.fullmatch(value)
+        )
         if is_password and not _is_public(data, start):
             yield Span(start, end, "secret")
 

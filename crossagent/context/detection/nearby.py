@@ -67,6 +67,8 @@ def _literals(data: bytes, text: bytes) -> Iterator[Span]:
             else:
                 is_last_argument = is_argument and data.startswith(b")", literal.end(2) + 1)
                 is_secret = values.looks_like_password(value, shortest=7 if is_last_argument else 8)
+                if is_argument and values.is_jumbled(value, may_be_code=True):
+                    is_secret = not values.is_placeholder(value)
             if is_secret and not _NOT_A_SECRETS_NAME.search(before):
                 yield Span(*literal.span(2), "secret")
 

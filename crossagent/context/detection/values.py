@@ -13,7 +13,9 @@ _TEMPLATE = re.compile(
     rb"|(?<![A-Za-z0-9$])\$(?![A-Z]?[a-z]++[0-9]{2})(?:env:)?[A-Za-z_]\w*+"  # $x, but not $Summer24
 )
 _OPENS_TEMPLATE = re.compile(rb"\$\{|\{\{|\$\([a-z]+\b|<%|\{%|\$[0-9]\Z")
-_IS_TEMPLATE = re.compile(rb"\$?\{\{ ?[\w.]+ ?\}\}|\$\{\w+\}|\$[A-Z0-9_]+")
+_IS_TEMPLATE = re.compile(
+    rb"\$?\{\{ ?[\w.]+ ?\}\}|\$\{\w+\}|\$[A-Z0-9_]+|.{0,8}\xc2\xab[\w -]+\xc2\xbb"
+)  # «x»
 _PATH_OR_OPTION = re.compile(rb"(?:~/|/(?=[\w.-]*+/|[a-z.]++\Z)|[A-Z]:\\|--[a-z])[\w./\\*=-]*+")
 _URL = re.compile(rb"[a-z+]{2,20}://|\.\.?/[\w./-]+\Z")
 _SAYS_WHAT_BELONGS = re.compile(
@@ -47,7 +49,7 @@ _CODE = re.compile(
 )
 _SOMETHING_ELSE = re.compile(
     rb"\s|://|@[a-z-]{2,}+\.[a-z.]{2,}+\Z"  # words, a URL, an address
-    rb"|\\|\[\^?(?:a-z|A-Z|0-9)|%[0-9A-F]{2}.*%[0-9A-F]{2}"  # a regex, escaped text
+    rb"|\\|%[0-9A-F]{2}.*%[0-9A-F]{2}|%2[Ff][a-z]{3}"  # escaped text
     rb"|\A\W*+(?:0x)?[0-9a-fA-F:.TZ+-]++\W*+\Z"  # a number, a hash, an id, a date
     rb"|\A0[xX][0-9a-fA-F_.]{2}|\A[0-9.]++[eE][-+]|\Av[0-9]++\.[0-9]"  # other numbers, a version
     rb"|\A[A-Z_]++[0-9]++[=:]\Z"  # the start of a message or a setting
@@ -57,10 +59,12 @@ _WORD_AND_NUMBER = re.compile(
     rb"|[A-Za-z][!@#$%^&*+?~]++[0-9]|[0-9][!@#$%^&*?]|\A[A-Z][a-z]{3,}+[-_.][0-9]{2}"  # Top#1, Top1!, Fall_24
 )
 _VARIABLE = re.compile(
-    rb"(?i:[a-z_]{0,30}(?:pass|pwd|secret|token|key|user)[a-z]*+[0-9]{1,2})\W?"
+    rb"(?i:[a-z_]{0,30}(?:pass|pwd|secret|token|key|user)[a-z]*+[0-9]{1,2}|[a-z][0-9]passw(?:or)?d)\W?"
     rb"|[a-z]\w+(?:Key|Password|Token|Secret)\W?|\w+P(?:rivate|ublic)Key\W?"
 )
 _NUMBER_OR_VERSION = re.compile(rb"0x\w{1,31}|0x\w*_\w*|v[0-9]+\.[0-9]+\.[0-9].*")
+_ALL_SORTS = re.compile(rb"(?=.*[A-Z])(?=.*[a-z])(?=.*[^\w./:-])[^\s\\\x80-\xff]{8,64}+")
+_REGEX = re.compile(rb"\(\?(?::|<?[=!])|\\[sSdDwW][*+{]|\[\^?(?:a-z|A-Z|0-9)|[a-z]{4}\?\|[a-z]{4}")
 _DIGIT = re.compile(rb"[0-9]")
 _UUID = re.compile(rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _HEXADECIMAL = re.compile(rb"(?:[A-Za-z_-]{1,20}[_-]|0x)?(?:[0-9a-f-]{16,}+|[0-9A-F-]{16,}+)")
@@ -77,10 +81,10 @@ def is_label(value: bytes) -> bool:
 
 
 def is_placeholder(value: bytes) -> bool:
-    """Filler, a label, a path, or a template that something else fills in."""
+    """Filler, a label, a path, a regex, or a template that something else fills in."""
     if is_filler(value) or is_label(value) or not re.search(rb"[A-Za-z0-9]", value):
         return True
-    if _URL.match(value) or _IS_TEMPLATE.fullmatch(value):
+    if _URL.match(value) or _IS_TEMPLATE.fullmatch(value) or _REGEX.search(value):
         return True
     if (_PATH_OR_OPTION.fullmatch(value) or _OPENS_TEMPLATE.match(value)) and not is_scrambled(value):
         return True
@@ -95,6 +99,13 @@ def is_scrambled(value: bytes, one_in: int = 8) -> bool:
         return False
     is_long_name = len(value) > 15 and share_of_words(value) > 0.55 and re.fullmatch(rb"#?[\w-]+", value)
     return not is_long_name
+
+
+def is_jumbled(value: bytes, may_be_code: bool) -> bool:
+    """Whether capitals, small letters and punctuation mix with few words, as a generator mixes them."""
+    if not _ALL_SORTS.fullmatch(value) or share_of_words(value) > 0.5:
+        return False
+    return not may_be_code or _odd_joints(value) > 0
 
 
 def share_of_words(value: bytes) -> float:
