@@ -43,7 +43,7 @@ def test_a_generated_password_needs_only_a_short_name(redactor, form, password):
         ("The password is `§`.", WORD),
         ('ftp.login("bob", "§")', "hunter" + "2"),
         ('open_shop("db", "§")', WORD),
-        ("| user | password |\n|---|---|\n| reader01 | § |", WORD),
+        ("| user | pass" + "word |\n|---|---|\n| reader01 | § |", WORD),
         ("token: §", "".join(samples.key_lines())),
         ('send("§")', "".join(samples.key_lines()[:3])),
     ],
