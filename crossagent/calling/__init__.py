@@ -3,7 +3,6 @@
 The agents and transports are half of our start-up, so `origins` is imported only by a call that needs them.
 """
 
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -90,4 +90,4 @@ def _run_postponed(action: Callable[[], None]) -> None:
 @cache
 def _warm_up() -> None:
     """After the first call, usually `ping`: a server that is never called stays small."""
-    threading.Thread(target=scanner.warm_up, daemon=True).start()
+    scanner.load_in_background()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from crossagent import scanner
 from crossagent.config import Redact
-from crossagent.context import Redactor
+from crossagent.context.redaction import Redactor
 from tests.context import samples
 from tests.context.conftest import said
 
