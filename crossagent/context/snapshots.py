@@ -32,31 +32,35 @@ class Change:
 def survey(scope: Scope) -> Change:
     if scope.target != "worktree":
         return Change(scope, _versions(scope))
-    # In this index, what is on disk is staged, as `git add` would stage it but for the objects.
-    staged_scope = replace(scope, target="index")
-    staged = _versions(staged_scope)
     listing = ("ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
     rows = git(scope.worktree, *listing, index=scope.index).split(b"\0")[:-1]
     untracked = {row[2:] for row in rows if row.startswith(b"?")}
     # Where a link has taken a folder's place, adding the link takes the folder's files out.
     names = {row[2:] for row in rows if untracked.isdisjoint(_folders(row[2:]))}
     unhashed = {name: each for name in names if (each := _unhashable(scope.worktree, name))}
-    versions = dict(staged)
-    if names := names - unhashed.keys():
-        with scope.copy_of_index() as index:
-            # A folder that took a file's place comes after the file is taken out.
-            feed = b"".join(name + b"\0" for name in sorted(names, key=untracked.__contains__))
-            adding = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
-            git(scope.worktree, *adding, feed=feed, index=index)
-            versions = _versions(replace(staged_scope, index=index))
+    staged_scope = replace(scope, target="index")
+    # A folder that took a file's place comes after the file is taken out.
+    in_order = sorted(names - unhashed.keys(), key=untracked.__contains__)
+    versions = _versions_after_adding(staged_scope, in_order)
     # After `git rm --cached` the file stays on disk, and the commit deletes it.
-    is_on_head = scope.base == scope.head or not untracked
-    pending = staged if is_on_head else _versions(replace(staged_scope, base=scope.head))
-    for name in [name for name in untracked & pending.keys() if not pending[name].after]:
-        untracked.remove(name)
-        versions.pop(name, None)
-        versions |= {name: staged[name]} if name in staged else {}
+    pending = _versions(replace(staged_scope, base=scope.head)) if untracked else {}
+    if removed := [name for name in untracked & pending.keys() if not pending[name].after]:
+        staged = _versions(staged_scope)
+        for name in removed:
+            untracked.remove(name)
+            versions.pop(name, None)
+            versions |= {name: staged[name]} if name in staged else {}
     return Change(scope, versions | unhashed, untracked)
+
+
+def _versions_after_adding(staged: Scope, names: list[bytes]) -> dict[bytes, Version]:
+    """As `git add` would stage them, in this order, but in a copy of the index and with no objects."""
+    if not names:
+        return _versions(staged)
+    with staged.copy_of_index() as index:
+        adding = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
+        git(staged.worktree, *adding, feed=b"".join(name + b"\0" for name in names), index=index)
+        return _versions(replace(staged, index=index))
 
 
 def _folders(name: bytes) -> Iterator[bytes]:
