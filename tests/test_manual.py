@@ -30,7 +30,7 @@ def test_every_tool_argument_and_result_field():
     for tool in anyio.run(app.list_tools):
         for argument in tool.input_schema["properties"]:
             assert re.search(rf"`{argument}\??`", row(text, tool.name)), (tool.name, argument)
-    for record in ("Review", "Finding", "Escalation", "Peer", "Ping", "Briefed", "PaneText", "History"):
+    for record in "Review Finding Usage Check Escalation Peer PeerList Ping Briefed PaneText History".split():
         for field in getattr(records, record).model_fields:
             assert f"`{field}`" in text, (record, field)
 
@@ -45,8 +45,8 @@ def test_every_command_and_option():
 
 def test_every_setting_and_the_example():
     text = page("configuration.md")
-    for section in (config.Defaults, config.Redact, config.Debug, config.Harness):
-        assert [key for key in section.model_fields if not row(text, key)] == []
+    for section in set(config.Section.__subclasses__()) - {config.Config}:
+        assert [key for key in section.model_fields if f"`{key}`" not in text] == []
     assert config.Config.model_validate(tomllib.loads(text.split("```")[1].removeprefix("toml"))).harness
 
 

@@ -4,13 +4,25 @@ import argparse
 import sys
 import time
 
-from tests.bench import diffs, first_release, neovim, panes, phases, round_trip, scaling, secrets, server
+from tests.bench import (
+    diffs,
+    first_release,
+    neovim,
+    panes,
+    phases,
+    request_size,
+    round_trip,
+    scaling,
+    secrets,
+    server,
+)
 from tests.bench.tables import table
 from tests.rig import AGENTS
 
 PARTS = {
     "round-trip": round_trip,
     "first-release": first_release,
+    "request-size": request_size,
     "diff": diffs,
     "scaling": scaling,
     "secrets": secrets,

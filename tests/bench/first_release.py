@@ -16,13 +16,18 @@ FIRST_RELEASE = "34a8ac2"
 ROOT = Path(__file__).parents[2]
 
 
+def unpack(folder):
+    """Returns the PYTHONPATH under which Python runs the first release."""
+    subprocess.run(
+        f"git archive {FIRST_RELEASE} crossagent | tar xC {folder}", shell=True, cwd=ROOT, check=True
+    )
+    return str(folder)
+
+
 def rows(options):
     with contextlib.ExitStack() as stack:
         now, then = (stack.enter_context(Rig()) for _ in range(2))
-        subprocess.run(
-            f"git archive {FIRST_RELEASE} crossagent | tar xC {then.root}", shell=True, cwd=ROOT, check=True
-        )
-        then.env["PYTHONPATH"] = str(then.root)
+        then.env["PYTHONPATH"] = unpack(then.root)
         for package in (ROOT, then.root):
             compileall.compile_dir(package / "crossagent", quiet=1)
         samplers = {
