@@ -1,7 +1,7 @@
 import pytest
 
 from crossagent.config import Redact
-from crossagent.context import Redactor
+from crossagent.context.redaction import Redactor
 from crossagent.errors import CrossagentError
 
 
