@@ -1,6 +1,6 @@
 """Decides what a request must say, given what the peer is known to remember."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ class Reader(NamedTuple):
     loads: Collection[str] = ()
     elsewhere: str | None = None  # its worktree, where that is not the driver's
     panel: Collection[str] = ()
+    checks: Sequence[str] = ()
 
 
 class Composed(NamedTuple):
@@ -56,7 +57,9 @@ def compose(store: Store, request: Request, retry: Retry, ready: Ready) -> Compo
     assert round_ and topic
     elsewhere = _other_worktree(ready.folder, Path(topic.worktree))
     panel = {each.peer.handle for each in store.requests.of_round(round_.id) if each.id != request.id}
-    reader = Reader(request.peer, conversation, () if elsewhere else ready.loads, elsewhere, panel)
+    reader = Reader(
+        request.peer, conversation, () if elsewhere else ready.loads, elsewhere, panel, ready.checks
+    )
     contents = contents_for(store, topic, round_, store.attachments(round_.id), reader)
     carried = Carried(
         brief=contents.brief,
@@ -105,6 +108,7 @@ def contents_for(
         driver=topic.driver.label,
         worktree=topic.worktree,
         elsewhere=reader.elsewhere,
+        checks=[*reader.checks],
         message=round_.message,
         aside=round_.aside,
         task=round_.task or (None if remembered else topic.task),

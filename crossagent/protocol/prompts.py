@@ -118,6 +118,7 @@ class Contents:
     rubric: bool = True
     delta: bool = False
     rules: list[Attachment] = field(default_factory=list)
+    checks: list[str] = field(default_factory=list)
     recap: list[Exchange] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     dismissals: list[Finding] = field(default_factory=list)
@@ -132,6 +133,7 @@ def review_prompt(nonce: str, contents: Contents) -> Prompt:
         BRIEF if contents.brief else "",
         f"## What to look for\n{_RUBRICS[contents.kind]}" if contents.rubric else "",
         _rules(contents.rules),
+        _listed("Checks that you may run (with plain arguments, no pipe or redirection)", contents.checks),
         _listed("What the human has decided (do not ask again)", [*map(decision_line, contents.decisions)]),
         _listed(
             "Dismissed before (raise again only with new evidence)",

@@ -66,6 +66,7 @@ class Ready:
     send: Callable[["Prompt | None", Callable[[Progress], bool]], Note | None]
     loads: Sequence[str] = ()
     folder: Path | None = None
+    checks: Sequence[str] = ()  # the commands that it may run
 
 
 @dataclass(frozen=True)
