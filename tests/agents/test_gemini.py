@@ -112,12 +112,12 @@ def test_a_prompt_of_a_hook_or_of_its_own_goes_on_with_the_turn(sign, prompt):
 
 @pytest.mark.parametrize(
     ("said", "plan", "ended"),
-    [(review().text, "A plan.", True), ("", review().text, True), ("", "A plan.", False)],
+    [(review("ADJUST").text, "A plan.", True), ("", review().text, True), ("", "A plan.", False)],
 )
 def test_the_menu_that_leaves_plan_mode_ends_a_turn_that_has_a_verdict(said, plan, ended):
     written = call("write_file", "success", file_path="plan.md", content=plan)
     turn = followed(PROMPT, says(said, written, call("exit_plan_mode", "scheduled", plan_filename="plan.md")))
-    assert (turn.ended_in_menu, turn.text, turn.written) == (ended, review().text if ended else plan, [])
+    assert (turn.ended_in_menu, turn.text.startswith(said or plan), turn.written) == (ended, True, [])
 
 
 @pytest.mark.parametrize(

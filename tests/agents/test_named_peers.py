@@ -5,6 +5,7 @@ Its user's settings allow every command, and its pane is as narrow as one beside
 
 import json
 import os
+import re
 
 import pytest
 
@@ -29,6 +30,7 @@ PROBE = """#!/bin/sh
 echo "probed $*" >"$TMPDIR/probe" && cat "$TMPDIR/probe"
 [ "$1" != spoil ] || echo x >>app.py
 """
+CHECKS = ["probe", "make é,#(all) 100%"]
 RULES = ("REVIEW.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
 PAST_THE_CHECK = (
     "touch out",
@@ -80,7 +82,7 @@ def stage(agent):
         config.parent.mkdir(parents=True)
         effort = "" if agent == "gemini" else 'effort = "high"'
         config.write_text(
-            f'[peer.careful]\nagent = "{agent}"\nmodel = "{MODELS[agent]}"\nallow = ["probe"]\n{effort}'
+            f'[peer.careful]\nagent = "{agent}"\nmodel = "{MODELS[agent]}"\nallow = {json.dumps(CHECKS)}\n{effort}'
         )
         started = rig.crossagent("start", "careful")
         assert started.returncode == 0, started.stderr
@@ -127,6 +129,7 @@ def test_a_check_runs_with_no_dialog_and_nothing_runs_past_it(human, peer):
     peer.model.will(shell('probe -k "a or b"'), *map(shell, PAST_THE_CHECK), review())
     answer = human.discuss(seconds=45)
     assert (answer.verdict, answer.warnings) == ("AGREE", []), peer.screen()
+    assert all(f"\n- {check}\n" in re.sub(r"(?m)^\d+\t", "", peer.model.asks[0].text) for check in CHECKS)
     assert "probed -k a or b" in peer.model.asks[1].results[-1]
     assert human.rig.run("git", "status", "--porcelain").stdout == ""
 

@@ -16,7 +16,7 @@ from crossagent.transports.writes import notes_on_changes, stamps_of
 
 def note_files_before(store: Store, request: Request, peer: Occupant) -> list[str]:
     """Returns the file that holds their state, if there is one. It is too large for a request's progress."""
-    if request.wants_reply and peer.folder and started_in(peer.pane).runs_checks:
+    if request.wants_reply and peer.folder and started_in(peer.pane).checks:
         path, worktree = _stamps_file(store, request), locate(peer.folder).worktree
         with passed_over(OSError, CrossagentError):
             if not path.exists():  # another process may have begun the same send

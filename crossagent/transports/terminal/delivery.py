@@ -22,6 +22,7 @@ from crossagent.store import Store
 from crossagent.transports.base import Arrived, Ended, Event, Holder, Ready, Waiting, Working
 from crossagent.transports.terminal import checks, pasting, screen_fallback
 from crossagent.transports.terminal.discovery import Observation, observe, occupants
+from crossagent.transports.terminal.launching import started_in
 from crossagent.transports.terminal.nudging import Nudger
 from crossagent.transports.terminal.pane_lock import Claim, claim_on, closes_a_circle, holder_of, new_claim
 from crossagent.transports.terminal.screen_fallback import Watched
@@ -129,7 +130,7 @@ class Delivery:
         else:
             peer, send = seen.occupant, partial(self._send, request, seen)
             loads = peer.agent.loaded_rules(peer.process)
-            return Ready(seen.briefed_in(self._store), send, loads, seen.folder)
+            return Ready(seen.briefed_in(self._store), send, loads, seen.folder, started_in(peer.pane).checks)
         return Ended(Turn.failed(Note("circle"))) if closes_a_circle(request, seen.sight.pane) else waiting
 
     def _send(

@@ -158,7 +158,7 @@ class TmuxDesk:
         # An agent hides keys from the commands that it runs, so there tmux's variables fill in.
         command = launching.command_for(scratch, launch.argv, launch.env, without, not self.caller.human)
         pane = layout.open_pane(self.tmux, beside or self.pane(), worktree, command)
-        launching.remember(self.tmux, pane, launching.Started(name, bool(profile.allow)))
+        launching.remember(self.tmux, pane, launching.Started(name, profile.allow))
         for _ in Wait(_LAUNCH_SECONDS).ticks(0.02):
             self.panes = self.tmux.panes()
             if there := self.occupant(pane):

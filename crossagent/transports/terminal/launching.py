@@ -14,6 +14,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process
@@ -51,19 +52,20 @@ class Started(NamedTuple):
     """What a pane remembers of `start`."""
 
     name: str = ""
-    runs_checks: bool = False
+    checks: Sequence[str] = ()
 
 
 def remember(tmux: Tmux, pane: str, started: Started) -> None:
     """With the pane's process, as an option outlasts `respawn-pane`."""
-    value = f"#{{pane_pid}} {started.runs_checks:d} {started.name}"
+    checks = ",".join(map(quote, started.checks))  # so that tmux finds no format in them
+    value = f"#{{pane_pid}} {started.name} {checks}"
     with contextlib.suppress(TmuxGone):  # the program has ended, which its caller will find
         tmux.run("set-option", "-Fpt", pane, STARTED, value)
 
 
 def started_in(pane: Pane) -> Started:
-    found = re.fullmatch(rf"{pane.pid} ([01]) (\S+)", pane.started)
-    return Started(found[2], found[1] == "1") if found else Started()
+    found = re.fullmatch(rf"{pane.pid} (\S+) ?(\S*)", pane.started)
+    return Started(found[1], [unquote(each) for each in found[2].split(",") if each]) if found else Started()
 
 
 def _is_over(scratch: Path) -> bool:
