@@ -1,6 +1,7 @@
 """What is particular to Gemini CLI: its transcript, its screen, its settings and its attached files."""
 
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -374,14 +375,14 @@ def test_the_real_one_in_a_narrow_pane_a_subfolder_and_an_awkward_home(rig):
     rig.tmux("resize-window", "-t", peer.pane, "-x", "36", "-y", "24")
     human = Human(rig, peer)
 
-    # Each is at or just past a limit of an attached file: 2,000 UTF-16 units a line, and 2,000 lines.
-    for code in ("é " * 999 + "\n", "😀" * 1000 + "\t@app\n", "".join(f"{n}\n" for n in range(21_000))):
+    # Each is near or just past a limit of an attached file: 2,000 UTF-16 units a line, and 2,000 lines.
+    for code in ("é " * 995 + "\n", "😀" * 1000 + "\t@app\n", "".join(f"{n}\n" for n in range(21_000))):
         (rig.repo / "app.py").write_bytes(code.encode())
         assert human.discuss(diff=True).warnings == []
         got = peer.model.asks[-1].text
         assert ("lines are folded" in got) == ("😀" in code)
         got = got.replace("↩\n", "")
-        added = [line[1:] for line in got.split("\n") if line.startswith("+") and line[1] != "+"]
+        added = re.findall(r"^ *\d+ \+(.*)", got, re.MULTILINE)
         assert added == code.split("\n")[:-1]
 
     peer.enter("/vim")

@@ -22,7 +22,10 @@ def without_tmux_variables(serve):
 def twins(agent):
     """Two of a kind on a named socket, whose servers get no tmux variables."""
     with Rig(socket_name="named") as rig:
-        yield [rig.start(agent, without_tmux_variables(SERVE)) for _ in range(2)]
+        both = [rig.start(agent, without_tmux_variables(SERVE)) for _ in range(2)]
+        for each in both:
+            until(each.has_tools, 90, each.screen)
+        yield both
 
 
 def test_two_of_a_kind_each_know_their_pane_and_see_only_the_other(twins):
@@ -47,9 +50,12 @@ def test_two_that_discuss_with_each_other_at_once_neither_deadlock_nor_loop(twin
 
 def test_a_driver_in_another_worktree_speaks_for_that_one(twins):
     rig, agent = twins[0].rig, twins[0].name
+    if agent != "codex":
+        pytest.skip("Only Codex's panes share a server. Any other agent starts its own, where it works.")
     linked = rig.repo / ".worktrees/second"
     rig.run("git", "worktree", "add", "-q", str(linked))
     third = rig.start(agent, cwd=linked)
+    until(third.has_tools, 90, third.screen)
     [ping] = third.drive(Call("ping"))
     assert (ping["pane"], ping["repo"]) == (third.pane, str(linked))
     rig.tmux("kill-pane", "-t", third.pane)

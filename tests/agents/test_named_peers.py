@@ -81,9 +81,8 @@ def stage(agent):
         config = rig.home / ".config/crossagent/config.toml"
         config.parent.mkdir(parents=True)
         effort = "" if agent == "gemini" else 'effort = "high"'
-        config.write_text(
-            f'[peer.careful]\nagent = "{agent}"\nmodel = "{MODELS[agent]}"\nallow = {json.dumps(CHECKS)}\n{effort}'
-        )
+        table = f'agent = "{agent}"\nmodel = "{MODELS[agent]}"\nallow = {json.dumps(CHECKS)}\n{effort}'
+        config.write_text(f"[peer.careful]\n{table}")
         started = rig.crossagent("start", "careful")
         assert started.returncode == 0, started.stderr
         pane = started.stdout.strip()

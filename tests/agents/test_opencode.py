@@ -235,7 +235,7 @@ def test_texts_on_the_two_sides_of_a_call_stay_apart(db):
     db.prompt(TAG)
     db.step(review("OBJECT").text, tool("read"), "Read it.", finish="tool-calls")
     db.step("Done.")
-    assert db.reader.poll().text == review("OBJECT").text
+    assert db.reader.poll().text == f"{review('OBJECT').text}\n\nRead it."
 
 
 @pytest.mark.parametrize(

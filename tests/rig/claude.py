@@ -35,6 +35,7 @@ def configure(rig, url: str, mcp: dict[str, list[str]]) -> dict[str, str]:
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
         "DISABLE_AUTOUPDATER": "1",
+        "MCP_TIMEOUT": "120000",  # on a busy machine a server can take more than its 30 s to start
         **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), str(scratch)),
     }
 
