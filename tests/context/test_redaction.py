@@ -102,7 +102,8 @@ def test_lines_are_kept_and_a_second_pass_changes_nothing(text, has_greedy_patte
 
 @pytest.mark.parametrize("sign", ["$(2", "{m}"])
 def test_a_random_password_is_not_taken_for_a_template(redactor, sign):
-    assert redactor.redact(f'password = "xK9vQ2{sign}Lp7Rt"', "").text == 'password = "[REDACTED:password]"'
+    value = "xK9vQ2" + sign + "Lp7Rt"
+    assert redactor.redact(f'password = "{value}"', "").text == 'password = "[REDACTED:password]"'
 
 
 def test_kingfisher_finds_a_token_wherever_it_stands_in_a_long_text(redactor):
