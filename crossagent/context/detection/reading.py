@@ -1,5 +1,6 @@
 """Reads the words, literals and lines around a place in a text."""
 
+import heapq
 import re
 from collections.abc import Iterable, Iterator
 
@@ -24,7 +25,7 @@ def searches(*words: bytes) -> list[re.Pattern[bytes]]:
 
 def hits(patterns: Iterable[re.Pattern[bytes]], text: bytes) -> Iterator[re.Match[bytes]]:
     """The matches of all patterns, in the order of the text."""
-    yield from sorted((hit for each in patterns for hit in each.finditer(text)), key=re.Match.start)
+    return heapq.merge(*(each.finditer(text) for each in patterns), key=re.Match.start)
 
 
 def line_start(data: bytes, position: int) -> int:
