@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
-from crossagent import context, pairing
+from crossagent import pairing
 from crossagent.context.change import EmptyDiff
 from crossagent.editor.spots import Origin
 from crossagent.errors import CrossagentError
@@ -34,7 +34,7 @@ def origin(call: Call, typed: dict[str, Any]) -> Origin | None:
     if not (selection := _selection(typed)):
         return None
     around = typed["selection"]["around"]
-    text, _ = context.Redactor(call.config.redact).mask(encodable(around["text"]))
+    text, _ = call.redactor.mask(encodable(around["text"]))
     excerpt = Excerpt(first_line=around["first_line"], lines=text.split("\n"))
     return Origin(typed["selection"]["buffer"], selection, excerpt)
 
