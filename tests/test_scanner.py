@@ -44,9 +44,10 @@ def test_a_scan_waits_for_a_load_in_the_background():
 import sys
 from crossagent import scanner
 scanner.load_in_background()
-from crossagent import config, context
+from crossagent.config import Redact
+from crossagent.context.redaction import Redactor
 print(any(name in sys.modules for name in ("crossagent.context.detection", "pathspec")))
-print(context.Redactor(config.Redact()).mask({value!r})[0])
+print(Redactor(Redact()).mask({value!r})[0])
 """
     assert python(code) == ["False", "[REDACTED:gitlab-pat]"]
 

@@ -4,8 +4,10 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
-from crossagent import context
+from crossagent import scanner
 from crossagent.config import Config, Defaults
+from crossagent.context import locate
+from crossagent.context.gathering import gather
 from crossagent.context.scope import resolve_scope
 from crossagent.context.snapshots import survey
 from tests.bench.tables import within
@@ -17,7 +19,7 @@ _CONFIG = Config(defaults=Defaults(max_request_bytes=20 * SIZE))
 
 
 def rows(options):
-    assert context.warm_up(), "Kingfisher did not load, so redaction would do less than usual."
+    assert scanner.warm_up(), "Kingfisher did not load, so redaction would do less than usual."
     with Rig() as small, Rig() as large:
         _change(small, SIZE)
         _change(large, 10 * SIZE)
@@ -57,5 +59,5 @@ def _git_diff(rig):
 
 
 def _gather(rig):
-    workspace = context.locate(rig.repo)
-    return context.gather(workspace, _CONFIG, cwd=rig.repo, change=survey(resolve_scope(workspace, True)))
+    workspace = locate(rig.repo)
+    return gather(workspace, _CONFIG, cwd=rig.repo, change=survey(resolve_scope(workspace, True)))

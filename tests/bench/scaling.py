@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from crossagent import context, pairing
+from crossagent import pairing, scanner
 from crossagent.config import Config, Defaults
 from tests.bench.tables import under, within
 from tests.bench.timing import medians, timed
@@ -19,7 +19,7 @@ _HUGE_FILES, _HUGE_BYTES = 200, 1_000_000
 
 
 def rows(options):
-    context.warm_up()
+    scanner.warm_up()
     with tempfile.TemporaryDirectory() as scratch:
         usual, large = (_Rounds(Path(scratch, f"json{n}"), n * _JSON_ROWS) for n in (1, 10))
         few, many = (_agreed(Path(scratch, f"files{n}"), n * _FILES) for n in (1, 10))

@@ -4,8 +4,9 @@ import sysconfig
 import time
 from pathlib import Path
 
-from crossagent import context
+from crossagent import scanner
 from crossagent.config import Redact
+from crossagent.context.redaction import Redactor
 from tests.bench.tables import within
 from tests.bench.timing import medians
 from tests.context import samples
@@ -32,8 +33,8 @@ UNITS = (
 
 
 def rows(options):
-    assert context.warm_up(), "Kingfisher did not load, so redaction would do less than usual."
-    redactor = context.Redactor(Redact(paths=("data/**/*.csv",)))
+    assert scanner.warm_up(), "Kingfisher did not load, so redaction would do less than usual."
+    redactor = Redactor(Redact(paths=("data/**/*.csv",)))
     source = "".join(path.read_text() for path in sorted(Path(sysconfig.get_path("stdlib")).glob("a*.py")))
     yield within(
         "Redacting 200 KB of source to 20 KB", *_seconds(redactor.mask, source[:SIZE], options.runs), 12
