@@ -35,6 +35,12 @@ class Harness(Section):
     busy_regex: re.Pattern[str] | None = None
     reset_command: str | None = None
 
+    @model_validator(mode="after")
+    def _tells_idle_from_the_rest(self) -> Self:
+        if not self.idle_regex.pattern:
+            raise ValueError("an empty idle_regex would take every screen for idle")
+        return self
+
 
 class Profile(Section):
     """A `[peer.NAME]` table."""

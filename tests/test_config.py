@@ -44,3 +44,10 @@ def test_a_linked_folder_without_the_file_means_the_defaults(path, tmp_path):
     (tmp_path / "dotfiles").mkdir()
     (tmp_path / ".config").symlink_to(tmp_path / "dotfiles")
     assert load_config() == Config()
+
+
+def test_an_empty_idle_regex_is_refused(path):
+    path.parent.mkdir(parents=True)
+    path.write_text('[harness.aider]\ncommand = "aider"\nidle_regex = ""\n')
+    with pytest.raises(CrossagentError, match="every screen for idle"):
+        load_config()

@@ -15,7 +15,7 @@ COMMITS = ("34a8ac2", "64ef2b0", "37abba0", "da46cac", "17e3fe1", "8f572c8", "f5
 NOW = """from crossagent import calling, pairing
 body = pairing.discuss.preview(calling.as_human(Path.cwd()), pairing.discuss.Ask("Look.", diff=True))[0]"""
 THEN = """from crossagent import pairing
-body = pairing.preview(pairing.as_human(Path.cwd()), pairing.Ask("Look.", diff=True))[0]"""
+body = pairing.preview(pairing.as_human(Path.cwd()), pairing.Ask("Look.", diff=True)).text"""
 
 
 def rows(options):
