@@ -11,7 +11,7 @@ from crossagent.context.omissions import BULKY_BYTES
 from crossagent.context.patches import Patch, split_diff
 from crossagent.context.snapshots import Change
 from crossagent.errors import CrossagentError
-from crossagent.protocol.snapshots import Version
+from crossagent.protocol.snapshots import Version, blob_of
 
 DELETED = "deleted"
 # Unlike `git diff`, the plumbing never refreshes the index and ignores the settings for display.
@@ -90,5 +90,5 @@ def _only_named(version: Version, reason: str) -> Patch:
     is_new = not version.before and version.after != "conflict"
     header = "\nnew file mode" if is_new else ""
     return Patch(
-        version.path, version.path, f"{header}\nindex 0..{omissions.blob_of(version.after)}", omitted=reason
+        version.path, version.path, f"{header}\nindex 0..{blob_of(version.after)}", omitted=reason
     )
