@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import shutil
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from crossagent import calling, scanner
-from crossagent.agents import AGENTS
+from crossagent.agents import AGENTS, known_agents
 from crossagent.agents.base import Agent
 from crossagent.config import config_path, load_config
 from crossagent.context.workspace import locate
@@ -40,6 +41,7 @@ def examine(probed: str | None) -> list[Check]:
         "neovim": _neovim,
         "git": partial(programs.require, programs.GIT),
         "config": _config,
+        "peers": _peers,
         "store": _store,
         "redaction": _redaction,
         "plugin": _plugin,
@@ -73,6 +75,10 @@ def _run(name: str, check: Callable[[], str]) -> Check:
 
 
 def _tmux() -> str:
+    if not shutil.which("tmux"):
+        raise _Caution(
+            "It is not on PATH, so only a peer with no pane can be asked. For panes, install tmux."
+        )
     version = programs.require(programs.TMUX)
     tmux = Tmux(own_socket(ancestors(own_process())))
     try:
@@ -97,6 +103,28 @@ def _neovim() -> str:
 def _config() -> str:
     load_config()
     return str(config_path()) if config_path().exists() else f"the defaults; there is no {config_path()}"
+
+
+def _peers() -> str:
+    """A fallback or a default is first asked when nobody is there to correct it."""
+    try:
+        config = load_config()
+    except CrossagentError as error:
+        raise _Caution("Not checked. Correct the config first.") from error
+    named = [config.defaults.peer, *config.peer, *(table.fallback for table in config.peer.values())]
+    names, agents = [*dict.fromkeys(filter(None, named))], known_agents(config)
+    for name in names:
+        profile = config.profile(name)
+        if not profile.command and profile.agent not in agents:
+            raise CrossagentError(
+                f"{name!r} in {config_path()} stands for no agent. Give [peer.{name}] a `command`, "
+                f"or an `agent` that is one of: {', '.join(AGENTS)}."
+            )
+        agent = AGENTS.get(profile.agent or "")
+        program = agent.command if agent else next(iter(profile.command), None)
+        if program and not shutil.which(program):
+            raise _Caution(f"{name} needs {program}, which is not on PATH. Install it.")
+    return ", ".join(names) or "the config names none"
 
 
 def _store() -> str:

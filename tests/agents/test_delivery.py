@@ -9,7 +9,7 @@ from crossagent.agents import AGENTS, base
 from crossagent.errors import CrossagentError
 from crossagent.transports.terminal import pasting
 from crossagent.waiting import Wait
-from tests.rig import Call, Held, Say, review, until
+from tests.rig import ON_ONE_AGENT, Call, Held, Say, review, until
 from tests.rig.core import Actor
 from tests.rig.human import Human
 
@@ -107,6 +107,7 @@ def test_a_draft_is_neither_sent_nor_lost(human, peer):
     assert peer.model.asks[0].prompt.strip() == "half a sentence and the rest"
 
 
+@ON_ONE_AGENT
 def test_a_screen_that_is_not_understood_gets_nothing_and_the_request_expires(human, peer, monkeypatch):
     monkeypatch.setattr(AGENTS[peer.name], "read_screen", lambda *_: base.unknown("no input box"))
     assert "not one that crossagent understands" in human.discuss(seconds=0.2).reason

@@ -8,7 +8,7 @@ from crossagent import pairing
 from crossagent.agents import AGENTS
 from crossagent.agents.base import TranscriptReader
 from crossagent.transports.terminal.screen_fallback import QUIET_TEXT
-from tests.rig import Call, Fail, Held, Say, review, until
+from tests.rig import ON_ONE_AGENT, Call, Fail, Held, Say, review, until
 from tests.rig.wire import reading
 
 pytestmark = pytest.mark.agents
@@ -27,6 +27,7 @@ def underway(human, step):
     return held
 
 
+@ON_ONE_AGENT
 def test_a_reply_taller_than_the_pane_is_exact(human, peer):
     peer.model.will(review("ADJUST", TALL))
     answer = human.discuss()
@@ -55,6 +56,7 @@ def test_a_long_pause_between_tool_calls_is_not_the_end(human, peer):
     assert (human.wait().verdict, len(peer.model.asks)) == ("OBJECT", 2)
 
 
+@ON_ONE_AGENT
 def test_an_unparsed_reply_is_asked_for_once_more_at_no_cost_in_rounds(human, peer):
     peer.model.will(Say("Looks fine."), review("ADJUST"), Say("Hm."), Say("Still no block."), review())
     answers = [human.discuss(f"Try {n}.") for n in range(3)]
@@ -189,6 +191,7 @@ def test_a_transcript_that_is_not_understood_falls_back_to_the_screen(human, pee
     assert "transcript was not found" in answer.warnings[0]
 
 
+@ON_ONE_AGENT
 def test_another_process_gets_the_reply_that_nobody_waited_for(human, peer):
     held = underway(human, review("ADJUST", "Kept."))
     held.release()

@@ -59,6 +59,21 @@ def test_each_fault_names_its_remedy(rig, only):
     assert says(checks["plugin"], "warning", "crossagent setup")
 
 
+def test_no_tmux_is_no_failure_but_a_peer_that_cannot_be_asked_is_named(rig, only):
+    stub(only("git") / "claude", "9.0.1 (Claude Code)")
+    config = rig.home / ".config/crossagent/config.toml"
+    config.parent.mkdir(parents=True)
+    for fallback, status, words in (
+        ("claude", "ok", "careful, claude"),
+        ("codex", "warning", "codex, which is not on PATH"),
+        ("codx", "failed", "'codx' in"),
+    ):
+        config.write_text(f'peer.careful = {{ agent = "claude", fallback = "{fallback}" }}')
+        checks = doctor(rig)
+        assert says(checks["peers"], status, words)
+    assert says(checks["tmux"], "warning", "only a peer with no pane")
+
+
 def test_a_hung_tmux_is_reported(rig, only):
     only("tmux", "git")
     server = int(rig.tmux("display-message", "-p", "#{pid}"))
