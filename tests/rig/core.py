@@ -70,7 +70,11 @@ class Actor:
         self.keys("C-c" if self.name == "copilot" else "Escape")
         if self.name == "opencode":
             self.shows("again to interrupt")
-            self.keys("Escape")
+            # On a busy machine the second Esc can come too late, and counts as a first.
+            while "interrupt" in self.screen().rpartition("╹")[2]:
+                self.keys("Escape")
+                with contextlib.suppress(TimeoutError):
+                    until(lambda: "interrupt" not in self.screen().rpartition("╹")[2], 2)
 
     def kill(self):
         """End the agent as a crash would, which leaves the pane's shell."""
