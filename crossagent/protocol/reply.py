@@ -36,7 +36,7 @@ class _Outline:
 
 def parse_reply(text: str) -> Reply:
     if not (outline := _outline(text)):
-        return Reply("UNPARSED", text)
+        return Reply("UNPARSED", text, parse_findings(text))
     verdict = outline.stated.verdict
     parts, positions = _split(outline)
     # An empty heading between the parts ends each title's reach.

@@ -3,8 +3,9 @@
 import argparse
 import sys
 import time
+from pathlib import Path
 
-from tests.bench import diffs, first_release, neovim, panes, phases, round_trip, scaling, server
+from tests.bench import diffs, first_release, neovim, panes, phases, replies, round_trip, scaling, server
 from tests.bench.tables import table
 from tests.rig import AGENTS
 
@@ -13,6 +14,7 @@ PARTS = {
     "first-release": first_release,
     "diff": diffs,
     "scaling": scaling,
+    "replies": replies,
     "panes": panes,
     "serve": server,
     "neovim": neovim,
@@ -28,6 +30,7 @@ def main():
         "--no-rivals", action="store_false", dest="rivals", help="compare only with the floor"
     )
     parser.add_argument("--profile", action="store_true", help="print the phases of a round trip instead")
+    parser.add_argument("--clones", type=Path, help="a folder with OWNER/NAME of the labelled replies")
     options = parser.parse_args()
     if options.runs < 1 or not set(options.parts) <= set(PARTS):
         parser.error(f"--runs must be 1 or more, and each PART one of {', '.join(PARTS)}")
