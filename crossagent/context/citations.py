@@ -42,7 +42,7 @@ class CitedFiles:
             return self._in_another_worktree(path)
         if path.startswith("../"):
             return None
-        if os.path.isfile(self._workspace.worktree / path):
+        if os.path.isfile(self._workspace.worktree / path):  # noqa: PTH113 - pathlib raises on a long name
             return path
         path = path.removeprefix(".../")
         fits = _ending_in(path, self._sent_by_name) or _ending_in(path, self._tracked_by_name)

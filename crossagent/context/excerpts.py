@@ -35,7 +35,7 @@ def relative_path(workspace: Workspace, path: str) -> str:
 
 
 class SeenFile:
-    """One file as the peer saw it. It is read once, and each part redacted once, however often it is cited."""
+    """One file as the peer saw it. It is read and redacted once, however often it is cited."""
 
     def __init__(
         self, workspace: Workspace, redactor: Redactor, path: str, sent: list[Attachment], sent_at: float

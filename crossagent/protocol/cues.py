@@ -14,15 +14,16 @@ _RATINGS: dict[Severity, str] = {
 }
 _RATING = "|".join(f"(?P<{severity}>{words})" for severity, words in _RATINGS.items())
 _ANY = "|".join(_RATINGS.values())
-_WORD = re.compile(rf"(?<![\w-])(?:{_RATING})s?(?![\w-])", re.IGNORECASE)
+_WORD = re.compile(rf"(?<![\w-])(?:{_RATING})s?(?!\w|-(?!{_ANY}))", re.IGNORECASE)
 # What may stand before a point's first word: a checkbox, emphasis, an emoji, a number.
 _LEAD = re.compile(
     r"(?:\[[ xX]\] )?(?:[*_]{1,3}(?![\w./]*_)|[\u2190-\u2bff\ufe0f\U0001f300-\U0001faff] ?|</?su[bp]>"
     r"|(?:(?:Issue|Finding|Bug) )?(?!P\d)#?[A-Z]{0,3}-?\d{1,3}(?:\.\d)?(?:[.):]| [-–—])\*{0,2} )*+"
 )
 _TAG = re.compile(
-    rf"`?(?:!?\[(?:severity: )?(?:{_ANY})\b[^]\n]{{0,30}}\](?:\(https?:[^)\s]*\)|(?!\())|\((?:{_ANY})\)"
-    rf"|(?:(?:severity|priority)[*:]{{1,3}} [*`]{{0,2}})?(?:{_ANY})"
+    rf"`?(?:!?\[(?:severity: )?(?:{_ANY})\b[^]\n]{{0,30}}\](?:\(https?:[^)\s]*\)|(?!\())"
+    rf"|\((?:{_ANY})(?:, \w+)?\)"
+    rf"|(?:(?:severity|priority)[*:]{{1,3}} [*`]{{0,2}})?(?:{_ANY})(?:[-/](?:{_ANY}))?"
     r"(?: severity| priority| \([\w -]{1,20}\))?(?=[*`]|_\W|:(?!\d)| [-–—|·] | \[|$)"
     r"|(?-i:P[0-3]|ERROR|WARNING|NOTE|NIT)\.?(?= ))"
     r"(?:[*_]{1,3}(?=[\s:]|$)|`(?=[\s:]))?:?(?:[*_]{1,3}(?=\s|$))?\s*(?:[-–—|·]\s+)?",
@@ -30,13 +31,14 @@ _TAG = re.compile(
 )
 _STATED = re.compile(
     rf"\b(?:severity|sev|priority)\W{{1,8}}(?:{_ANY})\b"
-    rf"|(?<!\w)[\[(](?:{_ANY})(?: severity| priority)?[\])](?!\()"
+    rf"|(?<!\w)[\[(](?:{_ANY})(?: severity| priority|, \w+)?[\])](?!\()"
     rf"|[-–—] \**(?:{_ANY})\**$",
     re.IGNORECASE | re.MULTILINE,
 )
 _FAULTS = re.compile(
     r"\b(?:findings?|issues?|problems|bugs|concerns|defects|blockers|weaknesses|regressions|comments?"
-    r"|(?:required|requested) changes|changes (?:required|requested)|must fix|should fix|nits)\b",
+    r"|(?:required|requested) changes|changes (?:required|requested)|must fix|should fix|nits"
+    r"|(?:additional|other|further|minor) (?:notes|observations|points))\b",
     re.IGNORECASE,
 )
 _ASIDE = re.compile(
@@ -48,7 +50,9 @@ _ASIDE = re.compile(
     r"|not (?:an )?issues?|no (?:\w+ )?(?:issues|findings)|looks good)(?: \w+){0,2}(?: \(.*\))?",
     re.IGNORECASE,
 )
-_PLAIN = re.compile(r"(?:\w+ )?(?:summary|overview|assessment|review|rationale|reasons?|analysis)", re.I)
+_PLAIN = re.compile(
+    r"(?:\w+ )?(?:summary|overview|assessment|review|rationale|reasons?|analysis|observations)", re.I
+)
 _FIELD = re.compile(
     r"[*_]{0,2}(?:(?P<place>(?:(?:relevant|affected) )?(?:files?|locations?|paths?|where|lines?)(?:\(s\))?)"
     r"|(?:(?:suggested|recommended|proposed) )?(?:fix|change)|recommendation|impact|problem|issue|description"
@@ -57,19 +61,21 @@ _FIELD = re.compile(
     re.IGNORECASE,
 )
 _NONE = re.compile(
-    r"\W{0,9}(?:(?:none|n/a|nothing)(?: found| else| to \w+| blocking)?"
+    r"\W{0,9}(?:(?:none|n/a|nothing)(?: else| to \w+| blocking| (?:found|identified|noted)\b[^.]{0,80})?"
     r"|no (?:\w+ ){0,2}(?:issue|finding|problem|concern|bug)s?(?: \w+){0,3})\W*",
     re.IGNORECASE,
 )
 _PRAISE = re.compile(
-    r"\W{0,9}(?:[✅✓✔👍]|(?:very |a )?(?:good|nice(?:ly)?|great|excellent|well done|lgtm|praise|looks good)\b)",
+    r"\W{0,9}(?:[✅✓✔👍]|(?:very |a )?(?:good|nice(?:ly)?|great|excellent|well done|lgtm|praise"
+    r"|looks good)\b)",
     re.IGNORECASE,
 )
 _REASSURANCE = re.compile(
     r"^\W{0,9}(?:(?:I|also) (?:also )?(?:read|ran|checked|verified|confirmed|traced|looked)|checked|verified"
     r"|confirmed|(?:re-?)?ran|inspected|reviewed|traced|(?:see|read)(?= also| the| [`\[]| \S+[:/]))\b"
     r"|\b(?:(?:is|are|looks?) (?:\w+ )?(?:good|fine|correct|right|sound|safe|unaffected)"
-    r"(?=[.,;:)]|$| and| now)|correctly\b|already (?:handles|guards|checks|covers)|no changes? (?:is )?needed)",
+    r"(?=[.,;:)]|$| and| now)|correctly\b|already (?:handles|guards|checks|covers)"
+    r"|no changes? (?:is )?needed)",
     re.IGNORECASE,
 )
 _FAULT = re.compile(
@@ -102,7 +108,7 @@ def stated_rating(text: str) -> Severity | None:
 
 def section(title: str) -> Section | None:
     """What a title announces, if it is one of the usual ones."""
-    words = re.sub(r"^[\W\d_]+|(?<![^\w)])[^\w)]+$", "", title) if len(title) < 80 else ""
+    words = re.sub(r"^[\W\d_]+|(?<![^\w)])[^\w)]+$", "", title.replace("_", " ")) if len(title) < 80 else ""
     if _ASIDE.fullmatch(words):
         return "aside"
     name = words.partition(" (")[0]

@@ -17,6 +17,7 @@ from crossagent.protocol.suggestions import edits_in, is_suggestion
 _SPACED_PATH = re.compile(r"[\w./-]+(?: [\w./-]+){1,4}\.[A-Za-z]\w*(?=:\d)")
 _PROSE = re.compile(r"\b(?:the|in|at|on|of|see|is|from|to|and|by|for|with)\s|\.\w+ ", re.IGNORECASE)
 _AFTER_PLACE = re.compile(r"[`*\])]*+[\s:,.]*+(?:(?:[–—]|--?(?=\s))\s*)?")
+_JOINT = re.compile(r"[`*]*+(?:,? and |, )[`*]*+")
 _BEFORE_PLACE = re.compile(r" (?:[-–—] [`*]*|\([`*]*)$")
 
 
@@ -135,6 +136,8 @@ def _without_place(text: str, place: Place) -> str:
     """A place that opens or ends the first line is no part of the sentence."""
     before, after = text[: place.start], text[place.end :]
     if not re.search(r"\w", before):
+        if _opens_list_of_places(after):
+            return text
         gap = _AFTER_PLACE.match(after)
         rest = after[gap.end() :] if gap else after
         is_bold = before.count("**") > after[: len(after) - len(rest)].count("**")
@@ -143,6 +146,11 @@ def _without_place(text: str, place: Place) -> str:
     if not rest_of_line.strip("`*). ") and (gap := _BEFORE_PLACE.search(before)):
         return before[: gap.start()] + newline + rest
     return text
+
+
+def _opens_list_of_places(rest: str) -> bool:
+    joint = _JOINT.match(rest)
+    return joint is not None and any(each.start == joint.end() for each in places_in(rest)[:1])
 
 
 def _from_cells(row: Block, columns: Sequence[str]) -> str:

@@ -12,14 +12,14 @@ _LINES = rf"(?P<lines>{_RANGE})(?P<more>(?:(?:, ?| and ){_RANGE}(?!\w))*+)(?![^\
 _LINE_WORD = r"(?:(?i:lines?)[*:]{0,3} ?[`~#]?|(?=L\d))"
 _SUFFIX = (
     rf"(?:[`*]{{0,3}}(?::[ ~]?(?=L?\d)|#(?=L)|[,:]? (?:[-–—] )?[`*]{{0,2}}(?P<paren>\()?"
-    rf"(?:(?:at|on|around|near) )?{_LINE_WORD}){_LINES}(?(paren)\)?))"
+    rf"(?:~|(?:at|on|around|near|about|approx\.?) )?{_LINE_WORD}){_LINES}(?(paren)\)?))"
 )
 _NAME = r"(?:[\w.@+~$%/\\-]|\[[\w.]{1,40}\](?=[/.])|\([\w.-]{1,40}\)(?=/))"
 _MENTION = re.compile(
     r"(?=[\w\[`./~@\\])(?:"
     r"\[(?P<label>(?:[^][\n]|\[[\w.]{1,40}\]){1,300}+)\]\(<?(?P<target>(?:[^()<>\n]|\([\w.-]*+\)){1,500}+)>?\)"
     r"|(?P<url>\b[a-z]{2,9}://[^\s)>`]*+)"
-    rf"|(?<![\w.@+~$%/\\-])(?:\b{_LINE_WORD}{_LINES.replace('?P<', '?P<own_')}"
+    rf"|(?<![\w.@+~$%/\\-])(?:~?\b{_LINE_WORD}{_LINES.replace('?P<', '?P<own_')}"
     rf"|(?P<path>{re.escape(UNNAMED)}|(?<=`)\w[\w./-]*+(?: [\w./-]++){{1,5}}+(?=:L?\d)"
     rf"|(?:[A-Za-z]:(?=[/\\]))?{_NAME}{{1,500}}+){_SUFFIX}?))"
 )
@@ -48,6 +48,8 @@ def places_in(text: str, may_lead: bool = False) -> list[Place]:
     """In order. With `may_lead`, a first word before `:12` is a file even if it has no extension."""
     places: list[Place] = []
     for found in _MENTION.finditer(text):
+        if found.lastgroup == "path" and not _is_file(found["path"].rstrip(".")):
+            continue  # most are plain words
         place = _place(found, may_lead and not text[: min(found.start(), 4)].strip("*`"))
         last = places[-1] if places else None
         if place and last and _is_line_of(last, place, text):
@@ -80,7 +82,7 @@ def _place(found: re.Match[str], leads: bool) -> Place | None:
         return _link(found)
     path = found["path"].rstrip(".")
     if not found["lines"]:
-        return Place(path, 0, 0, found.start(), found.start() + len(path)) if _is_file(path) else None
+        return Place(path, 0, 0, found.start(), found.start() + len(path))
     is_tight = found.string[found.end("path") : found.start("lines")].strip("`*") in (":", "#")
     is_named = re.search(r"[^\W\d]", path) and path != "localhost"
     if path == UNNAMED or _is_file(path) or (is_tight and is_named and (leads or _looks_like_path(path))):

@@ -125,7 +125,7 @@ def _point(blocks: Sequence[Block], n: int, scope: Scope) -> Point | None:
     if rated and (head.kind != "paragraph" or has_line or re.match(r"\W*\[", head.text)):
         is_praise = rated == "note" and len(own) == 1 and cues.is_praise(_after(text, place))
         return None if is_praise or cues.is_none(text) else Point(own, scope, True)
-    if scope.section == "aside" or cues.finds_no_fault(_after(text, place)):
+    if scope.section == "aside" or cues.is_praise(head.text) or cues.finds_no_fault(_after(text, place)):
         return None
     leads = has_line and _leads(text, place)
     if head.kind == "heading":
@@ -163,8 +163,16 @@ def _headed(blocks: Sequence[Block], n: int, own: Sequence[Block], scope: Scope)
         return None
     if scope.section == "faults" and (body or "\n" in head.text):
         return Point(own, scope, True)
+    if any(map(_opens_aside, body)):
+        return None  # a chapter of the review
     is_list = sum(each.kind == "item" and _leads_with_line(each.text) for each in body) > 1
     return Point(own, scope, is_numbered) if _cite_lines(body) and not is_list else None
+
+
+def _opens_aside(block: Block) -> bool:
+    """The evidence and the checks of one finding stand under such titles too."""
+    title = block.text.partition("\n")[0]
+    return cues.section(title) == "aside" and not re.search("(?i)evidence|reference|verif|check|scope", title)
 
 
 def _extent(blocks: Sequence[Block], n: int) -> Sequence[Block]:

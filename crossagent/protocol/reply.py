@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import pairwise
 
@@ -42,6 +42,19 @@ def parse_reply(text: str) -> Reply:
     # An empty heading between the parts ends each title's reach.
     findings, marks = parse_points("\n\n#\n\n".join(parts), agrees=verdict == "AGREE")
     return Reply(verdict, "\n\n".join(parts), findings, positions, marks)
+
+
+def with_first_answer(reply: Reply, first: str) -> Reply:
+    """A peer that is asked once more may leave out a condition or a finding that the driver should see."""
+    repeated = {row.strip() for row in rows_of(reply.rationale)}
+    rows = rows_of(first)
+    for label in labels_in(first):
+        if label.name == "review":
+            rows[label.row] = rows[label.row][label.end :].strip()
+    left_out = [f"> {row}" for row in rows if row.strip() and row.strip() not in repeated]
+    if not left_out:
+        return reply
+    return replace(reply, rationale="\n".join([reply.rationale, "", "Only in its first answer:", *left_out]))
 
 
 def verdict_of(text: str) -> Verdict:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from crossagent.protocol.records import Finding
 
 _NEAR_LINES = 5
-_COMMON = """a an the this that these those it its is are was were be been being has have had do does did not no
-of in on at to for from with by as and or but if when then so than which who what where while will would can could
-may should must here there now also any all each every some one into out up only even just still because since
-instead use used uses using make makes call calls called caller callers return returns returned value values line
-lines code function method case e g eg get gets give gives add fix new never always without before after you we
-they them their same other result results cause causes pass passed passes consider fail fails"""
+_COMMON = """a an the this that these those it its is are was were be been being has have had do does did
+not no of in on at to for from with by as and or but if when then so than which who what where while will
+would can could may should must here there now also any all each every some one into out up only even just
+still because since instead use used uses using make makes call calls called caller callers return returns
+returned value values line lines code function method case e g eg get gets give gives add fix new never
+always without before after you we they them their same other result results cause causes pass passed passes
+consider fail fails"""
 # Each row holds the words that models use for one kind of fault.
 _KINDS = {
     "absent": r"none|null|nil|undefined|nonetype|nullpointer\w*",
@@ -20,7 +21,8 @@ _KINDS = {
     "zero": r"zerodivision\w*|divi\w+ by (?:zero|0)",
     "injection": r"\w*inject\w*|unescaped|unsanitiz\w+|parameteri[sz]\w+|interpolat\w+|concatenat\w+|xss",
     "traversal": r"traversal|\.\./",
-    "leak": r"leak\w*|(?:never|not|n't) (?:\w+ )?(?:closed?|released?|freed?)|unclosed|(?:stays|left|remains) open",
+    "leak": r"leak\w*|(?:never|not|n't) (?:\w+ )?(?:closed?|released?|freed?)"
+    r"|unclosed|(?:stays|left|remains) open",
     "race": r"races?|racy|concurren\w+|toctou|thread-safe|atomic\w*|simultaneous\w*|two (?:threads|requests)",
     "bound": r"off[- ]by[- ]one|out[- ]of[- ](?:bounds|range)|indexerror|past the end|(?:last|final) \w+",
     "swallow": r"swallow\w*|silent\w*|hides?|hidden|suppress\w*|ignor\w+|discard\w*",
@@ -56,10 +58,16 @@ def is_same_fault(one: Finding, other: Finding) -> bool:
     likeness = _likeness(ours, theirs)
     if not is_near or not one.line or not other.line:
         return likeness >= 0.7 and ours.names == theirs.names and _is_specific(one.message)
-    if ours.names and theirs.names and not ours.names & theirs.names and ours.words == theirs.words:
-        return False  # the same complaint about two things
+    if _are_apart(ours.names, theirs.names) or _are_apart(ours.kinds, theirs.kinds):
+        return False
+    if _are_apart(ours.words | ours.names, theirs.words | theirs.names):
+        return False  # the same kind of fault in two things
     overlaps = one.line <= other.end_line and other.line <= one.end_line
-    return likeness >= (0.3 if overlaps else 0.45)
+    return likeness >= (0.5 if overlaps else 0.6)
+
+
+def _are_apart(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    return bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
 def _is_specific(message: str) -> bool:

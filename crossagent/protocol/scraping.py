@@ -19,7 +19,7 @@ _STOPPED = re.compile(
 )
 _ERROR = re.compile(r"^[^\n!-~]*(?:\[?API )?Error:.*", re.MULTILINE)
 _ERROR_ROWS = 8
-# Below a verdict: a row that begins with a glyph, or after a gap a status line, which ends as no sentence does.
+# Below a verdict: a row that begins with a glyph, or after a gap a status line, which has no full stop.
 _DRAWN = re.compile(
     r"\n *+(?![\w*`(\"']|- )\S|\n\n *+(?:\w+: \d|(?!- )[^\n]*+(?<![.!?:\n])(?=\n\n|\n *+[^\w\n]|\n?\Z))"
 )

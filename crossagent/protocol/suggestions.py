@@ -9,6 +9,7 @@ from crossagent.protocol.places import Place, main_place, places_in
 from crossagent.protocol.records import Edit
 
 _INFO = re.compile(r"(?:\w+ )?suggestion(?:[ :]\s*(?P<rest>.*))?", re.IGNORECASE)
+_ITEM = re.compile(r"(?:[-*•]|\d+[.)]|#+) ")
 # A line as the request shows it: `12 +text` in a diff, `12| text` in a quote.
 _GUTTER = re.compile(r" *(?P<number>\d{1,9})(?:\|(?: |$)| [ +]|\s*$)| *(?P<sign>[-+])")
 
@@ -27,7 +28,7 @@ def edits_in(blocks: Sequence[Block], rows: Sequence[str], own: Place | None) ->
         if not place or not place.line or place.has_more or not block.is_closed:
             return []
         lines = _without_gutter(_code(block, rows), place.line)
-        if lines is None or _may_be_cut(blocks, n, rows):
+        if lines is None or _may_be_cut(block, rows):
             return []
         edits.append(Edit(path=place.path, line=place.line, end_line=place.end_line, text="\n".join(lines)))
     return [] if overlap(edits) else edits
@@ -82,10 +83,12 @@ def _without_gutter(lines: list[str], first: int) -> list[str] | None:
     return [line[each.end() :] if each else "" for line, each in kept if not each or each["sign"] != "-"]
 
 
-def _may_be_cut(blocks: Sequence[Block], n: int, rows: Sequence[str]) -> bool:
-    """What seems to close it may open an inner fence: text follows at once, and then a bare fence."""
-    end = blocks[n].end
-    if n + 1 == len(blocks) or blocks[n + 1].start != end:
-        return False
-    following = next((blocks[m] for m in range(n + 1, len(blocks)) if blocks[m].kind == "fence"), None)
-    return following is not None and rows[following.start].strip() == rows[end - 1].strip()
+def _may_be_cut(block: Block, rows: Sequence[str]) -> bool:
+    """What seems to close it may open an inner fence, if the next fence is just as bare."""
+    closing = rows[block.end - 1].rstrip()
+    for n in range(block.end, len(rows)):
+        if rows[n].lstrip().startswith(closing.lstrip()):
+            return rows[n].rstrip() == closing
+        if _ITEM.match(rows[n]) and any(each.line for each in places_in(rows[n])):
+            break  # the next finding
+    return False

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from crossagent.protocol.findings import parse_findings
 from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Usage
 from crossagent.protocol.reply import has_review, has_verdict, names_verdict, parse_reply, verdict_of
-from crossagent.protocol.verdicts import says_nothing
+from crossagent.protocol.verdicts import says_nothing, speaks_of_verdict
 
 _NEXT_STEP = re.compile(
     r"(?:(?:First|Now|Next),? )?(?:Let me|I['’]ll|I will|I['’]m \w+ing|(?:Look|Check|Read|Review|Think)ing)\b"
@@ -51,7 +52,7 @@ class Turn:
         return bool(said) and has_verdict(said[-1])
 
 
-def reply_in(messages: Sequence[str]) -> str:
+def reply_in(messages: Sequence[str], was_asked_again: bool = False) -> str:
     """The last review, with what the peer said around it. With no verdict, all of the messages."""
     said = [text for text in messages if text]
     if len(said) == 1 or not (span := _review_span(said)):
@@ -66,9 +67,14 @@ def reply_in(messages: Sequence[str]) -> str:
     after = [text for text in said[span.stop :] if _adds_to(review, text) or reply.verdict == "AGREE"]
     after = [text for text in after if not says_nothing(text)]
     whole = "\n\n".join([*before, review, *after])
-    if verdict_of(whole) == reply.verdict or (after and reply.verdict == "AGREE"):
-        return whole  # words after an AGREE put it in doubt, so the peer is asked once more
-    return review
+    if verdict_of(whole) == reply.verdict:
+        return whole
+    # Words after an AGREE put it in doubt, but a user's hook draws some from the peer after every answer.
+    is_confirmed = was_asked_again and not any(map(_has_second_thoughts, after))
+    if after and reply.verdict == "AGREE" and not is_confirmed:
+        return whole
+    with_earlier = "\n\n".join([*before, review])
+    return with_earlier if verdict_of(with_earlier) == reply.verdict else review
 
 
 def afterword(messages: Sequence[str]) -> str:
@@ -76,6 +82,10 @@ def afterword(messages: Sequence[str]) -> str:
     said = [text for text in messages if text]
     later = " ".join(said[span.stop :]) if (span := _review_span(said)) else ""
     return "" if says_nothing(later) else later
+
+
+def _has_second_thoughts(text: str) -> bool:
+    return bool(parse_findings(text)) or speaks_of_verdict(text)
 
 
 def _adds_to(review: str, text: str) -> bool:

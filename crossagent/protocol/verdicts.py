@@ -16,22 +16,27 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _WORDS: dict[Verdict, str] = {
-    "AGREE": "agreed?|approved?|lgtm",
-    "ADJUST": "adjust(?:ed)?|revise|request(?:ing)?[ _-]changes|changes[ _-]re(?:quested|quired)"
-    "|needs[ _-](?:changes|work|revision|attention)",
-    "OBJECT": "object(?:ed)?|reject(?:ed)?|block(?:ed)?",
+    "AGREE": "agreed?|approved?|accept(?:ed)?|pass(?:ed)?|lgtm|ready to merge",
+    "ADJUST": "adjust(?:ed)?|revise|request(?:ing)?[ _-]changes|changes[ _-](?:requested|required|needed)"
+    "|needs[ _-](?:changes|fixes|work|revision|attention)",
+    "OBJECT": "object(?:ed)?|reject(?:ed)?|block(?:ed)?|fail(?:ed)?|do not merge",
     "ESCALATE": "escalated?",
 }
 _ANY = "|".join(_WORDS.values())
 _WORD = "|".join(f"(?P<{verdict}>{words})" for verdict, words in _WORDS.items())
 _VERDICT = re.compile(rf"(?:[^\w~>+]|_)*+(?:{_WORD})(?![^\W_])", re.IGNORECASE)
 _ALTERNATIVE = re.compile(rf"[*_`\s]*+(?:\?|(?:[|/,]|or\b|and\b)[\W_]*+(?:or\b\W*+)?(?:{_ANY})\b)", re.I)
+_UNTICKED = re.compile(r"\W*\[ \]")
+_TICK = re.compile(r"\W*\[[xX]\]")
+_SUMMARY = re.compile(r"[#* ]*+summary\b", re.IGNORECASE)
+_INTRODUCTION = re.compile(r"\W*+(?:here(?: is|['’]s) )?(?:\w+ ){0,2}(?:verdict|review|findings)\W*", re.I)
 _SHOUTED = re.compile(r"\b(?:AGREE|ADJUST|OBJECT|ESCALATE)")
 # All that may follow an AGREE. Whatever else stands there could be a condition, in any words or language.
 _NOTHING_MORE = re.compile(
     r"(?:[\s*_`!,;()\]✅✓✔👍️–—-]|\.(?!\.)|(?:lgtm|looks good(?: to me)?|ship it|go (?:on|ahead)|all good"
     r"|(?:good|ready|safe) to (?:go|merge|commit|ship)|(?:nice|good|great) work|thanks|thank you"
-    r"|(?:all )?done(?: here)?|no (?:(?:further|blocking|other) )?(?:issues|findings|concerns|objections)(?: found)?"
+    r"|(?:all )?done(?: here)?"
+    r"|no (?:(?:further|blocking|other) )?(?:issues|findings|concerns|objections)(?: found)?"
     r"|(?:the )?review (?:is )?(?:complete|done|finished)|nothing (?:more|else|further)(?: to add)?|ok(?:ay)?"
     r"|let me know if you (?:have any questions|need anything else)|hope (?:this|that) helps)\b)*+",
     re.IGNORECASE,
@@ -79,13 +84,35 @@ def stated_at(rows: Sequence[str], label: Label) -> Stated | None:
     row, start = label.row, label.end
     while row + 1 < len(rows) and not rows[row][start:].strip("*_` \t"):
         row, start = row + 1, 0
+    if _UNTICKED.match(rows[row], start) or _TICK.match(rows[row], start):
+        if not (ticked := _ticked(rows, row, start)):
+            return None
+        row, start = ticked
     found = _VERDICT.match(rows[row], start)
-    if not found or _ALTERNATIVE.match(rows[row], found.end()):
+    if not found or _ALTERNATIVE.match(rows[row], found.end()) or _begins_sentence(found):
         return None
     verdict = next(each for each in _WORDS if found[each])
     if set(_SHOUTED.findall(rows[row], found.end())) - {verdict}:
         return None
     return Stated(verdict, label, row, found.end())
+
+
+def _ticked(rows: Sequence[str], first: int, start: int) -> tuple[int, int] | None:
+    """Where the one ticked box of a checklist ends."""
+    ticks = []
+    for row in range(first, len(rows)):
+        if tick := _TICK.match(rows[row], start):
+            ticks.append((row, tick.end()))
+        elif not _UNTICKED.match(rows[row], start):
+            break
+        start = 0
+    return ticks[0] if len(ticks) == 1 else None
+
+
+def _begins_sentence(found: re.Match[str]) -> bool:
+    """As in "Object lifetimes are sound"."""
+    word, rest = found[found.lastgroup or 0], found.string[found.end() :]
+    return word.isalpha() and not word.isupper() and bool(re.match(r"[ -][^\W\d]", rest))
 
 
 def own_verdict(rows: Sequence[str], labels: Sequence[Label], review: Label | None) -> Stated | None:
@@ -109,20 +136,31 @@ def own_verdict(rows: Sequence[str], labels: Sequence[Label], review: Label | No
     return last if is_plain and all(_adds_no_doubt(rows, each) for each in others) else None
 
 
+def speaks_of_verdict(text: str) -> bool:
+    return "verdict" in text.lower() or bool(_SHOUTED.search(text))
+
+
 def says_nothing(text: str) -> bool:
     """Whether it is at most a sign-off."""
     return bool(_NOTHING_MORE.fullmatch(text))
 
 
 def _is_unconditional(rows: Sequence[str], stated: Stated, review: Label | None) -> bool:
-    """Nothing follows it but, where it leads the reply, the review under a title."""
+    """Nothing follows it, but for the review itself where that comes second."""
     end = len(rows)
     if review and review.row > stated.row:
         end = review.row
-    elif not review and _leads(rows, stated):
-        titles = (n for n in range(stated.row + 1, end) if rows[n].startswith(("#", "**")))
-        end = next((n for n in titles if cues.section(rows[n])), end)
+    elif not review:
+        leads = _leads(rows, stated)
+        end = next((n for n in range(stated.row + 1, end) if _opens_review(rows[n], leads)), end)
     return says_nothing("\n".join([rows[stated.row][stated.end :], *rows[stated.row + 1 : end]]))
+
+
+def _opens_review(row: str, follows_leading_verdict: bool) -> bool:
+    """A title such as "Required changes" would open conditions."""
+    is_neutral = cues.section(row) in ("plain", "aside") or row.strip("#*: ").lower() == "findings"
+    is_title = row.startswith(("#", "**"))
+    return bool(_SUMMARY.match(row)) or (follows_leading_verdict and is_title and is_neutral)
 
 
 def _leads(rows: Sequence[str], stated: Stated) -> bool:
@@ -145,6 +183,7 @@ def _is_in_diff(rows: Sequence[str], label: Label) -> bool:
 
 
 def _is_announced(rows: Sequence[str], label: Label) -> bool:
-    """After "The file says:" comes a quotation. After "Here is my verdict:" it does not."""
+    """It ends a sentence such as "The file says:" or "If you fix it,". "Here is my verdict:" is none."""
     before = next((row.strip() for row in reversed(rows[: label.row]) if row.strip()), "")
-    return before.endswith(":") and not re.search(r"(?i)(?:verdict|review|findings)\W*$", before[-20:])
+    last_sentence = re.split(r"[.!?] ", before)[-1]
+    return before.endswith((":", ",")) and not _INTRODUCTION.fullmatch(last_sentence)

@@ -75,7 +75,7 @@ def _text(clones, label):
 
 
 def score(label, text):
-    """Each labelled finding is matched once at most, so a finding that is split in two counts as a mistake."""
+    """A labelled finding is matched once, so one that is split in two counts as a mistake."""
     reply, unmatched = parse_reply(text), [*label["findings"]]
     placed = [f"{Path(each.path).name}:{each.line}" for each in reply.findings if each.line]
     for place in placed:
