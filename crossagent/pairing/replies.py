@@ -10,11 +10,11 @@ from crossagent.context.placing import place
 from crossagent.pairing.call import Call
 from crossagent.protocol.marks import Mark
 from crossagent.protocol.notes import Note
-from crossagent.protocol.reply import Reply, parse_reply
+from crossagent.protocol.reply import Reply, parse_reply, with_first_answer
 from crossagent.protocol.requests import Answered, Delivered, Failed, Queued, Request, Retry, Stage
 from crossagent.protocol.state import TrackedFinding
 from crossagent.protocol.text import encodable, shortened
-from crossagent.protocol.turns import afterword
+from crossagent.protocol.turns import afterword, reply_in
 from crossagent.transports.base import Ended
 
 
@@ -38,7 +38,8 @@ def judge(call: Call, request: Request, ended: Ended) -> Outcome:
         return Outcome(Queued(retry=retry), [Note("not_attached"), *notes])
     if stage.carried.assumes and turn.conversation not in ("", stage.carried.assumes):
         return Outcome(Queued(retry=Retry(whole=True, usage=usage)), [*notes, Note("changed_conversation")])
-    masked = call.redactor.redact(encodable(turn.text), "the reply")
+    text = reply_in([*turn.messages.values()], was_asked_again=stage.retry.unparsed is not None)
+    masked = call.redactor.redact(encodable(text), "the reply")
     if request.purpose == "ask":
         return Outcome(Answered(conversation=turn.conversation, rationale=masked.text.strip()), notes)
     reply = parse_reply(masked.text)
@@ -52,6 +53,8 @@ def judge(call: Call, request: Request, ended: Ended) -> Outcome:
             return Outcome(Queued(retry=retry), notes)
         both = dict.fromkeys(filter(None, (stage.retry.unparsed, masked.text)))
         reply = Reply("UNPARSED", "\n\n".join(both))
+    elif stage.retry.unparsed:
+        reply = with_first_answer(reply, stage.retry.unparsed)
     if reply.verdict == "AGREE" and (later := afterword([*turn.messages.values()])):
         notes.append(Note("afterword", _quoted(call, later)))
     if turn.typed_into:
