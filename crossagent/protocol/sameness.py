@@ -41,6 +41,12 @@ _STOP = frozenset(_COMMON.split())
 _NAME = re.compile(r"`[^`\n]*`|\b\w+(?:[_.]\w+|\(\))++|\b[a-z]++[A-Z]\w*")
 
 
+_SENTENCE_END = re.compile(r"[.!?]\s|\n")
+_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+# Places, links and labels, which all findings of a review have alike.
+_CITATION = re.compile(r"(?<!\S)\S*(?:\.\w+:\d|://|#L\d)\S*|^[-* ]*+\w+[*:]{3}.{0,12}$|\*\*\w+[*:]{3}", re.M)
+
+
 class _Gist(NamedTuple):
     kinds: frozenset[str]
     words: frozenset[str]
@@ -55,19 +61,30 @@ def is_same_fault(one: Finding, other: Finding) -> bool:
     if one.message == other.message:
         return is_near or not (one.line and other.line) or _is_specific(one.message)
     ours, theirs = _gist(one.message), _gist(other.message)
-    likeness = _likeness(ours, theirs)
     if not is_near or not one.line or not other.line:
-        return likeness >= 0.7 and ours.names == theirs.names and _is_specific(one.message)
+        return ours.names == theirs.names and _is_specific(one.message) and _are_alike(ours, theirs, 0.7)
+    overlaps = one.line <= other.end_line and other.line <= one.end_line
+    least = 0.5 if overlaps else 0.6
+    # Long findings differ in their proofs, and name the fault in their first sentence.
+    openings = [_gist(_SENTENCE_END.split(each.message, maxsplit=1)[0]) for each in (one, other)]
+    opens_alike = _are_alike(openings[0], openings[1], least) and _likeness(ours, theirs) >= least / 2
+    return opens_alike or _are_alike(ours, theirs, least)
+
+
+def _are_alike(ours: _Gist, theirs: _Gist, least: float) -> bool:
     if _are_apart(ours.names, theirs.names) or _are_apart(ours.kinds, theirs.kinds):
         return False
-    if _are_apart(ours.words | ours.names, theirs.words | theirs.names):
+    if len(ours.kinds & theirs.kinds) < 2 and _are_apart(_subject(ours), _subject(theirs)):
         return False  # the same kind of fault in two things
-    overlaps = one.line <= other.end_line and other.line <= one.end_line
-    return likeness >= (0.5 if overlaps else 0.6)
+    return _likeness(ours, theirs) >= least
 
 
 def _are_apart(ours: frozenset[str], theirs: frozenset[str]) -> bool:
     return bool(ours and theirs) and ours.isdisjoint(theirs)
+
+
+def _subject(gist: _Gist) -> frozenset[str]:
+    return gist.words | {_stem(name) for name in gist.names}
 
 
 def _is_specific(message: str) -> bool:
@@ -86,7 +103,8 @@ def _likeness(ours: _Gist, theirs: _Gist) -> float:
 
 @lru_cache(maxsize=2048)
 def _gist(message: str) -> _Gist:
-    text = message.partition("```")[0][:400]  # the fault comes first, and then its proof and its fix
+    # The fault comes first, and then its proof and its fix.
+    text = _CITATION.sub(" ", _FENCED.sub(" ", message)[:1000])[:400]
     kinds = frozenset(found.lastgroup or "" for found in _KIND.finditer(text.lower()))
     names = frozenset(re.findall(r"\w+", " ".join(_NAME.findall(text)).lower()))
     prose = _KIND.sub(" ", _NAME.sub(" ", text).lower())

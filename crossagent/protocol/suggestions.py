@@ -89,6 +89,6 @@ def _may_be_cut(block: Block, rows: Sequence[str]) -> bool:
     for n in range(block.end, len(rows)):
         if rows[n].lstrip().startswith(closing.lstrip()):
             return rows[n].rstrip() == closing
-        if _ITEM.match(rows[n]) and any(each.line for each in places_in(rows[n])):
-            break  # the next finding
+        if _ITEM.match(rows[n]) and (closing[0] == " " or any(each.line for each in places_in(rows[n]))):
+            break  # the next point
     return False

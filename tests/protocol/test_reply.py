@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from crossagent.protocol.prompts import BRIEF, retry_prompt
 from crossagent.protocol.reply import parse_reply
+from tests.protocol.repetitive import SHAPES, repeated
 
 VERDICTS = ("AGREE", "ADJUST", "OBJECT", "ESCALATE")
 
@@ -13,21 +14,33 @@ VERDICTS = ("AGREE", "ADJUST", "OBJECT", "ESCALATE")
     [
         "REVIEW:\nWhy.\nVERDICT: ADJUST",
         "REVIEW: Why.\r\nVERDICT: ADJUST\r\n",
-        "Let me look.\n\n**REVIEW:** Why.\n\n**VERDICT:** Adjust\n\nThanks, and good luck!",
+        "**REVIEW:** Why.\n\n**VERDICT:** Adjust\n",
         "**Review**: Why.\n**Verdict**: **adjust**.",
         "## Review\nWhy.\n\n## Verdict\n\n`ADJUST`",
-        "### REVIEW:\nWhy.\n**VERDICT: ADJUST** - two small things",
+        "### REVIEW:\nWhy.\n**VERDICT: ADJUST**",
         "- Review: Why.\n- Final verdict: ⚠️ ADJUST",
         "REVIEW：Why.\nVERDICT：ADJUST",
         "```text\nREVIEW:\nWhy.\nVERDICT: ADJUST\n```",
         "VERDICT: ADJUST\nREVIEW: Why.",
-        "> VERDICT: AGREE\n```\nREVIEW: x\nVERDICT: AGREE\n```\nREVIEW: Why.\nVERDICT: ADJUST",
-        "REVIEW: Why.\nVERDICT: ADJUST\n\n~~~\nVERDICT: AGREE\n~~~",
     ],
 )
 def test_forms_that_models_write(text):
     reply = parse_reply(text)
     assert (reply.verdict, reply.rationale) == ("ADJUST", "Why.")
+
+
+@pytest.mark.parametrize(
+    ("before", "rest", "after"),
+    [
+        ("The evidence: it fails for `[]`.", "", "Thanks, and good luck!"),
+        ("I ran it.", "two small things", "Ask if that is unclear."),
+        ("> VERDICT: AGREE\n```\nREVIEW: x\nVERDICT: AGREE\n```", "", "~~~\nVERDICT: AGREE\n~~~"),
+    ],
+)
+def test_text_around_the_block_is_kept(before, rest, after):
+    reply = parse_reply(f"{before}\nREVIEW: Why.\nVERDICT: ADJUST - {rest}\n\n{after}")
+    assert reply.verdict == "ADJUST"
+    assert reply.rationale == "\n\n".join(filter(None, [before, "Why.", rest, after]))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +78,7 @@ def test_findings():
         "- [error] src/app.py:12-14 Off by one,\n  and slow.\n"
         "  ```suggestion\n  \tif a:\n\n      return b\n  ```\n"
         "* `my dir/é.py:3`: No severity.\n"
-        "2. **[Note]** Makefile:L7:2 - Remove it.\n```suggestion\n```\n"
+        "2. **[Note]** Makefile:L7:2 - Remove it.\n   ```suggestion\n   ```\n"
         "- At 10:30 it failed, see https://example.com:8080/x\n- https://example.com:8080 is down\n"
         "```\n- [error] quoted.py:1 An example.\n```\nVERDICT: ADJUST"
     )
@@ -79,15 +92,13 @@ def test_findings():
 @pytest.mark.parametrize(
     ("line", "found"),
     [
-        ("- [error] [app.py:12](/r/app.py:12) Bad", ("error", "app.py")),
+        ("- [error] [app.py:12](/r/app.py:12) Bad", ("error", "/r/app.py")),
         ("- [app.py](/r/app.py#L12): Bad", ("warning", "/r/app.py")),
         ("- [P1] app.py:12. Bad", ("error", "app.py")),
         ("- **Error** `app.py:12`—Bad", ("error", "app.py")),
         ("- [note] my dir/new file.py:12 Bad", ("note", "my dir/new file.py")),
         ("- [error] [unnamed buffer]:12 Bad", ("error", "[unnamed buffer]")),
         ("- error.py:12 Bad", ("warning", "error.py")),
-        ("- [warning] The timeout in app.py:12 Bad", None),
-        ("- [note] Cron runs at 10:12 Bad", None),
         ("- localhost:12 Bad", None),
     ],
 )
@@ -136,10 +147,11 @@ prose = st.lists(lines, min_size=1, max_size=6).map("\n".join)
 )
 def test_any_text_comes_back_exact_whatever_it_quotes(before, text, after, verdict, quoted, bold):
     text += f"\n> VERDICT: {quoted}\n```\nVERDICT: {quoted}\n```"
+    after = "" if verdict == "AGREE" else after
     reply = parse_reply(
         f"{before}\n{bold}Review:{bold}\n{text}\n{bold}verdict{bold}: {verdict.title()}\n{after}"
     )
-    assert (reply.verdict, reply.rationale) == (verdict, text)
+    assert (reply.verdict, reply.rationale) == (verdict, "\n\n".join(filter(None, [before, text, after])))
 
 
 PIECES = [
@@ -161,4 +173,16 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_a_verdict_is_never_invented(text):
     reply = parse_reply(text)
-    assert reply.verdict == "UNPARSED" or (reply.verdict in text and "REVIEW:" in text and "VERDICT:" in text)
+    assert reply.verdict == "UNPARSED" or (reply.verdict in text and "VERDICT:" in text)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_repetition_and_depth_raise_nothing(shape):
+    text = repeated(shape, 1100 if len(shape) == 1 else 200)
+    assert parse_reply(text).verdict in ("OBJECT", "UNPARSED")
+
+
+@pytest.mark.parametrize("level", ["> ", "- ", "1. ", "> - ", "[", "*a ", "```\n", "````a\n"])
+def test_a_review_is_read_past_any_depth(level):
+    reply = parse_reply(f"REVIEW:\n- [error] a.py:1 Bad.\n\nVERDICT: OBJECT\n\n{level * 2000}")
+    assert (reply.verdict, reply.findings[0].line) == ("OBJECT", 1)

@@ -1,9 +1,12 @@
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 
 from crossagent.protocol.records import Finding
+from crossagent.protocol.reply import parse_reply
 from crossagent.protocol.sameness import is_same_fault
+from tests import reviews
 
 # Each pair is one fault, as two reviewers put it. All are about the same line.
 FAULTS = [
@@ -24,6 +27,10 @@ FAULTS = [
     ("The price is rounded before the tax is added.", "Rounding the price before tax loses cents."),
     ("The discount is truncated to an integer.", "Integer truncation of the discount."),
     ("An empty `name` matches every row.", "With an empty `name`, every row matches."),
+    (
+        "The import is not atomic across batches. With 200 rows and a timeout, the old list is gone.",
+        "Batches make the import non-atomic. Only the first has the DELETE; wrap all in one transaction.",
+    ),
 ]
 
 
@@ -39,6 +46,12 @@ def test_one_fault_in_other_words(one, other):
 def test_different_faults_at_one_place_stay_apart():
     pairs = [(one, other) for ours, theirs in combinations(FAULTS, 2) for one in ours for other in theirs]
     assert [(one, other) for one, other in pairs if is_same_fault(at(one), at(other))] == []
+
+
+def test_no_two_findings_of_a_recorded_review_are_one():
+    for reply in Path(reviews.__file__).parent.glob("*/reply.txt"):
+        found = [at(each.message) for each in parse_reply(reply.read_text()).findings]
+        assert found and not any(is_same_fault(*pair) for pair in combinations(found, 2))
 
 
 def test_the_place_counts():

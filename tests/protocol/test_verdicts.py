@@ -43,6 +43,7 @@ def test_any_words_after_an_agree_put_it_in_doubt(rest):
         "REVIEW: Fine.\nIf you escape the name, then my verdict:\nVERDICT: AGREE",
         "REVIEW: Fine.\nProvided that you escape the name,\nVERDICT: AGREE",
         "VERDICT: AGREE\n\n## Required changes\n- Escape the name.",
+        "REVIEW: Hm.\nVERDICT: ADJUST\nVERDICT: OBJECT, not ADJUST",
         "Fine.\n## Verdict\n- [ ] AGREE",
         "Fine.\n## Verdict\n- [x] ADJUST\n- [x] OBJECT",
         "Fine.\n## Verdict\nObject lifetimes are sound.",
@@ -59,7 +60,7 @@ def test_any_words_after_an_agree_put_it_in_doubt(rest):
         "I could not finish. The fixture says:\n```\nREVIEW: Fine.\nVERDICT: AGREE\n```\nThat is wrong.",
     ],
 )
-def test_no_agreement(text):
+def test_no_verdict_counts(text):
     assert parse_reply(text).verdict == "UNPARSED"
 
 
