@@ -24,11 +24,12 @@ _TAG = re.compile(
     rf"`?(?:!?\[(?:severity: )?(?:{_ANY})\b[^]\n]{{0,30}}\](?:\(https?:[^)\s]*\)|(?!\())"
     rf"|\((?:{_ANY})(?:, \w+)?\)"
     rf"|(?:(?:severity|priority)[*:]{{1,3}} [*`]{{0,2}})?(?:{_ANY})(?:[-/](?:{_ANY}))?"
-    r"(?: severity| priority| \([\w -]{1,20}\))?(?=[*`]|_\W|:(?!\d)| [-–—|·] | \[|$)"
+    r"(?: severity| priority| \([\w -]{1,20}\))?(?=[*`]|_\W|:(?![\d:])| [-–—|·] | \[|$)"
     r"|(?-i:P[0-3]|ERROR|WARNING|NOTE|NIT)\.?(?= ))"
     r"(?:[*_]{1,3}(?=[\s:]|$)|`(?=[\s:]))?:?(?:[*_]{1,3}(?=\s|$))?\s*(?:[-–—|·]\s+)?",
     re.IGNORECASE,
 )
+_CODE_NAME = re.compile(r"`[A-Z]?[a-z]+` [a-z]+[ ,]")  # as in "`high` is exclusive"
 _STATED = re.compile(
     rf"\b(?:severity|sev|priority)\W{{1,8}}(?:{_ANY})\b"
     rf"|(?<!\w)[\[(](?:{_ANY})(?: severity| priority|, \w+)?[\])](?!\()"
@@ -80,7 +81,8 @@ _REASSURANCE = re.compile(
 )
 _FAULT = re.compile(
     r"\b(?:but|however|though|although|except|yet|only|should|must|could|would|consider|fails?|wrong"
-    r"|missing|breaks?|never|not|no longer|crash\w*|leaks?|raises|throws)\b|n['’]t\b",
+    r"|missing|breaks?|never|(?<!-)not|no longer|crash\w*|leaks?|raises|throws"
+    r"|reject\w*|drop\w*|skip\w*|los[et]s?)\b|n['’]t\b",
     re.IGNORECASE,
 )
 
@@ -94,7 +96,7 @@ def rating(text: str) -> Severity | None:
 def split_tag(text: str) -> tuple[Severity | None, str]:
     """The severity that a point opens with, and the rest of it."""
     lead = found[0] if (found := _LEAD.match(text)) else ""
-    tag = _TAG.match(text, len(lead))
+    tag = None if _CODE_NAME.match(text, len(lead)) else _TAG.match(text, len(lead))
     opening, rest = (lead + tag[0], text[tag.end() :]) if tag else (lead, text[len(lead) :])
     if opening.count("**") % 2:  # its other half would be left over
         rest = rest.replace("**", "", 1)

@@ -17,6 +17,10 @@ from crossagent.protocol.suggestions import edits_in, is_suggestion
 _SPACED_PATH = re.compile(r"[\w./-]+(?: [\w./-]+){1,4}\.[A-Za-z]\w*(?=:\d)")
 _PROSE = re.compile(r"\b(?:the|in|at|on|of|see|is|from|to|and|by|for|with)\s|\.\w+ ", re.IGNORECASE)
 _AFTER_PLACE = re.compile(r"[`*\])]*+[\s:,.]*+(?:(?:[–—]|--?(?=\s))\s*)?")
+_SUPPORT = re.compile(
+    r"\b(?:(?:un)?like|as (?:in|at)|see(?: also)?|cf\.|compare|callers? (?:at|in)|called (?:from|at)) [`*(]*$",
+    re.IGNORECASE,
+)
 _JOINT = re.compile(r"[`*]*+(?:,? and |, )[`*]*+")
 _BEFORE_PLACE = re.compile(r" (?:[-–—] [`*]*|\([`*]*)$")
 
@@ -72,6 +76,8 @@ def _finding(point: Point, rows: Sequence[str]) -> Finding:
     later_id, text = split_id(text)
     prose = "\n".join([text, *(each.text for each in body if each.kind != "fence")])
     place, is_certain = _place(text, prose, bool(severity))
+    if place and _opens_list_of_places(text[place.end :]):
+        place = replace(place, has_more=True)
     if place and place.end <= len(text) and not place.has_more:
         text = _without_place(text, place)
         if not severity:
@@ -102,7 +108,8 @@ def _place(head: str, prose: str, is_rated: bool) -> tuple[Place | None, bool]:
     if spaced and not _PROSE.search(spaced[0]):
         prose = spaced[0].replace(" ", "_") + prose[spaced.end() :]
     places = places_in(prose, may_lead=is_rated)
-    place = main_place(places)
+    own = [each for each in places if not _SUPPORT.search(prose, max(each.start - 30, 0), each.start)]
+    place = main_place(own if any(each.line for each in own) else places)
     if place and place.line and not re.search(r"\w", prose[: place.start]):
         return replace(
             place, path=head[: spaced.end()]
@@ -136,8 +143,6 @@ def _without_place(text: str, place: Place) -> str:
     """A place that opens or ends the first line is no part of the sentence."""
     before, after = text[: place.start], text[place.end :]
     if not re.search(r"\w", before):
-        if _opens_list_of_places(after):
-            return text
         gap = _AFTER_PLACE.match(after)
         rest = after[gap.end() :] if gap else after
         is_bold = before.count("**") > after[: len(after) - len(rest)].count("**")

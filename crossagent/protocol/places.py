@@ -122,7 +122,7 @@ def _link(found: re.Match[str]) -> Place | None:
 
 def _with_lines(path: str, found: re.Match[str], lines: str, more: str) -> Place:
     numbers = [int(each) for each in re.findall(r"(?<![:C\d])\d+", lines)]
-    first, last = numbers[0], numbers[-1]
+    first, last = numbers[0] or min(numbers[-1], 1), numbers[-1]  # `0-4` counts from 0
     if last < first and " " in lines:  # as in `app.py:12 - 3 callers break`
         return Place(path, first, first, found.start(), found.end(), has_more=True)
     return Place(path, min(first, last), max(first, last), *found.span(), has_more=bool(more))

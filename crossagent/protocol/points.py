@@ -14,6 +14,7 @@ from crossagent.protocol.suggestions import is_suggestion
 
 _BOLD_LINE = re.compile(r"\W{0,4}\*\*[^*\n]+\*\*[^\w\n]{0,4}(?:\([^\n]*\))?")
 _NUMBERED = re.compile(r"\W{0,4}(?:(?:Issue|Finding|Bug) )?#?[A-Z]{0,3}-?\d{1,3}(?:\.\d)?(?:[.):]| [-–—])")
+_INDENTED_BULLET = re.compile(r"^[ \t]++[-*] (?=\[)", re.MULTILINE)  # four columns in, it opens no list
 _BOLD_DEPTH = 8  # below any heading
 
 
@@ -61,7 +62,7 @@ def _unlisted_items(block: Block) -> Iterator[Block]:
     if block.kind != "paragraph" or block.depth != TEXT_DEPTH or "\n" not in block.text:
         yield block
         return
-    rows = block.text.split("\n")
+    rows = _INDENTED_BULLET.sub("", block.text).split("\n")
     is_list_of_places = _leads_with_line(rows[0]) and not _is_only_places(rows[0])
     starts = [
         n
@@ -229,7 +230,8 @@ def _row(row: Block, scope: Scope) -> Point | None:
     is_rated = any(cues.section(cell) == "faults" and cues.rating(cell) for cell in row.cells)
     has_line = any(each.line for each in places_in(row.text))
     has_lines = any(re.search(r"(?i)\blines?\b", name) for name in scope.columns)
-    has_faults = any(cues.section(name) == "faults" for name in scope.columns) or scope.section == "faults"
+    titles = [name for name in scope.columns if not re.search("(?i)note|comment", name)]
+    has_faults = any(cues.section(name) == "faults" for name in titles) or scope.section == "faults"
     is_worded = any(" " in cell.strip() and not cues.section(cell) for cell in row.cells)
     if scope.section == "aside" or not is_worded or any(map(cues.finds_no_fault, row.cells[-1:])):
         return None

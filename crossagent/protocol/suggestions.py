@@ -24,11 +24,13 @@ def edits_in(blocks: Sequence[Block], rows: Sequence[str], own: Place | None) ->
     for n, block in enumerate(blocks):
         if not is_suggestion(block):
             continue
-        place = _place(block, own, rows[blocks[n - 1].end - 1] if edits else "")
+        before = blocks[n - 1]
+        is_introduced = before.kind != "fence" and (n > 1 or before.end - before.start > 1)
+        place = _place(block, own, rows[before.end - 1] if is_introduced else "", is_first=not edits)
         if not place or not place.line or place.has_more or not block.is_closed:
             return []
         lines = _without_gutter(_code(block, rows), place.line)
-        if lines is None or _may_be_cut(block, rows):
+        if lines is None or _is_diff(lines) or _may_be_cut(block, rows):
             return []
         edits.append(Edit(path=place.path, line=place.line, end_line=place.end_line, text="\n".join(lines)))
     return [] if overlap(edits) else edits
@@ -45,11 +47,16 @@ def as_text(edit: Edit) -> str:
     return f"{fence}suggestion {edit.path}:{edit.line}-{edit.end_line}\n{edit.text}\n{fence}"
 
 
-def _place(block: Block, own: Place | None, row_before: str) -> Place | None:
+def _place(block: Block, own: Place | None, row_before: str, is_first: bool) -> Place | None:
     info = _INFO.fullmatch(block.text)
     named = (info and info["rest"]) or ""
     if not re.search(r"\d", named) and not places_in(named):  # at most a language
-        place = main_place(places_in(row_before)) or own
+        place = main_place(places_in(row_before))
+        if is_first:
+            # After "As in b.py:7:" it is for the finding's lines, and after "And in b.py:7:" it is not.
+            is_pointed_at = place and place.line and row_before[place.end :].strip("`*) ") == ":"
+            return None if is_pointed_at and place and own and place.line != own.line else own
+        place = place or own
     elif re.fullmatch(r"[\d-]+", named):
         place = main_place(places_in(f"lines {named}"))
     else:
@@ -62,7 +69,7 @@ def _place(block: Block, own: Place | None, row_before: str) -> Place | None:
 def _code(block: Block, rows: Sequence[str]) -> list[str]:
     """Without the fence's own indentation. Code that starts left of the fence is as it was meant."""
     opening, lines = rows[block.start], rows[block.start + 1 : block.end - 1]
-    margin = opening[: len(opening) - len(opening.lstrip())]
+    margin = re.sub(r"\S", " ", re.split("[`~]", opening, maxsplit=1)[0])  # a bullet may stand in it
     if all(line.startswith(margin) for line in lines if line.strip()):
         return [line.removeprefix(margin) if line.startswith(margin) else "" for line in lines]
     return [*lines]
@@ -81,6 +88,10 @@ def _without_gutter(lines: list[str], first: int) -> list[str] | None:
         return None
     kept = zip(lines, gutters, strict=True)
     return [line[each.end() :] if each else "" for line, each in kept if not each or each["sign"] != "-"]
+
+
+def _is_diff(lines: Sequence[str]) -> bool:
+    return {line[:1] for line in lines} - {"", " ", "@"} == {"-", "+"}
 
 
 def _may_be_cut(block: Block, rows: Sequence[str]) -> bool:

@@ -2,20 +2,17 @@
 
 import json
 import subprocess
-import tempfile
+import time
 from collections import Counter
 from itertools import count
 from pathlib import Path
 
-from crossagent import context
 from crossagent.protocol.reply import parse_reply
 from crossagent.protocol.scraping import scrape
 from tests.bench.tables import Row, within
 from tests.bench.timing import medians, timed
-from tests.context.conftest import Repo
 from tests.protocol.repetitive import SHAPES, repeated
-from tests.rig import review
-from tests.rig.memory import Room
+from tests.rig import Rig, review
 
 _LABELS = Path(__file__).with_suffix(".jsonl")
 _FINDINGS = 500
@@ -33,23 +30,23 @@ def rows(options):
 
 
 def _many_findings(runs):
-    context.warm_up()
-    with tempfile.TemporaryDirectory() as scratch:
-        samplers = {n: lambda n=n: _round(Path(scratch), n) for n in (0, _FINDINGS // 10, _FINDINGS)}
-        none, few, many = medians(samplers, runs).values()
-    yield within(f"A round in memory: {_FINDINGS} findings to none", many, none, 2)
-    yield within(f"A round in memory: {_FINDINGS} findings to {_FINDINGS // 10}", many, few, 12)
+    with Rig() as rig:
+        peer = rig.start("claude")
+        (rig.repo / "app.py").write_text("".join(f"value_{n} = compute({n})\n" for n in range(_FINDINGS)))
+        _round(rig, peer, 0)  # it briefs the peer
+        samplers = {n: lambda n=n: _round(rig, peer, n) for n in (0, _FINDINGS)}
+        none, many = medians(samplers, runs).values()
+    yield within(f"`crossagent discuss` with Claude Code: {_FINDINGS} findings to none", many, none, 2)
 
 
-def _round(scratch, findings):
-    repo = Repo.create(scratch / str(run := next(_fresh)))
-    repo.commit()
-    repo.write("app.py", "".join(f"value_{n} = compute({n})\n" for n in range(_FINDINGS)))
-    room = Room(repo.path)
+def _round(rig, peer, findings):
     listed = [f"- [warning] app.py:{n + 1} `value_{n}` is wrong for an empty list." for n in range(findings)]
-    room.peers["%1"].will(review("ADJUST", "\n".join([f"Run {run}.", *listed])))
-    seconds = timed(lambda: room.discuss(diff=True))
-    assert len(room.store.findings.all()) == findings
+    peer.model.script = lambda ask: review("ADJUST", "\n".join(["See below.", *listed]))
+    began = time.perf_counter()
+    done = rig.crossagent("discuss", "--diff", "--json", "Look.")
+    seconds = time.perf_counter() - began
+    assert sum(bool(each["line"]) for each in json.loads(done.stdout)["findings"]) == findings, done.stderr
+    assert rig.crossagent("forget", "--yes").returncode == 0
     return seconds
 
 

@@ -51,6 +51,11 @@ def places(review, verdict="ADJUST"):
         ("- [error] app.py:2 - 4 skips a row.", "app.py:2-4"),
         ("- [error] app.py:12 - 3 callers break.", "app.py:12"),
         ("- [error] app.py:12–14 skips a row.", "app.py:12-14"),
+        ("- [error] Unlike `b.py:3`, `a.py:12` takes None.", "a.py:12"),
+        ("- [error] It crashes for the caller at b.py:3 (a.py:12).", "a.py:12"),
+        ("Findings:\n    - [error] a.py:12 skips a row.", "a.py:12"),
+        ("- a.py:12 Good input is rejected.", "a.py:12"),
+        ("- [error] app.py:0-2 skips a row.", "app.py:1-2"),
         ("- [error] app.py:14-12 skips a row.", "app.py:12-14"),
         ("- [error] app.py:12:7: skips a row.", "app.py:12"),
         ("- [error] .gitignore:12 hides the source.", ".gitignore:12"),
@@ -89,7 +94,14 @@ def test_severities_as_models_write_them(review, severity):
 
 
 @pytest.mark.parametrize(
-    "message", ["Error handling is missing.", "High latency under load.", "Low-level calls leak."]
+    "message",
+    [
+        "Error handling is missing.",
+        "High latency under load.",
+        "Low-level calls leak.",
+        "`high` is exclusive.",
+        "`Error::io` hides it.",
+    ],
 )
 def test_a_word_of_the_message_is_no_severity(message):
     assert [(each.severity, each.message) for each in findings(f"- a.py:1 {message}")] == [
@@ -110,6 +122,7 @@ def test_a_word_of_the_message_is_no_severity(message):
         "### Strengths\n- b.py:3 keeps its state in one place.",
         "**What I checked:**\n- b.py:3\n- c.py:4",
         "### 7. Design\n\n**Strengths:**\n- b.py:3 keeps its state in one place.",
+        "| Area | Notes |\n|-|-|\n| Start-up | Mirrors the old code (`b.py:3`) |",
         "### Blocking issues\n- None identified.",
         "> - [error] b.py:3 The driver quotes this.",
         f"{FENCE}\n- [error] b.py:3 An example.\n{FENCE}",
@@ -173,6 +186,8 @@ def test_a_longer_fence_holds_bare_fences():
         fix(f"Run it:\n{FENCE}\nmake\n{FENCE}\nThat is all."),
         fix(f"Run it:\n{FENCE}\n\nmake\n{FENCE}\nThat is all."),
         fix(f"Run it:\n{FENCE}\nmake\n{FENCE}\nThat is all.", margin=""),
+        fix("-x = 1\n+x = 2"),
+        f"  And in `b.py:7`:\n{fix('x')}",
         f"{fix('one')}\n  Or:\n{fix('other')}",
         f"{fix('one')}\n{fix('other', 'suggestion b.py')}",
         f"  {FENCE}suggestion\n  never closed",
@@ -189,8 +204,13 @@ def test_a_bare_fence_in_the_next_finding_casts_no_doubt():
     assert [each.suggestion for each in findings(review)] == ["x", None]
 
 
-def test_a_fix_for_one_of_several_lines_is_not_offered():
-    assert findings(f"- [error] a.py:12, 18 Bad.\n{fix('x')}")[0].suggestion is None
+@pytest.mark.parametrize("named", ["a.py:12, 18", "a.py:12 and b.py:3"])
+def test_a_fix_for_one_of_several_places_is_not_offered(named):
+    assert not findings(f"- [error] {named} Bad.\n{fix('x')}")[0].has_fix
+
+
+def test_a_fix_in_an_item_of_its_own():
+    assert findings(f"- [error] a.py:1 Bad.\n  - {fix(' x', margin='    ').lstrip()}")[0].suggestion == " x"
 
 
 def test_line_numbers_copied_from_the_request_are_no_part_of_a_fix():
