@@ -11,11 +11,18 @@ def main() -> None:
 
         gc.freeze()
         gc.enable()
-        serve()
-    else:
-        from crossagent.cli import run
+        return serve()
+    gc.set_threshold(200_000)  # more objects than a command imports
+    if sys.argv[1:2] in (["discuss"], ["retry"], ["wait"]):  # these scan, so load beside the imports
+        from crossagent import scanner
 
+        scanner.load_in_background()
+    from crossagent.cli import run
+
+    try:
         run()
+    finally:
+        gc.freeze()  # else Python searches them all for garbage as it exits
 
 
 if __name__ == "__main__":

@@ -5,16 +5,30 @@ import sys
 import time
 from pathlib import Path
 
-from tests.bench import diffs, first_release, neovim, panes, phases, replies, round_trip, scaling, server
+from tests.bench import (
+    diffs,
+    first_release,
+    neovim,
+    panes,
+    phases,
+    replies,
+    request_size,
+    round_trip,
+    scaling,
+    secrets,
+    server,
+)
 from tests.bench.tables import table
 from tests.rig import AGENTS
 
 PARTS = {
     "round-trip": round_trip,
     "first-release": first_release,
+    "request-size": request_size,
     "diff": diffs,
     "scaling": scaling,
     "replies": replies,
+    "secrets": secrets,
     "panes": panes,
     "serve": server,
     "neovim": neovim,
