@@ -74,12 +74,12 @@ def test_neither_a_failure_nor_a_reply_with_no_verdict_uses_a_round(room, peer):
     assert answers[0].reason == "The peer (scripted %1) had an API error: scripted."
 
 
-def test_an_agreement_that_is_followed_by_doubts_quotes_them(room, peer):
+def test_an_agreement_that_is_followed_by_doubts_is_asked_about(room, peer):
     peer.thinks = True
     room.discuss()
     peer.answer()
     peer.turns[peer.claim[1]].messages["later"] = "But now the tests have failed."
-    assert room.wait().warnings == ["After its verdict the peer also said: But now the tests have failed."]
+    assert (room.wait().status, len(peer.asks)) == ("pending", 2)
 
 
 def test_a_topic_lapses_on_another_branch_or_after_an_idle_hour(room, repo, peer, monkeypatch):
