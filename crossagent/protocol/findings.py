@@ -18,7 +18,8 @@ _SPACED_PATH = re.compile(r"[\w./-]+(?: [\w./-]+){1,4}\.[A-Za-z]\w*(?=:\d)")
 _PROSE = re.compile(r"\b(?:the|in|at|on|of|see|is|from|to|and|by|for|with)\s|\.\w+ ", re.IGNORECASE)
 _AFTER_PLACE = re.compile(r"[`*\])]*+[\s:,.]*+(?:(?:[–—]|--?(?=\s))\s*)?")
 _SUPPORT = re.compile(
-    r"\b(?:(?:un)?like|as (?:in|at)|see(?: also)?|cf\.|compare|callers? (?:at|in)|called (?:from|at)) [`*(]*$",
+    r"\b(?:(?:un)?like|as (?:in|at)|see(?: also)?|cf\.|compare"
+    r"|callers? (?:at|in)|called (?:from|at)) [`*(]*$",
     re.IGNORECASE,
 )
 _JOINT = re.compile(r"[`*]*+(?:,? and |, )[`*]*+")

@@ -130,8 +130,8 @@ def own_verdict(rows: Sequence[str], labels: Sequence[Label], review: Label | No
         return None
     last = inside[-1]
     if last.verdict != "AGREE":
-        later = [rows[each.row] for each in counted if each.row > last.row]
-        return None if set(_SHOUTED.findall(" ".join(later))) - {last.verdict} else last
+        said = [rows[each.row] for each in counted if each.row >= (review or last).row]
+        return None if set(_SHOUTED.findall(" ".join(said))) - {last.verdict} else last
     others = [each for each in counted if each is not last.label]
     is_plain = aligned and _is_unconditional(rows, last, review) and not _is_announced(rows, last.label)
     return last if is_plain and all(_adds_no_doubt(rows, each) for each in others) else None
