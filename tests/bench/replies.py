@@ -4,13 +4,14 @@ import json
 import subprocess
 import time
 from collections import Counter
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 from crossagent.protocol.reply import parse_reply
 from crossagent.protocol.scraping import scrape
 from tests.bench.tables import Row, within
-from tests.bench.timing import medians, timed
+from tests.bench.timing import medians
 from tests.protocol.repetitive import SHAPES, repeated
 from tests.rig import Rig, review
 
@@ -51,19 +52,20 @@ def _round(rig, peer, findings):
 
 
 def _repetitive(runs):
-    seconds = {}
-    for shape in SHAPES:
-        samplers = {size: lambda shape=shape, size=size: _read(shape, size) for size in (2_000, 20_000)}
-        seconds[shape] = [*medians(samplers, min(runs, 3)).values()][::-1]
-    steepest = max(seconds, key=lambda shape: seconds[shape][0] / seconds[shape][1])
-    slowest = max(seconds, key=lambda shape: seconds[shape][0])
+    """One pass finds the shapes that are worth timing with care."""
+    once = {shape: (_read(shape, 500), _read(shape, 5_000)) for shape in SHAPES}
+    slowest = max(once, key=lambda shape: once[shape][1])
+    steepest = max(once, key=lambda shape: once[shape][1] / once[shape][0])
     for name, shape in (("One line", "~"), ("The steepest shape", steepest), ("The slowest shape", slowest)):
-        yield within(f"{name}, {shape!r}: 20 KB to 2 KB", *seconds[shape], 15)
+        samplers = {size: partial(_read, shape, size) for size in (20_000, 2_000)}
+        yield within(f"{name}, {shape!r}: 20 KB to 2 KB", *medians(samplers, min(runs, 3)).values(), 15)
 
 
 def _read(shape, size):
-    text = f"{next(_fresh)}\n{repeated(shape, size)}"
-    return timed(lambda: (parse_reply(text), scrape(text, "nonce", "")))
+    text, began = f"{next(_fresh)}\n{repeated(shape, size)}", time.process_time()
+    parse_reply(text)
+    scrape(text, "nonce", "")
+    return time.process_time() - began
 
 
 def _text(clones, label):
