@@ -19,9 +19,11 @@ _STOPPED = re.compile(
 )
 _ERROR = re.compile(r"^[^\n!-~]*(?:\[?API )?Error:.*", re.MULTILINE)
 _ERROR_ROWS = 8
-# Below a verdict: a row that begins with a glyph, or after a gap a status line, which has no full stop.
+# Below a verdict: a row that begins with a glyph, or after a gap a status line.
+# That neither begins with three plain words nor ends with a full stop, as a condition would.
 _DRAWN = re.compile(
-    r"\n *+(?![\w*`(\"']|- )\S|\n\n *+(?:\w+: \d|(?!- )[^\n]*+(?<![.!?:\n])(?=\n\n|\n *+[^\w\n]|\n?\Z))"
+    r"\n *+(?![\w*`(\"']|- )\S|\n\n *+(?:\w+: \d"
+    r"|(?!- |[^\W\d]++,? [^\W\d]++,? [^\W\d])[^\n]*+(?<![.!?:\n])(?=\n\n|\n *+[^\w\n]|\n?\Z))"
 )
 
 
@@ -76,9 +78,7 @@ def _letters(row: str) -> str:
 def _tidy(text: str) -> str:
     """Remove the margin in which the agent draws its answers, and what it draws below them."""
     verdict = re.search(r"^( *+)[^\w\n]*+verdict\b", text, re.IGNORECASE | re.MULTILINE)
-    if not verdict:
-        return textwrap.dedent(text).strip("\n")
-    text = re.sub(rf"^ {{0,{len(verdict[1])}}}", "", text, flags=re.MULTILINE)
+    text = re.sub(rf"(?m)^ {{0,{len(verdict[1])}}}", "", text) if verdict else textwrap.dedent(text)
     last = max((each.end() for each in _VERDICT_LINE.finditer(text)), default=len(text))
     drawn = _DRAWN.search(text, last)
     return text[: drawn.start() if drawn else None].strip("\n")

@@ -57,3 +57,8 @@ def test_the_input_box_is_no_answer():
 def test_a_stop_or_an_error_is_a_failure_unless_a_review_speaks_of_it(text, failure):
     found = after_the_request(text).failure
     assert (found and say(found)) == failure
+
+
+def test_a_condition_below_the_verdict_is_not_taken_for_a_status_line():
+    reply = "REVIEW: Fine.\nVERDICT: AGREE\n\nas long as you escape the name"
+    assert scrape(f"[end abc123]\n{reply}\n\nmodel · 98% left\n", "abc123", "").text == reply

@@ -82,7 +82,7 @@ def test_a_clock_delays_no_verdict_but_may_be_a_sign_of_work(look):
 @pytest.mark.parametrize(
     ("shown", "reply"),
     [
-        ("REVIEW: Fine. VERDICT: AGREE\n\nTokens: 703", "REVIEW: Fine.\nVERDICT: AGREE\n\nTokens: 703"),
+        ("REVIEW: Fine. VERDICT: AGREE\n\nTokens: 703", "REVIEW: Fine.\nVERDICT: AGREE"),
         ("REVIEW: It leaks VERDICT:\nOBJECT", "REVIEW: It leaks\nVERDICT: OBJECT"),
         ("◆\ufe0e REVIEW:\n  Fine.\n  VERDICT: AGREE", "REVIEW:\nFine.\nVERDICT: AGREE"),
         ("REVIEW: I cannot say VERDICT: AGREE", Waiting()),
