@@ -59,7 +59,7 @@ _REPLY = """\
 ## Reply
 Write nothing to disk. End your turn with this block, unfenced, with one verdict and any number of \
 findings. Whatever you were told about links or brevity, give each finding in full, with a relative path \
-and its lines. AGREE takes no condition.
+and its lines. AGREE takes no condition, and nothing follows the verdict.
 ```
 REVIEW:
 Your reasons.
