@@ -27,7 +27,10 @@ def human(peers, enter):
 
 
 def test_all_are_asked_at_once_and_each_keeps_its_verdict_and_findings(human, peers):
-    held = [Held(review("AGREE", "- [note] app.py:1 Nice.")), Held(review("OBJECT", "- app.py:2 Wrong."))]
+    held = [
+        Held(review("AGREE", "- [note] app.py:1 Name it better.")),
+        Held(review("OBJECT", "- app.py:2 Wrong.")),
+    ]
     for peer, step in zip(peers, held, strict=True):
         peer.model.will(step)
     panes = [peer.pane for peer in peers]
@@ -40,7 +43,7 @@ def test_all_are_asked_at_once_and_each_keeps_its_verdict_and_findings(human, pe
     answer = human.wait()
     assert (answer.verdict, [each.verdict for each in answer.reviews]) == ("OBJECT", ["AGREE", "OBJECT"])
     assert [(each.author, each.message) for each in answer.findings] == [
-        (panes[0], "Nice."),
+        (panes[0], "Name it better."),
         (panes[1], "Wrong."),
     ]
     again = json.loads(human.rig.crossagent("discuss", "Fixed.", "--json").stdout)
@@ -68,6 +71,6 @@ def test_one_peer_failing_keeps_the_others_review_but_is_no_agreement(human, pee
 def test_with_several_peers_the_user_picks_once(human, peers):
     refused = human.rig.crossagent("discuss", "Look.")
     assert refused.returncode == 2
-    assert all(part in refused.stderr for part in ("must pick", peers[0].pane, peers[1].pane))
+    assert all(part in refused.stderr for part in ("--pane", peers[0].pane, peers[1].pane))
     human.discuss(pane=peers[1].pane)
     assert human.discuss("Again.").pane == peers[1].pane
