@@ -68,7 +68,7 @@ def read(idle, shown, busy=None):
         (PROMPT, "> \nYour name: ‸", "unknown"),
         (PROMPT, "> \n‸", "unknown"),
         (PROMPT, "> \nbash$ ‸", "unknown"),
-        ("", "‸", "unknown"),
+        ("x*", "‸", "unknown"),
     ],
 )
 def test_only_a_match_that_covers_the_cursor_and_the_rest_of_its_row_is_idle(idle, shown, state):
