@@ -25,6 +25,7 @@ def twins(agent):
         both = [rig.start(agent, without_tmux_variables(SERVE)) for _ in range(2)]
         for each in both:
             until(each.has_tools, 90, each.screen)
+        both[0].model.reset()
         yield both
 
 

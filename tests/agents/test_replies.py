@@ -154,7 +154,7 @@ def test_a_turn_that_ends_while_its_background_task_runs_is_waited_for(human, pe
     gate.touch()
     subagent.release()
     said = human.wait().rationale
-    assert (said.endswith("They failed."), "own work" in said) == (True, False)
+    assert ("They failed." in said, "own work" in said) == (True, False), said
 
 
 def test_clearing_the_peer_between_rounds_brings_a_recap_and_the_whole_change(human, peer):

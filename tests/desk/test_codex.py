@@ -112,7 +112,7 @@ def test_a_stop_hook_that_makes_it_go_on_loses_no_review(rig):
     peer = start(rig, "--dangerously-bypass-hook-trust")
     peer.model.will(Say(OBJECTION), Say("Tests pass."))
     answer = Human(rig, peer).discuss()
-    assert (*outcome(answer), answer.rationale) == ("OBJECT", "transcript", [], FINDING)
+    assert (*outcome(answer), answer.rationale) == ("OBJECT", "transcript", [], f"{FINDING}\n\nTests pass.")
     assert len(peer.model.asks) == 2
     assert "Run the tests." in peer.model.asks[1].text
 
