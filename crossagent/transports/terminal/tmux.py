@@ -89,7 +89,7 @@ class Tmux:
                     check=False,
                 )
         except FileNotFoundError as error:
-            raise CrossagentError("tmux is not on PATH. Install tmux 3.3 or later.") from error
+            raise Unreachable("tmux is not on PATH. Install tmux 3.3 or later.") from error
         except subprocess.TimeoutExpired as error:
             raise CrossagentError(
                 f"tmux at {self.socket} did not answer in {TIMEOUT_SECONDS} s. Resume or restart it."
