@@ -69,8 +69,8 @@ def forget(call: Call, topic: str | None = None) -> int:
                 [found.id for found in store.findings.of_topic(each.id) if found.topic == each.id]
             )
             for request in (*store.requests.of_topic(each.id), *remarks):
-                call.transports[request.peer.transport].cancel(request)
                 store.requests.delete(request.id)
+                call.transports[request.peer.transport].cancel(request)
             for tracked in store.escalations.of_topic(each.id):
                 store.requests.delete(tracked.notice)
             store.topics.delete(each.id)
