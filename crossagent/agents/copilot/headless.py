@@ -53,7 +53,7 @@ class HeadlessCopilot(Mode):
         return self.order.resumes or str(uuid.uuid5(uuid.NAMESPACE_OID, self.order.prompt))  # it has a nonce
 
     def _home_without_trust(self) -> Path:
-        """No flag keeps a trusted folder's hooks and servers from running. The login is in the copied files."""
+        """No flag stops a trusted folder's hooks and servers. The login is in the copied files."""
         home = self.order.scratch / "home"
         home.mkdir()
         for name in _COPIED:

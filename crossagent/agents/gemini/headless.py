@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from crossagent.agents.api_errors import failure_of
 from crossagent.agents.gemini import read_only
@@ -11,6 +12,10 @@ from crossagent.agents.headless.acp import AcpMode
 from crossagent.agents.headless.base import HOPELESS, Start, TurnFailed
 from crossagent.agents.jsonl import Json
 from crossagent.agents.user_files import value_at
+from crossagent.protocol.notes import Note
+
+if TYPE_CHECKING:
+    from crossagent.agents.headless.acp_link import Link
 
 _VARIABLES = {
     "GEMINI_CLI_TRUST_WORKSPACE": "false",  # no hooks, no servers, and none of the branch's settings
@@ -22,6 +27,7 @@ _LOGIN_LINE = re.compile(
     [ \t]*=[ \t]*(?:(["'`])(.*?)\2|([^\#\n]*))""",
     re.MULTILINE | re.VERBOSE,
 )
+_WRITING = ("edit", "delete", "move")
 _RETRY = re.compile(r"\[Retry \d+/\d+\] (.*?)(?:\. Retrying in .*)?", re.DOTALL)
 
 
@@ -34,11 +40,23 @@ class HeadlessGemini(AcpMode):
         argv = [*launch.argv, "--acp", "--allowed-mcp-server-names=none", "--extensions=none"]
         return Start(argv, self._login(untracked) | launch.env | _VARIABLES)
 
+    async def prepare(self, link: "Link", session: Json) -> None:
+        """It tells its mode, but nothing of its policies. `launch` has checked those in their files."""
+        if (mode := value_at(session, "modes", "currentModeId")) != "default":
+            raise TurnFailed(Note("not_restricted", f"its approval mode is {mode}"))
+
     def take_update(self, update: Json) -> None:
+        denied = _WRITING if self.order.profile.allow else (*_WRITING, "execute")
+        if update.get("status") == "in_progress" and update.get("kind") in denied:
+            raise TurnFailed(
+                Note("not_restricted", f"it began a call that is denied ({update.get('title')})")
+            )
         is_thought = update.get("sessionUpdate") == "agent_thought_chunk"
         retry = is_thought and _RETRY.fullmatch(value_at(update, "content", "text") or "")
         if retry and (why := failure_of(retry[1])).kind in HOPELESS:
             raise TurnFailed(why)
+        if is_thought and value_at(update, "_meta", "retry"):
+            self.start_message_again()
         super().take_update(update)
 
     def take_result(self, result: Json) -> None:

@@ -56,6 +56,11 @@ class AcpMode(Mode):
         elif kind in ("tool_call", "tool_call_update"):
             self._take_tool_call(update)
 
+    def start_message_again(self) -> None:
+        """The model's stream broke off, so what it has said since its last tool call is void."""
+        for key in [key for key in self.turn.messages if key.startswith(f"{self._message} ")]:
+            del self.turn.messages[key]
+
     def take_result(self, result: Json) -> None:
         if usage := result.get("usage"):
             self.used(Usage(input_tokens=usage.get("inputTokens"), output_tokens=usage.get("outputTokens")))

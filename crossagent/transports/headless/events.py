@@ -1,7 +1,8 @@
-"""The file in which a runner tells of its turn: one JSON object a line, and the outcome last."""
+"""The file in which a runner tells of its turn: one JSON object a line."""
 
 import json
 import threading
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
@@ -36,6 +37,9 @@ class EventWriter:
             usage=turn.usage and turn.usage.model_dump(),
         )
 
+    def warn(self, notes: Sequence[Note]) -> None:
+        self._write(notes=[note.model_dump() for note in notes])
+
     def _write(self, **event: Any) -> None:
         with self._lock:
             self._file.write(json.dumps(event).encode() + b"\n")
@@ -53,13 +57,14 @@ def read_turn(path: Path) -> Turn | None:
 def _read(path: Path, size: int) -> Turn:
     turn = Turn()
     for event in map(json.loads, path.read_bytes().split(b"\n")[:-1]):
+        turn.notes += map(Note.model_validate, event.get("notes", ()))
+        if turn.ended:  # the thread that talks to the agent may not have stopped yet
+            continue
         turn.conversation = event.get("conversation", turn.conversation)
         if "activity" in event:
             turn.activity.append(Note.model_validate(event["activity"]))
         if event.get("ended"):
             turn.ended, turn.messages, turn.model = True, event["messages"], event["model"]
             turn.failure = event["failure"] and Note.model_validate(event["failure"])
-            turn.notes = [*map(Note.model_validate, event["notes"])]
             turn.usage = event["usage"] and Usage.model_validate(event["usage"])
-            break
     return turn

@@ -1,14 +1,19 @@
 """The runner: detaches, starts the agent, and only then imports the rest. It runs in its run's folder."""
 
 import contextlib
+import ctypes
 import gc
 import json
 import os
+import signal
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
 JOB, PROMPT, EVENTS, ERRORS = "job.json", "prompt", "events.jsonl", "errors"
+TIDIED = "tidied"  # it has ended all that it started, and has told which files changed
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 def main() -> None:
@@ -31,8 +36,21 @@ def main() -> None:
 
 
 def _start_agent(job: dict[str, Any]) -> subprocess.Popen[bytes]:
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a process that drops its variables and its parent can still be found
     with Path(PROMPT).open("rb") if job["takes_prompt"] else contextlib.nullcontext(subprocess.PIPE) as feed:
-        return subprocess.Popen(job["argv"], cwd=job["cwd"], stdin=feed, stdout=subprocess.PIPE)
+        return subprocess.Popen(
+            job["argv"],
+            cwd=job["cwd"],
+            stdin=feed,
+            stdout=subprocess.PIPE,
+            # If the runner is killed, there may be no front to stop the agent from spending.
+            preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+        )
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
 
 
 if __name__ == "__main__":

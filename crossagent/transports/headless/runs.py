@@ -8,6 +8,7 @@ import contextlib
 import fcntl
 import json
 import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -47,6 +48,9 @@ class Run:
             return lock is None
         return False
 
+    def is_tidied(self) -> bool:
+        return (self.folder / runner.TIDIED).exists()
+
     @contextlib.contextmanager
     def claimed(self) -> Iterator[int | None]:
         """The lock, for the one process that may start a runner."""
@@ -57,8 +61,9 @@ class Run:
     def new_scratch(self) -> Path:
         """Outside the repository, where the peer cannot read the settings that are put there."""
         self._remove_scratch()
-        scratch = Path(tempfile.mkdtemp(prefix="crossagent-")).resolve()
-        (self.folder / _SCRATCH).symlink_to(scratch)
+        scratch = Path(tempfile.gettempdir()).resolve() / f"crossagent-{secrets.token_hex(6)}"
+        (self.folder / _SCRATCH).symlink_to(scratch)  # first, so that no kill leaves a folder unknown
+        scratch.mkdir(mode=0o700)
         return scratch
 
     def watch(self, worktree: Path) -> None:
@@ -105,7 +110,7 @@ class Run:
         """Ends all that it runs. Should this process die, the runner misses its job and does that itself."""
         with contextlib.suppress(OSError):
             (self.folder / runner.JOB).unlink()
-        if not ((turn := self.turn()) and turn.ended):
+        if not self.is_tidied():
             tree.end_processes(self.nonce)
         self._remove_scratch()
         shutil.rmtree(self.folder, ignore_errors=True)

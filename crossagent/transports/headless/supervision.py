@@ -1,7 +1,8 @@
-"""What a runner does once its agent has started: has it take the turn, ends it, and writes the outcome."""
+"""What a runner does once its agent has started: has it take the turn, writes the outcome, and tidies up."""
 
 import contextlib
 import os
+import shutil
 import signal
 import threading
 import time
@@ -19,7 +20,7 @@ from crossagent.errors import CrossagentError
 from crossagent.protocol.notes import Note
 from crossagent.transports.headless import tree
 from crossagent.transports.headless.events import EventWriter
-from crossagent.transports.headless.runner import ERRORS, JOB, PROMPT
+from crossagent.transports.headless.runner import ERRORS, JOB, PROMPT, TIDIED
 
 _LOOK_SECONDS = 0.5
 _EXIT_SECONDS = 2  # for an agent that has answered to save its conversation
@@ -27,7 +28,6 @@ _ERROR_BYTES = 400
 
 
 def supervise(job: dict[str, Any], agent: Popen[bytes] | OSError, events: IO[bytes]) -> None:
-    tree.adopt_orphans()
     writer, profile = EventWriter(events), Profile.model_construct(**job["profile"])
     try:
         prompt = Path(PROMPT).read_bytes().decode()
@@ -35,16 +35,19 @@ def supervise(job: dict[str, Any], agent: Popen[bytes] | OSError, events: IO[byt
         mode = mode_of(profile)(order, writer.tell)
         if isinstance(agent, OSError):
             failure: Note | None = Note("would_not_start", f"{job['argv'][0]}: {agent.strerror}")
-        elif not (failure := _await_end(mode, agent, job["seconds"])) and mode.ends_with_input:
+        else:
+            failure = _await_end(mode, agent, job["seconds"])
+        writer.end(replace(mode.turn, failure=failure))  # from here on, a kill loses nothing
+        if isinstance(agent, Popen) and not failure and mode.ends_with_input:
             _let_exit(agent)
     finally:
         tree.end_processes(os.environ[tree.MARK])
-    notes = [*mode.turn.notes]
+        shutil.rmtree(job["scratch"], ignore_errors=True)  # it may hold a copy of a login
     if job["watches"]:
         from crossagent.transports.headless.runs import Run  # with all of git and the store
 
-        notes += Run(Path.cwd()).notes_on_changes()
-    writer.end(replace(mode.turn, failure=failure, notes=notes))
+        writer.warn(Run(Path.cwd()).notes_on_changes())
+    Path(TIDIED).touch()
 
 
 def _await_end(mode: Mode, agent: Popen[bytes], seconds: int) -> Note | None:

@@ -51,12 +51,10 @@ class Headless:
         run = Run.of(store, request)
         is_attended = run.is_attended()  # first: a runner may end between the two looks
         turn = run.turn()
-        if turn and turn.ended:
-            return Ended(_as_the_core_takes(turn, request)), {}
         if not is_attended and (turn or isinstance(request.stage, Delivered)):
-            return Ended(Turn.failed(Note("runner_died"), Turn(notes=run.notes_on_changes()))), {}
+            return Ended(_as_the_core_takes(_outcome(run, turn), request)), {}
         if not is_attended:
-            return self._offer(store, request, run), {}
+            return self._offer(store, request), {}
         if not turn or not turn.conversation:
             return None, {}
         return (Arrived(turn) if isinstance(request.stage, Sending) else Working(None, turn.activity)), {}
@@ -66,15 +64,15 @@ class Headless:
         workspace = locate(worktree) if worktree.is_dir() else self._workspace
         remove_ended_runs(open_store(store_folder(workspace.common_dir)))
 
-    def _offer(self, store: Store, request: Request, run: Run) -> Ready | Waiting:
+    def _offer(self, store: Store, request: Request) -> Ready | Waiting:
         resumes = _conversation_for(request)
         if resumes and _is_in_use(store, resumes, request):
             return Waiting(Note("behind"))
-        return Ready(resumes, partial(self._send, run, request, resumes), folder=Path(request.worktree))
+        return Ready(resumes, partial(self._send, store, request, resumes), folder=Path(request.worktree))
 
     def _send(
         self,
-        run: Run,
+        store: Store,
         request: Request,
         resumes: str | None,
         prompt: Prompt | None,
@@ -84,10 +82,13 @@ class Headless:
             return Note("text", obstacle)
         if not prompt:
             return Note("nothing_to_reset")
+        run = Run.of(store, request)
         try:
             with run.claimed() as lock:
                 if lock is not None and store_first({"resumes": resumes}):
                     self._launch(run, lock, request, resumes, prompt)
+                else:  # the request may have ended, and claiming it has made its folder again
+                    remove_ended_runs(store)
         except CrossagentError as error:
             return Note("text", error)
         except OSError as error:
@@ -148,6 +149,12 @@ def _is_in_use(store: Store, conversation: str, request: Request) -> bool:
         for each in others
         if not isinstance(each.stage, Queued)
     )
+
+
+def _outcome(run: Run, turn: Turn | None) -> Turn:
+    """Of a run whose runner has gone, which may have been killed at any point."""
+    ended = turn if turn and turn.ended else Turn.failed(Note("runner_died"))
+    return ended if run.is_tidied() else replace(ended, notes=[*ended.notes, *run.notes_on_changes()])
 
 
 def _as_the_core_takes(turn: Turn, request: Request) -> Turn:

@@ -4,22 +4,13 @@ A group would not do: agents give each command a group of its own. So each proce
 """
 
 import contextlib
-import ctypes
 import os
-import sys
 import time
 
 import psutil
 
 MARK = "CROSSAGENT_RUN"
 _GRACE_SECONDS, _LIMIT_SECONDS = 1, 5
-_PR_SET_CHILD_SUBREAPER = 36
-
-
-def adopt_orphans() -> None:
-    """On Linux, a process that drops its variables and its parent then stays a descendant of this one."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def end_processes(mark: str) -> None:
