@@ -4,13 +4,14 @@ import argparse
 import sys
 import time
 
-from tests.bench import diffs, first_release, neovim, panes, phases, round_trip, scaling, server
+from tests.bench import diffs, first_release, headless, neovim, panes, phases, round_trip, scaling, server
 from tests.bench.tables import table
 from tests.rig import AGENTS
 
 PARTS = {
     "round-trip": round_trip,
     "first-release": first_release,
+    "headless": headless,
     "diff": diffs,
     "scaling": scaling,
     "panes": panes,

@@ -9,6 +9,7 @@ import psutil
 import tomlkit
 
 from crossagent import pairing
+from crossagent.transports.headless import runner
 from crossagent.transports.headless.tree import MARK
 from tests.rig import Call, qwen
 from tests.rig.human import Human
@@ -26,54 +27,98 @@ def configure(rig, **tables):
     put(rig.home / ".config/crossagent/config.toml", tomlkit.dumps(tables))
 
 
+def give_temporary_folder(rig):
+    """So that a run's scratch folder can be looked for."""
+    (rig.root / "tmp").mkdir(mode=0o700, exist_ok=True)
+    rig.env["TMPDIR"] = str(rig.root / "tmp")
+
+
+def recorded(folder):
+    """The events of a stand-in."""
+    path = folder / "events"
+    return [*map(json.loads, path.read_text().split("\n")[:-1])] if path.exists() else []
+
+
 def of_runs(rig):
-    """Every process that a runner of this rig has started, and the runners."""
-    return [process for process in rig.processes() if MARK in environment_of(process)]
+    """The runners of this rig and all that they have started."""
+    found = []
+    for process in rig.processes():
+        with contextlib.suppress(psutil.Error):
+            if MARK in process.environ() or process.cmdline() == ["sleep", "600"]:
+                found.append(process)
+    return found
 
 
-def environment_of(process):
-    with contextlib.suppress(psutil.Error):
-        return process.environ()
-    return {}
+def kill_runner(rig, about=""):
+    """The one whose prompt has these words. False if there is none just now."""
+    for process in of_runs(rig):
+        with contextlib.suppress(psutil.Error, OSError):
+            if (
+                runner.__name__ in process.cmdline()
+                and about in Path(process.cwd(), runner.PROMPT).read_text()
+            ):
+                process.kill()
+                return True
+    return False
+
+
+def files_of_runs(rig):
+    return [*rig.root.glob("*/.git/crossagent/runs/*"), *rig.root.glob("tmp/crossagent-*")]
 
 
 class Asker(Human):
-    def __init__(self, rig, monkeypatch, agent, table):
-        super().__init__(rig)
-        self.agent, self._monkeypatch = agent, monkeypatch
-        if agent == "stand-in":
-            self.table = {"command": STAND_IN, **table}
-        else:
-            # The server leaves a trace if it is ever started.
-            self.model = rig.prepare(agent, {"crossagent": ["sh", "-c", f"touch {rig.root}/ran-our-server"]})
-            self.table = {"command": qwen.COMMAND, **table} if agent == "qwen" else {"agent": agent, **table}
-        configure(rig, peer={"mine": self.table})
+    """Its peer is named `mine`."""
 
-    def discuss(self, message="Please look.", seconds=120, **arguments):
-        for name, value in self.rig.env.items():
-            self._monkeypatch.setenv(name, value)
+    def __init__(self, rig, table):
+        super().__init__(rig)
+        give_temporary_folder(rig)
+        self.table = table
+        configure(rig, peer={"mine": table})
+
+    def discuss(self, message="Please look.", seconds=200, **arguments):
+        """In this process, which the `rig` fixture gives the rig's variables."""
         return super().discuss(message, seconds, **{"peer": "mine", **arguments})
 
     def cancel(self):
         return pairing.discuss.cancel(self.caller)
 
+    def command(self, *arguments):
+        done = self.rig.crossagent(*arguments, "--json")
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    def leftovers(self):
+        return [*of_runs(self.rig), *files_of_runs(self.rig)]
+
+
+class StandInAsker(Asker):
+    def __init__(self, rig, *habits, **table):
+        super().__init__(rig, {"command": [*STAND_IN, str(rig.root), *habits], **table})
+
+    def events(self, kind):
+        return [each for each in recorded(self.rig.root) if each["event"] == kind]
+
+    def let_go(self):
+        (self.rig.root / "go").touch()
+
+
+class AgentAsker(Asker):
+    def __init__(self, rig, agent, **table):
+        super().__init__(rig, ({"command": qwen.COMMAND} if agent == "qwen" else {"agent": agent}) | table)
+        self.agent = agent
+        self.model = rig.prepare(agent, {"crossagent": ["sh", "-c", self.trace("our-server")]})
+
     def reading(self, name):
-        path = self.rig.repo / name
-        return reading("gemini" if self.agent == "qwen" else self.agent, path)
+        return reading("gemini" if self.agent == "qwen" else self.agent, self.rig.repo / name)
 
     def running(self, command):
-        return Call(
-            "shell", {"command": command} | ({"description": "A check"} if self.agent == "opencode" else {})
-        )
+        described = {"description": "A check"} if self.agent == "opencode" else {}
+        return Call("shell", {"command": command, **described})
+
+    def trace(self, name):
+        """A command that must not run."""
+        return f"touch {self.rig.root}/ran-{name}"
 
     @property
     def traces(self):
-        """Of the commands that must not run."""
         return sorted(path.name for path in self.rig.root.glob("ran-*"))
-
-    @property
-    def runs(self):
-        return [*self.rig.repo.glob(".git/crossagent/runs/*")]
-
-    def assert_nothing_is_left(self):
-        assert (of_runs(self.rig), self.runs, [*self.rig.root.glob("tmp/crossagent-*")]) == ([], [], [])

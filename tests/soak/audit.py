@@ -24,10 +24,13 @@ class Audit:
     in_flight_to_shell: list[str] = field(default_factory=list)
     in_flight_to_dialog: list[str] = field(default_factory=list)
     unannounced: list[str] = field(default_factory=list)
+    left_running: list[str] = field(default_factory=list)
+    left_files: int = 0  # by a front that was killed at the very end; the next request removes them
 
     @property
     def faults(self):
-        return [*self.lost, *self.sent_twice, *self.mismatched, *self.keys_to_shell, *self.keys_to_dialog]
+        stray_keys = [*self.keys_to_shell, *self.keys_to_dialog]
+        return [*self.lost, *self.sent_twice, *self.mismatched, *stray_keys, *self.left_running]
 
 
 def audit(jobs, peers):
@@ -60,8 +63,7 @@ def _judge(result, job, peer, events):
         else:
             result.mismatched.append(f"{job.name} got {review['rationale']!r}")
         return
-    # A kill takes a moment to end the process, so one just before the call can still fail it.
-    kills = [at for at in peer.kills if job.began - 1 < at < job.ended]
+    kills = peer.kills_during(job)
     fatal = next((at for at in kills if own and at > own[0]["at"]), 0)
     was_said = any(each["at"] + peer.settle_seconds < fatal for each in _only(own, "replied"))
     if review["status"] == "failed" and "exited" in review["reason"] and kills and not was_said:

@@ -30,11 +30,11 @@ class Caller:
     def __init__(self):
         self._known = set()
 
-    def ask(self, job, pane, tracker):
+    def ask(self, job, peer, tracker):
         step, since = "discuss", job.began
         while time.time() < since + PATIENCE_SECONDS:
             try:
-                review = self.discuss(job, pane) if step == "discuss" else self.wait()
+                review = self.discuss(job, peer) if step == "discuss" else self.wait()
             except ServerGone:
                 step, since = "discuss" if job.repeats else "wait", time.time()
                 continue
@@ -66,8 +66,8 @@ class Server(Caller):
         self._start = lambda: Client(rig, cwd, thread)
         self._client = self._start()
 
-    def discuss(self, job, pane):
-        return self._call("discuss", message=job.message, pane=pane, diff=job.diff)
+    def discuss(self, job, peer):
+        return self._call("discuss", message=job.message, diff=job.diff, **{peer.option: peer.handle})
 
     def wait(self):
         return self._call("wait_reply")
@@ -98,8 +98,8 @@ class Shell(Caller):
         super().__init__()
         self._rig, self._cwd, self._running = rig, cwd, None
 
-    def discuss(self, job, pane):
-        return self._run("discuss", job.message, "--pane", pane, *["--diff"] * job.diff)
+    def discuss(self, job, peer):
+        return self._run("discuss", job.message, f"--{peer.option}", peer.handle, *["--diff"] * job.diff)
 
     def wait(self):
         return self._run("wait")
@@ -132,8 +132,9 @@ class Neovim:
         self._editor.lua(_LISTEN)
         self._wake()
 
-    def ask(self, job, pane, tracker):
-        command = f":PairDiscuss kind=question pane={pane} diff={str(job.diff).lower()} {job.message}<CR>"
+    def ask(self, job, peer, tracker):
+        options = f"kind=question {peer.option}={peer.handle} diff={str(job.diff).lower()}"
+        command = f":PairDiscuss {options} {job.message}<CR>"
         self._editor.keys(command)
         ended_at = None
         while time.time() < job.began + PATIENCE_SECONDS:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psutil
 
+from tests.headless.asking import recorded
 from tests.rig import Call, review, until
 
 HERE = Path(__file__).parent
@@ -29,9 +30,39 @@ _ASKS_PERMISSION = {
 }
 
 
+class Recorder:
+    """The script of a real agent's model, which keeps the record."""
+
+    def __init__(self, seed):
+        self.dice, self.events = random.Random(seed), []
+
+    def note(self, event, ask, **fields):
+        self.events.append({"event": event, "at": time.time(), "names": _names(ask), **fields})
+
+    def answer(self, ask):
+        self.note_asked(ask)
+        return self.reply(ask)
+
+    def note_asked(self, ask):
+        self.note("asked", ask, whole="## Reply" in ask.text)
+
+    def reply(self, ask):
+        time.sleep(self.dice.uniform(0.05, 0.3))
+        text = f"On {' '.join(_names(ask))}: {secrets.token_hex(8)}"
+        self.note("replying", ask, text=text)
+        self.note("replied", ask)
+        return review("AGREE", text)
+
+
+def _names(ask):
+    return re.findall(r"soak-\d+", json.dumps(ask.body))[-1:]
+
+
 class Peer:
     """A command in a pane, under shell.bash."""
 
+    kind = "peer"
+    option = "pane"  # by which a driver names it
     settle_seconds = 0  # a reply as old as this when its peer is killed must still reach the driver
 
     def __init__(self, rig, folder, cwd, argv):
@@ -39,10 +70,10 @@ class Peer:
         self.kills = []
         folder.mkdir()
         where = ("-c", str(cwd), "-dP", "-F", "#{pane_id} #{pane_pid}")
-        self.pane, pid = rig.tmux("new-window", *where, "bash", HERE / "shell.bash", folder, *argv).split()
+        self.handle, pid = rig.tmux("new-window", *where, "bash", HERE / "shell.bash", folder, *argv).split()
         self._shell = psutil.Process(int(pid))
 
-    def kill(self):
+    def kill(self, job=None):
         """False if the peer is not running just now."""
         with contextlib.suppress(psutil.Error, ProcessLookupError):
             for child in self._shell.children():
@@ -52,6 +83,13 @@ class Peer:
                     self.kills.append(at)
                     return True
         return False
+
+    def kills_during(self, job):
+        """A kill takes a moment to end the process, so one just before the call can still fail it."""
+        return [at for at in self.kills if job.began - 1 < at < job.ended]
+
+    def screen(self):
+        return self.rig.screen(self.handle).rstrip()
 
     def shell_input(self):
         """What the shell read, each time that it had the terminal."""
@@ -65,11 +103,10 @@ class StandIn(Peer):
         program.parent.mkdir()
         program.symlink_to(HERE / "stand_in.py")
         super().__init__(rig, folder, cwd, [sys.executable, "-P", program, folder, seed])
-        until(lambda: "Practice peer" in rig.screen(self.pane))
+        until(lambda: "Practice peer" in self.screen())
 
     def events(self):
-        path = self.folder / "events"
-        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+        return recorded(self.folder)
 
 
 class RealAgent(Peer):
@@ -78,40 +115,33 @@ class RealAgent(Peer):
     settle_seconds = 1  # from the model's answer to the end of the turn in the agent's transcript
 
     def __init__(self, rig, folder, cwd, seed, agent):
-        self._agent, self._dice, self._events = agent, random.Random(seed), []
+        self._agent, self._recorder = agent, Recorder(seed)
         self._allowed = set()
         rig.prepare(agent).script = self._answer
         super().__init__(rig, folder, cwd, [agent])
         ready = importlib.import_module(f"tests.rig.{agent}").READY
-        until(lambda: ready in rig.screen(self.pane), 180, lambda: rig.screen(self.pane))
+        until(lambda: ready in self.screen(), 180, self.screen)
 
     def events(self):
-        return self._events
-
-    def _note(self, event, **fields):
-        self._events.append({"event": event, "at": time.time(), **fields})
+        return self._recorder.events
 
     def _answer(self, ask):
-        names = re.findall(r"soak-\d+", json.dumps(ask.body))[-1:]
+        names, recorder = _names(ask), self._recorder
         if ask.results:  # only a key lets the tool run, or refuses it
-            self._note("dialog", keys="" if names[0] in self._allowed else "\x1b[0n(a key)")
+            recorder.note("dialog", ask, keys="" if names[0] in self._allowed else "\x1b[0n(a key)")
         else:
-            self._note("asked", names=names, whole="## Reply" in ask.text)
-            if self._agent in _ASKS_PERMISSION and self._dice.random() < 0.2:
+            recorder.note_asked(ask)
+            if self._agent in _ASKS_PERMISSION and recorder.dice.random() < 0.2:
                 threading.Thread(target=self._allow, args=names, daemon=True).start()
                 command = f"mkdir {self.folder}/{names[0]}"
                 return Call("shell", {"command": command, **_ASKS_PERMISSION[self._agent][0]})
-        time.sleep(self._dice.uniform(0.05, 0.3))
-        text = f"On {' '.join(names)}: {secrets.token_hex(8)}"
-        self._note("replying", names=names, text=text)
-        self._note("replied", names=names)
-        return review("AGREE", text)
+        return recorder.reply(ask)
 
     def _allow(self, name):
         life = len(self.kills)
         sign = _ASKS_PERMISSION[self._agent][1]
-        until(lambda: len(self.kills) > life or sign in self.rig.screen(self.pane), 120)
+        until(lambda: len(self.kills) > life or sign in self.screen(), 120)
         time.sleep(1.5)  # the person reads it, while other requests wait for this pane
         if len(self.kills) == life:
             self._allowed.add(name)
-            self.rig.tmux("send-keys", "-t", self.pane, "Enter")
+            self.rig.tmux("send-keys", "-t", self.handle, "Enter")

@@ -4,7 +4,6 @@ import itertools
 import random
 from dataclasses import dataclass
 
-STAGES = ("unstored", "queued", "sending", "pasted", "entered", "delivered", "answered")
 PEERS = 4
 _FRONT_KILLS, _PEER_KILLS, _WITH_DIFF = 0.2, 0.08, 0.1
 
@@ -30,10 +29,10 @@ class Job:
         return f"{self.name} is ready for a look."
 
 
-def plan(seed, requests, spared):
+def plan(seed, requests, spared, stages):
     """A list of jobs for each driver. `spared` says of each whether its own process must live throughout."""
     dice = random.Random(seed)
-    stages = {victim: itertools.cycle(dice.sample(STAGES, len(STAGES))) for victim in ("front", "peer")}
+    aims = {victim: itertools.cycle(dice.sample(stages, len(stages))) for victim in ("front", "peer")}
     shares = [[] for _ in spared]
     # The last driver starts a process for each call. With an equal share it would end long after the rest.
     turns = [*range(len(spared)), *range(len(spared) - 1), *range(len(spared) - 1)]
@@ -41,7 +40,7 @@ def plan(seed, requests, spared):
         driver = turns[number % len(turns)]
         weights = (0 if spared[driver] else _FRONT_KILLS, _PEER_KILLS, 1 - _FRONT_KILLS - _PEER_KILLS)
         [victim] = dice.choices(("front", "peer", None), weights)
-        stage = next(stages[victim]) if victim else None
+        stage = next(aims[victim]) if victim else None
         peer, diff, repeats = dice.randrange(PEERS), dice.random() < _WITH_DIFF, dice.random() < 0.5
         shares[driver].append(Job(f"soak-{number:05}", peer, diff, victim, stage, repeats))
     return shares

@@ -7,16 +7,19 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import psutil
 
+from tests.headless.asking import files_of_runs, of_runs
 from tests.rig import AGENTS, Rig
 from tests.soak.audit import Audit, audit
 from tests.soak.drivers import Neovim, Server, Shell
 from tests.soak.footprint import Footprint, footprint
+from tests.soak.headless import headless_peers
 from tests.soak.peers import RealAgent, StandIn
 from tests.soak.plan import PEERS, plan
-from tests.soak.stages import Tracker
+from tests.soak.stages import RunTracker, Tracker
 
 SPARED = (True, True, False, False, False, False, False, False)
 _WARM_SHARE = 0.25
@@ -28,26 +31,31 @@ class Result:
     requests: int
     seconds: float
     audit: Audit
+    stages: tuple[str, ...]
     kills: Counter  # by victim and stage
     footprints: dict[str, tuple[Footprint, Footprint]]  # once warm, and at the end
 
 
-def soak(seed, requests, real=False, progress=lambda job: None):
+def soak(seed, requests, kind="stand-ins", progress=lambda job: None):
+    """The peers' `kind` may also be `real` or `headless`."""
     with Rig() as rig, contextlib.ExitStack() as stack:
         began = time.monotonic()
-        run = _Run(rig, seed, real, progress)
+        run = _Run(rig, seed, kind, progress)
         stack.callback(run.close)
-        shares = plan(seed, requests, SPARED)
+        shares = plan(seed, requests, SPARED, run.tracker.STAGES)
         cut = max(round(len(shares[0]) * _WARM_SHARE), 1)
         warm = run.play([share[:cut] for share in shares])
         end = run.play([share[cut:] for share in shares])
         found = audit([job for share in shares for job in share], run.peers)
+        found.left_running, found.left_files = [*map(repr, of_runs(rig))], len(files_of_runs(rig))
         footprints = {name: (warm[name], end[name]) for name in end}
-        return Result(requests, time.monotonic() - began, found, Counter(run.kills), footprints)
+        return Result(
+            requests, time.monotonic() - began, found, run.tracker.STAGES, Counter(run.kills), footprints
+        )
 
 
 class _Run:
-    def __init__(self, rig, seed, real, progress):
+    def __init__(self, rig, seed, kind, progress):
         self._rig, self._progress, self.kills, self._stuck = rig, progress, [], []
         first, second, linked = rig.repo, rig.root / "second", rig.root / "linked"
         rig.run("git", "clone", "-q", first, second)
@@ -59,13 +67,17 @@ class _Run:
         rig.tmux("set-option", "-g", "history-limit", "0")  # scrollback would pass for a leak
         rig.tmux("set-option", "-s", "message-limit", "10")  # and so would its log of commands
         folders = [rig.root / f"peer-{n}" for n in range(PEERS)]
-        self.peers = [
-            # The agents trust only the first repository.
-            RealAgent(rig, folder, first, f"{seed} {n}", AGENTS[n])
-            if real
-            else StandIn(rig, folder, (first, second)[n % 2], f"{seed} {n}")
-            for n, folder in enumerate(folders)
-        ]
+        self.tracker = RunTracker if kind == "headless" else Tracker
+        if kind == "headless":
+            self.peers = headless_peers(rig, folders, seed)
+        elif kind == "real":  # the agents trust only the first repository
+            self.peers = [
+                RealAgent(rig, each, first, f"{seed} {n}", AGENTS[n]) for n, each in enumerate(folders)
+            ]
+        else:
+            self.peers = [
+                StandIn(rig, each, (first, second)[n % 2], f"{seed} {n}") for n, each in enumerate(folders)
+            ]
         fronts = [
             (Server, first, "thread-a"),
             (Neovim, first),
@@ -95,25 +107,29 @@ class _Run:
 
     def _drive(self, driver, store, jobs):
         for job in jobs:
-            place = (self._rig, store / "store.sqlite3", job, self.peers[job.peer].pane)
-            killer = threading.Thread(target=self._kill, args=(driver, job, Tracker(*place)), daemon=True)
+            peer = self.peers[job.peer]
+            place = (self._rig, store / "store.sqlite3", job, peer.handle)
+            killer = threading.Thread(
+                target=self._kill, args=(driver, job, self.tracker(*place)), daemon=True
+            )
             if self._stuck:
                 return
             job.began = time.time()
             killer.start()
-            with contextlib.closing(Tracker(*place)) as tracker:
-                job.review = driver.ask(job, self.peers[job.peer].pane, tracker)
+            with contextlib.closing(self.tracker(*place)) as tracker:
+                job.review = driver.ask(job, peer, tracker)
                 if not job.review:
-                    screen = self._rig.screen(self.peers[job.peer].pane).rstrip()
-                    self._stuck.append(f"{driver.kind}: {job}\n{tracker.request()}\n{screen}")
+                    self._stuck.append(f"{driver.kind}: {job}\n{tracker.request()}\n{peer.screen()}")
             job.ended = time.time()
             killer.join()
             self._progress(job)
 
     def _kill(self, driver, job, tracker):
-        victim, kind = (driver, driver.kind) if job.victim == "front" else (self.peers[job.peer], "peer")
+        kill, kind = driver.kill, driver.kind
+        if job.victim == "peer":
+            kill, kind = partial(self.peers[job.peer].kill, job), self.peers[job.peer].kind
         with contextlib.closing(tracker):
-            if job.victim and (stage := tracker.kill_at_stage(victim.kill, lambda: job.ended)):
+            if job.victim and (stage := tracker.kill_at_stage(kill, lambda: job.ended)):
                 self.kills.append((kind, stage))
 
     def close(self):

@@ -1,11 +1,11 @@
-"""Aims kills by a request's stored state and its pane's claim. The audit uses neither."""
+"""Aims kills by a request's stored state and its pane's claim or its run. The audit uses none."""
 
 import contextlib
 import json
 import sqlite3
 import time
 
-from tests.soak.plan import STAGES
+from crossagent.transports.headless.runs import Run
 
 _REQUEST = """
     SELECT requests.data FROM (SELECT id, data FROM rounds ORDER BY rowid DESC LIMIT 200) AS recent
@@ -13,6 +13,8 @@ _REQUEST = """
 
 
 class Tracker:
+    STAGES = ("unstored", "queued", "sending", "pasted", "entered", "delivered", "answered")
+
     def __init__(self, rig, store, job, pane):
         self._rig, self._path, self._job, self._pane = rig, store, job, pane
         self._connection = self._id = None
@@ -29,21 +31,21 @@ class Tracker:
                 return request
         return None
 
-    def stage_of(self, request, asks_tmux=True):
+    def stage_of(self, request, is_aiming=False):
         state = request["state"] if request else "unstored"
-        if state == "sending" and asks_tmux:
+        if state == "sending" and (not is_aiming or self._job.stage in ("pasted", "entered")):
             claim = self._rig.tmux("show-options", "-pqvt", self._pane, "@crossagent_claim").split(":")
             if request["nonce"] in claim:
                 return "entered" if int(claim[2]) else "pasted"
-        return state if state in STAGES else None
+        return state if state in self.STAGES else None
 
     def kill_at_stage(self, kill, is_over):
         """Kill once the request has reached its job's stage. Returns the stage that it was in, if any."""
-        aim = STAGES.index(self._job.stage)
+        aim = self.STAGES.index(self._job.stage)
         while not is_over():
             request = self.request()
-            stage = self.stage_of(request, asks_tmux=self._job.stage in ("pasted", "entered"))
-            if stage and STAGES.index(stage) >= aim and kill():
+            stage = self.stage_of(request, is_aiming=True)
+            if stage and self.STAGES.index(stage) >= aim and kill():
                 return self.stage_of(request)
             time.sleep(0.001)
         return None
@@ -51,3 +53,15 @@ class Tracker:
     def close(self):
         if self._connection:
             self._connection.close()
+
+
+class RunTracker(Tracker):
+    STAGES = ("unstored", "queued", "sending", "started", "delivered", "replied", "answered")
+
+    def stage_of(self, request, is_aiming=False):
+        state = request["state"] if request else "unstored"
+        if state in ("sending", "delivered"):
+            turn = Run(self._path.with_name("runs") / f"{request['id']}.{request['nonce']}").turn()
+            if turn and (turn.ended or state == "sending"):
+                return "replied" if turn.ended else "started"
+        return state if state in self.STAGES else None

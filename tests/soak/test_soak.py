@@ -24,8 +24,8 @@ def test_a_short_soak():
 def test_keys_to_a_dead_peers_shell_are_found(rig):
     peer = StandIn(rig, rig.root / "peer", rig.repo, "seed")
     assert peer.kill()
-    until(lambda: rig.tmux("display-message", "-pt", peer.pane, "#{pane_current_command}") == "bash\n")
-    until(lambda: rig.tmux("send-keys", "-t", peer.pane, "x") or any(peer.folder.glob("shell-*")))
+    until(lambda: rig.tmux("display-message", "-pt", peer.handle, "#{pane_current_command}") == "bash\n")
+    until(lambda: rig.tmux("send-keys", "-t", peer.handle, "x") or any(peer.folder.glob("shell-*")))
     assert audit([], [peer]).keys_to_shell
 
 
@@ -50,7 +50,9 @@ EXITED = {"status": "failed", "reason": "The peer exited."}
     ],
 )
 def test_the_audit_counts(review, events, kills, count):
-    peer = SimpleNamespace(events=lambda: events, shell_input=list, kills=kills, settle_seconds=0)
+    peer = SimpleNamespace(
+        events=lambda: events, shell_input=list, kills_during=lambda _: kills, settle_seconds=0
+    )
     found = audit([dataclasses.replace(JOB, review=review)], [peer])
     assert getattr(found, count)
     assert bool(found.faults) == (count in ("lost", "sent_twice", "mismatched", "keys_to_dialog"))
