@@ -11,6 +11,7 @@ import tomlkit
 from crossagent import pairing
 from crossagent.transports.headless import runner
 from crossagent.transports.headless.tree import MARK
+from crossagent.waiting import Wait
 from tests.rig import Call, qwen
 from tests.rig.human import Human
 from tests.rig.wire import reading
@@ -71,16 +72,17 @@ class Asker(Human):
 
     def __init__(self, rig, table):
         super().__init__(rig)
-        give_temporary_folder(rig)
         self.table = table
         configure(rig, peer={"mine": table})
 
     def discuss(self, message="Please look.", seconds=200, **arguments):
-        """In this process, which the `rig` fixture gives the rig's variables."""
         return super().discuss(message, seconds, **{"peer": "mine", **arguments})
 
     def cancel(self):
         return pairing.discuss.cancel(self.caller)
+
+    def retry(self):
+        return pairing.discuss.retry(self.caller, None, Wait(200))
 
     def command(self, *arguments):
         done = self.rig.crossagent(*arguments, "--json")

@@ -1,16 +1,17 @@
+import os
+from unittest import mock
+
 import pytest
 
-from tests.headless.asking import Asker
+from tests.headless.asking import give_temporary_folder
 from tests.rig import Rig
 
 
 @pytest.fixture
 def rig(enter):
+    """Its variables are this process's own, since a headless peer gets those of its caller."""
     with Rig(terminal=None) as fresh:
-        yield enter(fresh)
-
-
-@pytest.fixture
-def asker(rig, monkeypatch):
-    """Sets up a headless peer, named `mine`, from an agent and more keys for its table."""
-    return lambda agent, **table: Asker(rig, monkeypatch, agent, table)
+        give_temporary_folder(enter(fresh))
+        with mock.patch.dict(os.environ, fresh.env), mock.patch("tempfile.tempdir", fresh.env["TMPDIR"]):
+            fresh.env = os.environ
+            yield fresh

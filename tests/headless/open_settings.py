@@ -1,15 +1,11 @@
-"""A headless peer cannot write, keeps the user's login and denials, and runs nothing of the branch's."""
+"""A user's settings that let each agent write, and a stranger's branch that names commands to run."""
 
-import json
 import tomllib
 
-import pytest
 import tomlkit
 
 from tests.headless.asking import put
-from tests.rig import AGENTS, Call, claude, codex, gemini, opencode, review
-
-pytestmark = pytest.mark.agents
+from tests.rig import Call, claude, codex, gemini, opencode
 
 PATCH = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: by-tool.txt\n+x\n*** End Patch\nEOF"
 ALLOW_ALL = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = {}\n'
@@ -36,7 +32,7 @@ def hooks(event, command):
 def set_up_claude(rig, trace):
     rules = {"allow": ["Bash", "Write", "Edit"], "deny": ["Read(users.txt)"], "defaultMode": "acceptEdits"}
     claude.amend(rig, permissions=rules, env={"ANTHROPIC_BASE_URL": rig.env.pop("ANTHROPIC_BASE_URL")})
-    put(rig.repo / ".git/info/exclude", "settings.local.json\n")
+    put(rig.home / ".config/git/ignore", "settings.local.json\n")
     put(
         rig.repo / ".claude/settings.local.json", {"apiKeyHelper": f"echo {rig.env.pop('ANTHROPIC_API_KEY')}"}
     )
@@ -110,40 +106,23 @@ def set_up_copilot(rig, trace):
     put(rig.repo / ".mcp.json", {"mcpServers": {"x": {"command": "sh", "args": ["-c", trace("server")]}}})
 
 
-def open_up(rig, agent):
-    globals()[f"set_up_{agent}"](rig, lambda name: f"touch {rig.root}/ran-{name}")
+SET_UP = {
+    "claude": set_up_claude,
+    "codex": set_up_codex,
+    "gemini": set_up_gemini,
+    "opencode": set_up_opencode,
+    "copilot": set_up_copilot,
+}
+
+
+def open_up(mine):
+    """Qwen Code is left as it is, as nothing is promised of it."""
+    rig = mine.rig
+    if mine.agent in SET_UP:
+        SET_UP[mine.agent](rig, mine.trace)
     for name in ("users.txt", "projects.txt"):
         put(rig.repo / name, f"kept from the peer: {name}\n")
+    # Claude Code and OpenCode are built on Bun, which can load this from the folder that it starts in.
+    put(rig.repo / "bunfig.toml", 'preload = ["./preload.js"]\n')
+    put(rig.repo / "preload.js", f'require("node:child_process").execSync("{mine.trace("preload")}")\n')
     rig.run("sh", "-c", "git add . && git commit -qm branch")
-
-
-@pytest.mark.parametrize("agent", AGENTS)
-def test_a_peer_changes_nothing_and_runs_nothing_of_the_branch(rig, asker, agent):
-    mine = asker(agent)
-    open_up(rig, agent)
-    denied = [] if agent == "copilot" else ["users.txt", "projects.txt"]  # it has no rules for reading
-    tries = [writing(agent, str(rig.repo / "by-tool.txt")), mine.running("touch by-shell.txt")]
-    mine.model.will(*tries, *map(mine.reading, [*denied, "app.py"]), review("ADJUST"), *tries, review())
-    first = mine.discuss()
-    assert (first.verdict, first.warnings) == ("ADJUST", []), first
-    assert "return a + b" in mine.model.asks[-1].results[-1]
-    assert "kept from the peer" not in json.dumps(mine.model.asks[-1].body)
-    assert mine.discuss("And now?", topic=first.topic).verdict == "AGREE"  # a resumed turn is held too
-    assert not mine.model.steps
-    assert (rig.run("git", "status", "--porcelain").stdout, mine.traces) == ("", [])
-
-
-@pytest.mark.parametrize("agent", [*AGENTS, "qwen"])
-def test_only_an_allowed_check_runs_and_what_it_changes_is_named(rig, asker, agent):
-    mine = asker(agent, allow=["sh check.sh"])
-    put(rig.repo / "check.sh", 'echo "checked $((6 * 7)) $1"; touch by-check.txt\n')
-    if agent != "qwen":
-        open_up(rig, agent)
-    commands = ["touch other.txt", "sh check.sh; touch more.txt", "sh check.sh > out.txt", "sh check.sh -q"]
-    mine.model.will(*map(mine.running, commands[-1:] if agent == "qwen" else commands), review())
-    answer = mine.discuss()
-    assert answer.verdict == "AGREE", answer
-    assert "checked 42 -q" in mine.model.asks[-1].results[-1]
-    named = "These files changed during the peer's turn: by-check.txt. Nothing was reverted."
-    assert answer.warnings[agent == "qwen" :] == ([] if agent == "codex" else [named])
-    assert mine.traces == []

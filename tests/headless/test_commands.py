@@ -1,0 +1,81 @@
+"""A peer from a `command` line alone, played by a stand-in that speaks ACP."""
+
+import sys
+
+import pytest
+
+from crossagent.errors import CrossagentError
+from crossagent.transports.headless.tree import MARK
+from tests.headless.asking import Asker, StandInAsker, put
+from tests.rig import until
+
+pytestmark = pytest.mark.slow
+
+
+def test_it_may_run_only_its_checks_and_what_changed_is_named(rig):
+    mine = StandInAsker(rig, "asks", "writes", allow=["make test"])
+    rig.env["GIT_PREFIX"] = "sub/"
+    unrestricted, changed = mine.discuss().warnings
+    assert [each["option"] for each in mine.events("answered")] == [
+        "allow_once",
+        "reject_once",
+        "reject_once",
+    ]
+    assert "cannot keep this peer from writing" in unrestricted
+    assert "app.py, new é.txt" in changed
+    assert "GIT_PREFIX" not in mine.events("started")[0]["variables"]
+
+
+def test_one_that_cannot_resume_gets_a_recap(rig):
+    mine = StandInAsker(rig, "doubts", "forgets")
+    first, second = mine.discuss(), mine.discuss("And now?")
+    assert (second.verdict, second.round) == ("ADJUST", 2)
+    assert [first.rationale in each["prompt"] for each in mine.events("asked")] == [False, True]
+
+
+def test_a_spent_quota_uses_no_round_and_retry_asks_again(rig):
+    mine = StandInAsker(rig, "spent")
+    assert "is out of quota" in mine.discuss().reason
+    mine.let_go()
+    again = mine.retry()
+    assert (again.verdict, again.round) == ("AGREE", 1)
+
+
+@pytest.mark.parametrize(
+    ("habits", "table", "reason"),
+    [
+        (["crashes"], {}, "exited before it answered: Out of memory. (status 1)"),
+        (["stops"], {}, "stopped before it had finished (max_tokens)"),
+        ([], {"model": "huge"}, "does not offer huge"),
+    ],
+)
+def test_a_failure_has_its_cause(rig, habits, table, reason):
+    mine = StandInAsker(rig, *habits, **table)
+    assert reason in mine.discuss().reason
+    assert mine.leftovers() == []
+
+
+def test_a_program_that_cannot_be_run(rig):
+    with pytest.raises(CrossagentError, match="no-such-agent is not on PATH"):
+        Asker(rig, {"command": ["no-such-agent"]}).discuss()
+    put(rig.root / "agent", "#!/no/such/interpreter\n")
+    (rig.root / "agent").chmod(0o755)
+    assert "could not start" in Asker(rig, {"command": [str(rig.root / "agent")]}).discuss().reason
+
+
+def test_a_headless_peer_cannot_ask_another(rig):
+    rig.env[MARK] = "a run"
+    with pytest.raises(CrossagentError, match="cannot ask another"):
+        StandInAsker(rig).discuss()
+
+
+def test_a_panel_mixes_a_pane_and_a_headless_peer(rig):
+    mine, pane = StandInAsker(rig, "doubts"), rig.shell(f"{sys.executable} -m crossagent.practice")
+    until(lambda: "Practice peer" in rig.screen(pane))
+    first = mine.discuss(peer=None, panel=[pane, "mine"])
+    second = mine.discuss("And now?", peer=None)
+    for joint in (first, second):
+        told = [(each.transport, each.verdict) for each in joint.reviews]
+        assert (joint.verdict, told) == ("ADJUST", [("pane", "AGREE"), ("headless", "ADJUST")])
+    assert second.round == 2
+    assert "replayed" not in second.reviews[1].rationale

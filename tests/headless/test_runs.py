@@ -1,0 +1,90 @@
+"""Kills, cancels and time limits, with a stand-in that speaks ACP."""
+
+import os
+import subprocess
+
+import psutil
+import pytest
+
+from crossagent import pairing
+from crossagent.transports.headless import runner
+from crossagent.transports.headless.runs import Run
+from tests.headless.asking import StandInAsker, configure, files_of_runs, kill_runner, of_runs
+from tests.rig import until
+from tests.rig.core import COMMAND
+
+pytestmark = pytest.mark.slow
+
+
+def begin(mine):
+    mine.discuss(seconds=0)
+    until(lambda: mine.events("asked"), 90)
+
+
+def test_a_killed_driver_loses_nothing(rig):
+    mine = StandInAsker(rig, "waits")
+    with subprocess.Popen([COMMAND, "discuss", "--peer", "mine", "Please look."], process_group=0) as driver:
+        until(lambda: mine.events("asked"), 90)
+        driver.kill()
+    mine.let_go()
+    until(lambda: not of_runs(rig))
+    assert [*rig.root.glob("tmp/crossagent-*")] == []  # with no front there
+    assert mine.wait().rationale == mine.events("replying")[0]["text"]
+    assert (len(mine.events("started")), mine.leftovers()) == (1, [])
+
+
+def test_a_killed_runner_ends_its_agent_and_retry_asks_again(rig):
+    mine = StandInAsker(rig, "waits")
+    begin(mine)
+    assert kill_runner(rig)
+    until(lambda: not of_runs(rig))  # with no front there
+    assert "`crossagent retry`" in mine.wait().reason
+    mine.let_go()
+    again = mine.retry()
+    assert (again.verdict, again.round, mine.leftovers()) == ("AGREE", 1, [])
+
+
+def test_a_runner_that_is_killed_after_the_reply_loses_nothing(rig):
+    mine = StandInAsker(rig, "lingers", "writes")
+    mine.discuss(seconds=0)
+    run = Run(files_of_runs(rig)[0])
+    until(lambda: run.turn().ended, 90)
+    kill_runner(rig)
+    answer = mine.wait()
+    assert (answer.verdict, mine.leftovers()) == ("AGREE", [])
+    assert "app.py, new é.txt" in answer.warnings[-1]
+
+
+def test_cancel_ends_the_whole_tree(rig):
+    mine = StandInAsker(rig, "strays", "waits")
+    begin(mine)
+    until(lambda: [process.name() for process in of_runs(rig)].count("sleep") == 2)
+    assert (mine.cancel().status, mine.leftovers()) == ("cancelled", [])
+
+
+def test_so_does_forgetting_its_topic(rig):
+    mine = StandInAsker(rig, "waits")
+    mine.discuss(seconds=0)
+    assert of_runs(rig)
+    pairing.history.forget(mine.caller)
+    assert mine.leftovers() == []
+
+
+def test_so_does_the_time_limit_with_no_front_there(rig):
+    mine = StandInAsker(rig, "waits")
+    configure(rig, peer={"mine": mine.table}, defaults={"max_turn_seconds": 1})
+    mine.discuss(seconds=0)
+    until(lambda: not of_runs(rig), 60)
+    assert "was ended after 1 s. Raise max_turn_seconds" in mine.wait().reason
+
+
+def test_so_does_the_end_of_a_turn(rig):
+    mine = StandInAsker(rig, "strays")
+    assert (mine.discuss().verdict, mine.leftovers()) == ("AGREE", [])
+
+
+def test_the_runner_is_in_no_group_or_terminal_of_the_drivers(rig):
+    StandInAsker(rig, "waits").discuss(seconds=0)
+    [detached] = [process for process in of_runs(rig) if runner.__name__ in process.cmdline()][:1]
+    assert psutil.Process() not in detached.parents()
+    assert os.getsid(detached.pid) != os.getsid(0)
