@@ -1,4 +1,4 @@
-"""Each real agent with no quota, no login or no conversation. Those that start slowly do more with `-m long`."""
+"""Each real agent with no quota, login or conversation. Those that start slowly do more with `-m long`."""
 
 import shutil
 from dataclasses import dataclass
