@@ -4,58 +4,37 @@ import sysconfig
 import time
 from pathlib import Path
 
-from crossagent import context
+from crossagent import scanner
 from crossagent.config import Redact
+from crossagent.context.redaction import Redactor
 from tests.bench.tables import within
 from tests.bench.timing import medians
 from tests.context import samples
 
 SIZE = 20_000
 UNITS = (
+    *"~a0 \n\"'`\\(",
+    *("a=", "a@", "a@b.co ", "://a:", "sk-", "AA00 ", "aB3", "token=", "key: key\n"),
+    *("password", "password=", "password ", "password: '", "password:\n", "<password>"),
     *(
-        "~",
-        "a",
-        "0",
-        " ",
-        "\n",
-        '"',
-        "'",
-        "`",
-        "\\",
-        "(",
-        "a=",
-        "a@",
-        "a@b.co ",
-        "://a:",
-        "sk-",
-        "AA00 ",
-        "aB3",
+        "name: secret\n",
+        "|password|\n",
+        "login(",
+        "bearer ",
+        "mysql -p",
+        " -u a:",
+        "echo a",
+        '"' + "aB3$" * 2 + '",',
     ),
-    *(
-        "password",
-        "password=",
-        "password ",
-        "password: '",
-        "password:\n",
-        "<password>",
-        "token=",
-        "key: key\n",
-    ),
-    *("name: secret\n", "|password|\n", "login(", "bearer ", "mysql -p", " -u a:", "echo a", '"aB3$aB3$",'),
-    *(
-        "password=Winter2024! ",
-        "insert into password,",
-        "${",
-        samples.token() + " ",
-        samples.key_lines()[0] + " ",
-    ),
+    *("password=" + "Winter" + "2024! ", "insert into password,", "${"),
+    *(samples.token() + " ", samples.key_lines()[0] + " "),
     samples.pem([])[:32],
 )
 
 
 def rows(options):
-    assert context.warm_up(), "Kingfisher did not load, so redaction would do less than usual."
-    redactor = context.Redactor(Redact(paths=("data/**/*.csv",)))
+    assert scanner.warm_up(), "Kingfisher did not load, so redaction would do less than usual."
+    redactor = Redactor(Redact(paths=("data/**/*.csv",)))
     source = "".join(path.read_text() for path in sorted(Path(sysconfig.get_path("stdlib")).glob("a*.py")))
     yield within(
         "Redacting 200 KB of source to 20 KB", *_seconds(redactor.mask, source[:SIZE], options.runs), 12
