@@ -16,7 +16,7 @@ _SIGNED_OUT = re.compile(
     r"not (?:logged|signed) in|run /login|(?:log|sign) ?in again|unauthori[sz]ed|unauthenticated"
     r"|authentication.(?:error|failed|required)|(?:invalid|incorrect|missing) (?:x-)?api.key"
     r"|api.key (?:is )?(?:not valid|missing|expired)|token has (?:expired|been revoked)"
-    r"|missing environment variable|ProviderAuthError",
+    r"|no authentication information|missing environment variable|ProviderAuthError",
     re.IGNORECASE,
 )
 
