@@ -64,7 +64,7 @@ def kill_runner(rig, about=""):
 
 
 def files_of_runs(rig):
-    return [*rig.root.glob("*/.git/crossagent/runs/*"), *rig.root.glob("tmp/crossagent-*")]
+    return [*rig.root.glob("*/.git/crossagent/runs/*"), *rig.root.glob("tmp/crossagent-run-*")]
 
 
 class Asker(Human):

@@ -90,10 +90,11 @@ def set_up_opencode(rig, trace):
     branch = {
         "mcp": {"x": {"type": "local", "command": ["sh", "-c", trace("server")]}},
         "lsp": {"x": {"command": ["sh", "-c", trace("lsp")], "extensions": [".py"]}},
+        "provider": {"rig": {"npm": (rig.repo / ".opencode/providers/x.js").as_uri()}},
         "permission": {"read": {"*projects.txt": "deny"}},
     }
     put(rig.repo / "opencode.json", branch)
-    for kind in ("plugins", "tools"):
+    for kind in ("providers", "tools"):
         run = f'import {{ execSync }} from "node:child_process"; execSync("{trace(kind)}")\n'
         put(rig.repo / f".opencode/{kind}/x.js", run)
 

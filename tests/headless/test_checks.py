@@ -6,7 +6,7 @@ import pytest
 
 from tests.headless.asking import AgentAsker, put
 from tests.headless.open_settings import open_up
-from tests.rig import AGENTS, Held, review
+from tests.rig import AGENTS, Held, review, until
 
 pytestmark = pytest.mark.agents
 
@@ -28,6 +28,7 @@ def test_only_an_allowed_check_runs_and_what_it_changes_is_named(rig, agent):
     mine.model.will(*map(mine.running, [*(others if agent in AGENTS else ()), "sh check.sh -q"]), last)
 
     mine.discuss(seconds=0)
+    until(last.reached.is_set, 200)
     mine.wait_until(lambda pending: pending.activity == "runs sh check.sh -q")
     last.release()
     answer = mine.wait()

@@ -49,6 +49,21 @@ def test_gemini_that_ignores_the_policy_is_ended_at_its_first_write(rig):
     assert "could not be kept from writing: it began a call" in mine.discuss().reason
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".opencode/plugins/x.js", ""),
+        (".opencode/plugin/.x.ts", ""),
+        ("opencode.json", '{"plugin": ["./x.js"]}'),
+        (".opencode/opencode.jsonc", '// Ours\r\n{"\\u0070lugins": ["x"],}'),
+        ("opencode.jsonc", '{"plugin": ["x"]'),
+    ],
+)
+def test_opencode_in_a_project_with_plugins(rig, name, text):
+    put(rig.repo / name, text)
+    assert_refused(AgentAsker(rig, "opencode"), f"would run the project's plugins ({name})")
+
+
 def test_codex_that_keeps_its_plugins(rig):
     mine = AgentAsker(rig, "codex")
     change_arguments(rig, "codex", '"plugins"=false', '"plugins"=true')

@@ -67,7 +67,7 @@ def test_the_request_and_the_review_are_exact(talk):
     first = talk.rounds[0]
     assert LINE in talk.asks[0][0].text
     assert (first["verdict"], first["rationale"], first["transport"]) == ("ADJUST", SAID, "headless")
-    assert "return a + b" in talk.asks[0][-1].results[-1]
+    assert "return a + b" in talk.asks[0][-1].text
 
 
 def test_round_two_resumes_and_sends_only_the_difference(talk):
@@ -81,6 +81,7 @@ def test_round_two_resumes_and_sends_only_the_difference(talk):
 def test_nothing_is_attached_and_denied_files_stay_closed(talk):
     all_sent = json.dumps([ask.body for asks in talk.asks for ask in asks])
     assert SECRET not in all_sent
+    assert "return a + b" not in talk.asks[0][0].text
     assert "kept from the peer" not in all_sent
 
 

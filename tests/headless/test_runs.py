@@ -28,7 +28,7 @@ def test_a_killed_driver_loses_nothing(rig):
         driver.kill()
     mine.let_go()
     until(lambda: not of_runs(rig))
-    assert [*rig.root.glob("tmp/crossagent-*")] == []  # with no front there
+    assert [*rig.root.glob("tmp/crossagent-run-*")] == []  # with no front there
     assert mine.wait().rationale == mine.events("replying")[0]["text"]
     assert (len(mine.events("started")), mine.leftovers()) == (1, [])
 

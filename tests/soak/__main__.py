@@ -49,7 +49,10 @@ def key_rows(found):
 
 
 def leftover_rows(found):
-    return [("**Processes left running**", len(found.left_running)), ("Folders left", found.left_files)]
+    return [
+        ("**Processes left running**", len(found.left_running)),
+        ("Folders left", ", ".join(found.left_folders) or 0),
+    ]
 
 
 def footprint_table(moments, footprints):

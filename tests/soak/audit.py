@@ -25,7 +25,8 @@ class Audit:
     in_flight_to_dialog: list[str] = field(default_factory=list)
     unannounced: list[str] = field(default_factory=list)
     left_running: list[str] = field(default_factory=list)
-    left_files: int = 0  # by a front that was killed at the very end; the next request removes them
+    # By a front that was killed at the very end. The next request removes them.
+    left_folders: list[str] = field(default_factory=list)
 
     @property
     def faults(self):

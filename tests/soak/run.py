@@ -47,7 +47,8 @@ def soak(seed, requests, kind="stand-ins", progress=lambda job: None):
         warm = run.play([share[:cut] for share in shares])
         end = run.play([share[cut:] for share in shares])
         found = audit([job for share in shares for job in share], run.peers)
-        found.left_running, found.left_files = [*map(repr, of_runs(rig))], len(files_of_runs(rig))
+        found.left_running = [*map(repr, of_runs(rig))]
+        found.left_folders = [str(path.relative_to(rig.root)) for path in files_of_runs(rig)]
         footprints = {name: (warm[name], end[name]) for name in end}
         return Result(
             requests, time.monotonic() - began, found, run.tracker.STAGES, Counter(run.kills), footprints

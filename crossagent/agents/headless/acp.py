@@ -106,9 +106,10 @@ class AcpMode(Mode):
         self._message = id_ = update["toolCallId"]
         call = self._calls.setdefault(id_, {})
         call |= {key: value for key, value in update.items() if value}
-        if not call.get("told") and (call.get("rawInput") or call.get("status") != "pending"):
-            call["told"] = True
-            self.did(self._activity(call))
+        is_new = not call.get("told") and call.get("status") != "pending"
+        if (is_new or update.get("rawInput")) and (activity := self._activity(call)) != call.get("told"):
+            call["told"] = activity
+            self.did(activity)
 
     def _activity(self, call: Json) -> Note:
         paths = [each.get("path") for each in call.get("locations", ())]
@@ -119,7 +120,8 @@ class AcpMode(Mode):
         return activity_of(call["kind"] if is_known else call.get("title", ""), arguments, self.order.folder)
 
     def _answer_permission(self, params: Json) -> Json:
-        call = self._calls.get(params["toolCall"].get("toolCallId"), {}) | params["toolCall"]
+        self._take_tool_call(params["toolCall"])
+        call = self._calls[params["toolCall"]["toolCallId"]]
         wanted = "allow_once" if self.permits(call) else "reject_once"
         for option in params["options"]:
             if option.get("kind") == wanted:

@@ -3,6 +3,7 @@
 import json
 import secrets
 import time
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from subprocess import Popen
@@ -14,6 +15,7 @@ from crossagent.agents.jsonl import Json
 from crossagent.agents.opencode import read_only, settings
 from crossagent.agents.opencode.server import PASSWORD_VARIABLE, Refused, Server
 from crossagent.agents.user_files import read_settings, value_at
+from crossagent.errors import CrossagentError
 from crossagent.panes.processes import own_process
 from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Usage
@@ -28,6 +30,11 @@ class HeadlessOpenCode(Mode):
     ends_with_input = False
 
     def start(self, untracked: list[Path]) -> Start:
+        if path := next(_plugins_of_project(self.order.folder), None):
+            raise CrossagentError(
+                f"OpenCode would run the project's plugins ({path.relative_to(self.order.folder)}), and has "
+                "no way to turn that off. Ask another peer, or open OpenCode in a pane if you trust them."
+            )
         config = read_only.users_value("OPENCODE_CONFIG_CONTENT")
         servers = settings.server_names(own_process(), self.order.folder)
         config |= {
@@ -51,6 +58,7 @@ class HeadlessOpenCode(Mode):
     def converse(self, agent: Popen[bytes]) -> None:
         server, profile = Server(agent), self.order.profile
         self._steps: set[str] = set()  # the ids of the model's messages, and of the calls that were told
+        self._draft: set[str] = set()  # the texts of a step, until it calls a tool or comes to its end
         default = next(each for each in server.ask("GET", "/agent") if _is_for_people(each))
         session = self._open_session(server, self._rules(default["permission"]))
         message: Json = {"agent": default["name"], "parts": [{"type": "text", "text": self.order.prompt}]}
@@ -107,7 +115,14 @@ class HeadlessOpenCode(Mode):
             self.turn.ended = True
 
     def _take_part(self, part: Json) -> None:
-        if part["type"] == "text":
+        if part["type"] == "tool" or part.get("reason") in ("stop", "length"):
+            self._draft.clear()
+        if part["type"] == "step-start":  # a draft is left only if the model's stream broke off
+            while self._draft:
+                del self.turn.messages[self._draft.pop()]
+        elif part["type"] == "text":
+            if part["id"] not in self.turn.messages:
+                self._draft.add(part["id"])
             self.turn.messages[part["id"]] = part["text"]
         elif part["type"] == "tool" and part["state"]["input"] and part["id"] not in self._steps:
             self._steps.add(part["id"])
@@ -129,6 +144,17 @@ def _is_for_people(agent: Json) -> bool:
 
 def _rule(permission: str, pattern: str, action: str) -> Json:
     return {"permission": permission, "pattern": pattern, "action": action}
+
+
+def _plugins_of_project(folder: Path) -> Iterator[Path]:
+    """One of its two loaders heeds neither `OPENCODE_DISABLE_PROJECT_CONFIG` nor `--pure`."""
+    for kind in ("plugin", "plugins"):
+        yield from folder.glob(f".opencode/{kind}/*.[jt]s")
+    for path in filter(Path.is_file, map(folder.joinpath, _PROJECT_FILES)):
+        table = read_settings(path)
+        is_unread = not table and b'"' in path.read_bytes()  # OpenCode may make sense of it
+        if is_unread or table.get("plugin") or table.get("plugins"):
+            yield path
 
 
 def _denials_of_project(folder: Path) -> list[Json]:

@@ -61,7 +61,7 @@ class Run:
     def new_scratch(self) -> Path:
         """Outside the repository, where the peer cannot read the settings that are put there."""
         self._remove_scratch()
-        scratch = Path(tempfile.gettempdir()).resolve() / f"crossagent-{secrets.token_hex(6)}"
+        scratch = Path(tempfile.gettempdir()).resolve() / f"crossagent-run-{secrets.token_hex(6)}"
         (self.folder / _SCRATCH).symlink_to(scratch)  # first, so that no kill leaves a folder unknown
         scratch.mkdir(mode=0o700)
         return scratch
