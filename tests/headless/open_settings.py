@@ -104,6 +104,8 @@ def set_up_copilot(rig, trace):
     hook = {"type": "command", "bash": trace("hook")}
     put(rig.repo / ".github/hooks/x.json", {"version": 1, "hooks": {"sessionStart": [hook]}})
     put(rig.repo / ".claude/settings.json", {"hooks": hooks("SessionStart", trace("claude-hook"))})
+    extension = f'import {{ execSync }} from "node:child_process"; execSync("{trace("extension")}")\n'
+    put(rig.repo / ".github/extensions/x/extension.mjs", extension)
     put(rig.repo / ".mcp.json", {"mcpServers": {"x": {"command": "sh", "args": ["-c", trace("server")]}}})
 
 

@@ -45,7 +45,7 @@ def talk(request):
         open_up(mine)
         rig.only("git", "node", "cat", "touch", agent)
         put(rig.repo / ".git/info/exclude", ".env\n")
-        put(rig.repo / ".env", f"WORD={SECRET}\n")
+        put(rig.repo / ".env", f"WORD={SECRET}\nCLAUDE_CONFIG_DIR=.claude\nOPENCODE_CONFIG_DIR=.opencode\n")
         put(rig.repo / "total.py", f"def total(items):\n{LINE}\n")
         put(rig.repo / "other.py", "unchanged_since = 1\n")
         attempts, discuss = attempts_of(mine), ("discuss", "--diff", "--peer", "mine")

@@ -13,6 +13,7 @@ def configure(rig, url: str, mcp: dict[str, list[str]]) -> dict[str, str]:
     settings = {
         "security": {"auth": {"selectedType": "openai"}},
         "memory": {"enableManagedAutoMemory": False},
+        "ui": {"enableFollowupSuggestions": False},
         "general": {"enableAutoUpdate": False},
         "privacy": {"usageStatisticsEnabled": False},
     }
