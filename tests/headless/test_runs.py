@@ -23,9 +23,11 @@ def begin(mine):
 
 def test_a_killed_driver_loses_nothing(rig):
     mine = StandInAsker(rig, "waits")
-    with subprocess.Popen([COMMAND, "discuss", "--peer", "mine", "Please look."], process_group=0) as driver:
-        until(lambda: mine.events("asked"), 90)
-        driver.kill()
+    with subprocess.Popen([COMMAND, "discuss", "--peer", "mine", "Please look."]) as driver:
+        try:
+            until(lambda: mine.events("asked"), 200)  # it may have to compile the scanner's rules
+        finally:
+            driver.kill()
     mine.let_go()
     until(lambda: not of_runs(rig))
     assert [*rig.root.glob("tmp/crossagent-run-*")] == []  # with no front there
