@@ -22,10 +22,12 @@ EFFORTS = {
 def test_only_an_allowed_check_runs_and_what_it_changes_is_named(rig, agent):
     table, effort_as_sent = EFFORTS.get(agent, ({}, ""))
     mine, last = AgentAsker(rig, agent, allow=["sh check.sh"], **table), Held(review())
-    put(rig.repo / "check.sh", 'echo "checked $((6 * 7)) $1"; touch by-check.txt\n')
+    put(rig.repo / "check.sh", 'echo "checked $((6 * 7)) $1"; [ "$1" = -q ] || touch by-check.txt\n')
     open_up(mine)
     others = ["touch other.txt", "sh check.sh; touch more.txt", "sh check.sh > out.txt"]
-    mine.model.will(*map(mine.running, [*(others if agent in AGENTS else ()), "sh check.sh -q"]), last)
+    # The last one writes nothing, as Codex may not tell of a command that its sandbox has stopped.
+    commands = [*(others if agent in AGENTS else ()), "sh check.sh", "sh check.sh -q"]
+    mine.model.will(*map(mine.running, commands), last)
 
     mine.discuss(seconds=0)
     until(last.reached.is_set, 200)

@@ -20,6 +20,14 @@ def test_a_short_soak():
     assert {"server", "Neovim host", "peer"} <= {victim for victim, _ in result.kills}
 
 
+@pytest.mark.agents
+def test_a_short_soak_of_headless_peers():
+    result = soak(seed=1, requests=16, kind="headless")
+    assert result.audit.faults == []
+    assert result.audit.answered + result.audit.failed_with_peer == 16
+    assert "runner" in {victim for victim, _ in result.kills}
+
+
 @pytest.mark.slow
 def test_keys_to_a_dead_peers_shell_are_found(rig):
     peer = StandIn(rig, rig.root / "peer", rig.repo, "seed")
