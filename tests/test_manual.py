@@ -30,7 +30,8 @@ def test_every_tool_argument_and_result_field():
     for tool in anyio.run(app.list_tools):
         for argument in tool.input_schema["properties"]:
             assert re.search(rf"`{argument}\??`", row(text, tool.name)), (tool.name, argument)
-    for record in "Review Finding Usage Check Escalation Peer PeerList Ping Briefed PaneText History".split():
+    results = ("Review", "Check", "Escalation", "PeerList", "Ping", "Briefed", "PaneText", "History")
+    for record in (*results, "Finding", "Usage", "Peer"):
         for field in getattr(records, record).model_fields:
             assert f"`{field}`" in text, (record, field)
 

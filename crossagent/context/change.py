@@ -89,6 +89,4 @@ def _why_left_out(patch: Patch, limit: int) -> str | None:
 def _only_named(version: Version, reason: str) -> Patch:
     is_new = not version.before and version.after != "conflict"
     header = "\nnew file mode" if is_new else ""
-    return Patch(
-        version.path, version.path, f"{header}\nindex 0..{blob_of(version.after)}", omitted=reason
-    )
+    return Patch(version.path, version.path, f"{header}\nindex 0..{blob_of(version.after)}", omitted=reason)

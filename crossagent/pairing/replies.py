@@ -9,12 +9,12 @@ from crossagent.context import locate
 from crossagent.context.placing import place
 from crossagent.pairing.call import Call
 from crossagent.protocol.marks import Mark
+from crossagent.protocol.messages import afterword, reply_in
 from crossagent.protocol.notes import Note
 from crossagent.protocol.reply import Reply, parse_reply, with_first_answer
 from crossagent.protocol.requests import Answered, Delivered, Failed, Queued, Request, Retry, Stage
 from crossagent.protocol.state import TrackedFinding
 from crossagent.protocol.text import encodable, shortened
-from crossagent.protocol.turns import afterword, reply_in
 from crossagent.transports.base import Ended
 
 

@@ -3,18 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from crossagent.errors import CrossagentError
 from crossagent.protocol.notes import Note
+from crossagent.protocol.prompts import Prompt
 from crossagent.protocol.records import PaneState, Scope, Source
 from crossagent.protocol.requests import Progress, Request
 from crossagent.protocol.state import PeerAddress
+from crossagent.protocol.turns import Turn
 from crossagent.store import Store
-
-if TYPE_CHECKING:  # they bring the reply parser, which a command that only reads can do without
-    from crossagent.protocol.prompts import Prompt
-    from crossagent.protocol.turns import Turn
 
 
 class Unreachable(CrossagentError):
@@ -63,14 +61,14 @@ class Ready:
     """
 
     conversation: str | None
-    send: Callable[["Prompt | None", Callable[[Progress], bool]], Note | None]
+    send: Callable[[Prompt | None, Callable[[Progress], bool]], Note | None]
     loads: Sequence[str] = ()
     folder: Path | None = None
 
 
 @dataclass(frozen=True)
 class Arrived:
-    turn: "Turn"
+    turn: Turn
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,7 @@ class Working:
 class Ended:
     """The peer's turn is over. If there is no reply, `turn.failure` says why."""
 
-    turn: "Turn"
+    turn: Turn
     source: Source = "transcript"
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from crossagent.protocol.messages import afterword, reply_in
 from crossagent.protocol.reply import parse_reply
-from crossagent.protocol.turns import afterword, reply_in
 
 AGREE, OBJECT = "REVIEW: Fine.\nVERDICT: AGREE", "REVIEW: No.\nVERDICT: OBJECT"
 FINDING = "- [error] app.py:2 Wrong."
