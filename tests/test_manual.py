@@ -9,7 +9,7 @@ import pytest
 import typer
 
 from crossagent import cli, config
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.protocol import records
 from crossagent.protocol.reply import parse_reply
 from crossagent.server.tools import app

@@ -4,8 +4,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from crossagent.agents import known_agents
 from crossagent.agents.base import Agent
+from crossagent.agents.known import known_agents
 from crossagent.config import Config
 from crossagent.context import Workspace, locate
 from crossagent.errors import CrossagentError

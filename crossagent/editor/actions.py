@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from crossagent import __version__, pairing, scanner
-from crossagent.agents import installed_agents
+from crossagent.agents.known import installed_agents
 from crossagent.context.git import git
 from crossagent.editor import asking, finding_rows, fixes, review_page, wording
 from crossagent.editor.placement import Seen, Text

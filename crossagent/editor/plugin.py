@@ -7,7 +7,7 @@ from typing import Any
 import pynvim
 
 from crossagent import calling, scanner
-from crossagent.agents import installed_agents
+from crossagent.agents.known import installed_agents
 from crossagent.editor import wording
 from crossagent.editor.actions import Actions
 from crossagent.editor.watch import Aim, Watch

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Literal
 
 from crossagent import calling, scanner
-from crossagent.agents import AGENTS, known_agents
 from crossagent.agents.base import Agent
+from crossagent.agents.known import AGENTS, known_agents
 from crossagent.config import config_path, load_config
 from crossagent.context.workspace import locate
 from crossagent.errors import CrossagentError

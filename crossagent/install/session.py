@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossagent import calling
-from crossagent.agents import installed_agents
+from crossagent.agents.known import installed_agents
 from crossagent.agents.practice import Practice
 from crossagent.errors import CrossagentError
 from crossagent.install import locations, programs

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from crossagent.agents import AGENTS
 from crossagent.agents.base import Agent
+from crossagent.agents.known import AGENTS
 from crossagent.agents.setting import Setting
 from crossagent.errors import CrossagentError
 from crossagent.install import files, locations

@@ -1,4 +1,4 @@
-"""A peer's turn. A headless runner fills one in and never reads it, so the reply parser loads on first use."""
+"""A peer's turn. A headless runner never reads its own, so the reply parser loads on first use."""
 
 from dataclasses import dataclass, field, replace
 
@@ -36,6 +36,12 @@ class Turn:
         from crossagent.protocol.messages import reply_in
 
         return reply_in([*self.messages.values()])
+
+    @property
+    def has_verdict(self) -> bool:
+        from crossagent.protocol.reply import has_verdict
+
+        return has_verdict(self.text)
 
     @property
     def ends_on_verdict(self) -> bool:

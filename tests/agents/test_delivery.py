@@ -5,7 +5,8 @@ import re
 import pytest
 
 from crossagent import pairing
-from crossagent.agents import AGENTS, base
+from crossagent.agents import base
+from crossagent.agents.known import AGENTS
 from crossagent.errors import CrossagentError
 from crossagent.transports.terminal import pasting
 from crossagent.waiting import Wait

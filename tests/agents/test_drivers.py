@@ -5,7 +5,7 @@ import json
 import pytest
 
 from crossagent import pairing
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.protocol.notes import Note
 from tests.rig import ON_ONE_AGENT, SERVE, Call, Held, Rig, review, until
 from tests.rig.human import Human

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossagent.agents import AGENTS
 from crossagent.agents.gemini import read_only, settings
+from crossagent.agents.known import AGENTS
 from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process
@@ -312,6 +312,11 @@ def test_ordinary_settings_are_no_obstacle(desk, files):
 def test_start_refuses_where_its_policy_would_not_hold(desk, files, cause, tmp_path):
     with pytest.raises(CrossagentError, match=cause):
         GEMINI.read_only(desk(files), tmp_path, Profile())
+
+
+def test_start_refuses_a_check_that_gemini_would_take_apart(desk, tmp_path):
+    with pytest.raises(CrossagentError, match="List the parts"):
+        read_only.launch(tmp_path, tmp_path, Profile(allow=("ruff check . && mypy",)))
 
 
 def test_start_refuses_without_its_policy(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from tests.rig import SERVE, Call, until
 
 REVIEW_SECONDS = 620  # the most patient client, Gemini CLI, gives a call 600

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from tests.rig import review, until
 
 pytestmark = pytest.mark.agents

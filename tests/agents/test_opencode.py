@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from crossagent import pairing
-from crossagent.agents import AGENTS
 from crossagent.agents.base import TranscriptReader
+from crossagent.agents.known import AGENTS
 from crossagent.transports.terminal.screen_fallback import QUIET_TEXT
 from tests.rig import ON_ONE_AGENT, Call, Fail, Held, Say, review, until
 from tests.rig.wire import reading

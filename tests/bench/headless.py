@@ -1,6 +1,6 @@
 """A review by a peer with no pane, from a running server, against the agent's own headless command."""
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from tests.bench.tables import within
 from tests.bench.timing import medians, timed
 from tests.rig import Rig

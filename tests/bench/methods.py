@@ -5,7 +5,7 @@ import secrets
 import subprocess
 import time
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from tests.bench.transcripts import transcript_of
 from tests.rig import review, until
 

@@ -7,7 +7,7 @@ import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from tests.bench.methods import MESSAGE, Paired
 from tests.bench.tables import table
 from tests.rig import Rig

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from tests.bench.methods import Paired, Wrapped
 from tests.bench.tables import Row, ms, within
 from tests.bench.timing import medians

@@ -1,6 +1,6 @@
 import pytest
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 
 
 @pytest.fixture(scope="module", params=list(AGENTS))

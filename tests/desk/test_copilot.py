@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 from tests.rig import SERVE, Call, Rig, until

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from crossagent.agents import AGENTS
 from crossagent.agents.gemini import settings
+from crossagent.agents.known import AGENTS
 from crossagent.config import Profile
 from tests.rig import SERVE, Call, Held, Rig, Say, review, until
 from tests.rig.gemini import set_up

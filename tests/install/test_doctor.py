@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from crossagent import calling, pairing
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from tests.rig import until
 from tests.rig.human import Human
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.install import locations
 from tests.rig import Call, Say, until
 

@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.install import locations, setup
 from crossagent.install.journal import journal_path
 from tests.rig import until

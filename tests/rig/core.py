@@ -15,7 +15,7 @@ from pathlib import Path
 import libtmux
 import psutil
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.transports.terminal.discovery import occupants
 from crossagent.transports.terminal.tmux import Tmux
 from tests.rig.model import Model, Task

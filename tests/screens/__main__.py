@@ -7,7 +7,7 @@ import sys
 import traceback
 from pathlib import Path
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.install import programs
 from tests.screens.studio import Studio, started
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.transports.terminal.discovery import occupants
 from crossagent.transports.terminal.tmux import Tmux
 from tests.rig import Rig, until

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
 

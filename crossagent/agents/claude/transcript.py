@@ -13,7 +13,6 @@ from crossagent.agents.jsonl import Json, JsonlReader, texts
 from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process
 from crossagent.protocol.records import Usage
-from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.turns import Turn
 
 # In plan mode and with --brief, the answer is this argument of a tool.
@@ -128,7 +127,7 @@ class ClaudeReader(JsonlReader):
         if tool == "ExitPlanMode":
             turn.written = [path for path in turn.written if path != arguments.get("planFilePath")]
             # Its dialog holds the turn open, and any answer to that is the person's to give.
-            turn.ended = self._over = has_verdict(turn.text)
+            turn.ended = self._over = turn.has_verdict
 
 
 def _targets(tool: str, arguments: Json) -> list[str]:

@@ -13,7 +13,6 @@ from crossagent.agents.jsonl import Json, JsonlReader
 from crossagent.agents.shell import written_by
 from crossagent.panes.processes import Process
 from crossagent.protocol.records import Usage
-from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.turns import Turn
 
 # How a tool's result begins or ends when its work goes on.
@@ -99,7 +98,7 @@ class CopilotReader(JsonlReader):
             turn.messages[event["messageId"]] = event["content"]
             turn.model = event.get("model") or turn.model
             for call in event.get("toolRequests") or []:
-                if call["name"] == "exit_plan_mode" and has_verdict(turn.text):
+                if call["name"] == "exit_plan_mode" and turn.has_verdict:
                     turn.ended = turn.ended_in_menu = True  # a menu offers to start coding
         elif kind == "session.task_complete":  # in autopilot, an answer may be given as the summary
             turn.messages["summary"], turn.ended = event.get("summary", ""), True

@@ -44,6 +44,11 @@ def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
 
 def _with_checks(checks: Sequence[str], path: Path) -> Path:
     """The policy, with the shell denied just below the checks. If their rules do not load, nothing runs."""
+    if compound := next((check for check in checks if {*check} & {*"&|;"}), None):
+        raise CrossagentError(
+            f"Gemini CLI judges each part of `{compound}` by itself, and would deny it. "
+            "List the parts in `allow`, or put them in a script."
+        )
     rules = read_settings(POLICY).get("rule", [])
     for rule in rules:
         rule["toolName"] = [tool for tool in rule["toolName"] if tool != _SHELL]
@@ -73,7 +78,8 @@ def _gap(own: Settings, paths: list[Path]) -> str | None:
         return "tools.sandbox or GEMINI_SANDBOX runs it in a container, which lacks crossagent's policy"
     rivals = policies.rules_in(policies.system_files(), ADMIN_TIER)
     if paths[0] != POLICY:  # with checks, our denial of the shell is not the highest in its tier
-        rivals += [rule for rule in policies.rules_in(paths[1:], 0) if rule.rank >= _TOP - 1]
+        on_shell = (rule for rule in policies.rules_in(paths[1:], 0) if {_SHELL, "*"} & {*rule.tools})
+        rivals += [rule for rule in on_shell if rule.rank >= _TOP - 1 and "mcpName" not in rule.fields]
     for rule in rivals:
         covers_ours = "mcpName" in rule.fields or any(
             tool in denied or tool.startswith(("*", "mcp_")) for tool in rule.tools

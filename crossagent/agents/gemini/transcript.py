@@ -17,7 +17,6 @@ from crossagent.agents.shell import written_by
 from crossagent.debug import passed_over
 from crossagent.panes.processes import Process, ancestors
 from crossagent.protocol.records import Usage
-from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.turns import Turn
 
 _IN_BACKGROUND = re.compile(r"Command moved to background \(PID: (\d+)")
@@ -120,7 +119,7 @@ class GeminiReader(JsonlReader):
         name = Path(arguments["plan_filename"]).name
         turn.messages[name] = self._files.get(name, "")
         turn.written = [path for path in turn.written if Path(path).name != name]
-        if has_verdict(turn.text):
+        if turn.has_verdict:
             turn.ended = turn.ended_in_menu = self._over = True
 
 

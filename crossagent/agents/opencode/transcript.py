@@ -87,7 +87,7 @@ class OpenCodeReader(TranscriptReader):
                 if message["role"] == "assistant" and not message["time"].get("completed"):
                     if not turn.ended and _offers_to_build(parts):
                         turn.messages |= _said(id_, parts)
-                        turn.ended = True
+                        turn.ended = turn.has_verdict  # its text may not have been stored yet
                     return
                 if message["role"] == "user":
                     if not parts:  # they are written after their message

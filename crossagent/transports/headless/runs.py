@@ -70,10 +70,13 @@ class Run:
         (self.folder / _BEFORE).write_text(json.dumps([str(worktree), writes.stamps_of(worktree)]))
 
     def notes_on_changes(self) -> list[Note]:
-        with contextlib.suppress(FileNotFoundError, CrossagentError):
+        try:
             worktree, before = json.loads((self.folder / _BEFORE).read_bytes())
             return writes.notes_on_changes(before, Path(worktree))
-        return []
+        except FileNotFoundError:
+            return []
+        except CrossagentError:
+            return [Note("not_watched")]
 
     def launch(self, lock: int, order: Order, start: Start, env: Mapping[str, str], seconds: int) -> None:
         """Returns once the runner has detached. The agent's variables go through no file."""

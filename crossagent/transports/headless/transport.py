@@ -68,7 +68,8 @@ class Headless:
         resumes = _conversation_for(request)
         if resumes and _is_in_use(store, resumes, request):
             return Waiting(Note("behind"))
-        return Ready(resumes, partial(self._send, store, request, resumes), folder=Path(request.worktree))
+        send, profile = partial(self._send, store, request, resumes), self._config.profile(request.peer.name)
+        return Ready(resumes, send, folder=Path(request.worktree), checks=profile.allow)
 
     def _send(
         self,

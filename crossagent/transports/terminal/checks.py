@@ -11,6 +11,7 @@ from crossagent.protocol.requests import Request
 from crossagent.store import Store
 from crossagent.transports.terminal.discovery import Occupant
 from crossagent.transports.terminal.launching import started_in
+from crossagent.transports.terminal.pasting import write_whole
 from crossagent.transports.writes import notes_on_changes, stamps_of
 
 
@@ -20,18 +21,18 @@ def note_files_before(store: Store, request: Request, peer: Occupant) -> list[st
         path, worktree = _stamps_file(store, request), locate(peer.folder).worktree
         with passed_over(OSError, CrossagentError):
             if not path.exists():  # another process may have begun the same send
-                path.write_text(json.dumps([str(worktree), stamps_of(worktree)]))
-            return [str(path)]
+                write_whole(path, json.dumps([str(worktree), stamps_of(worktree)]))
+        return [str(path)]
     return []
 
 
-def notes_on_files_since(store: Store, request: Request) -> list[Note] | None:
-    """None for a peer that runs no checks."""
+def notes_on_files_since(store: Store, request: Request) -> list[Note]:
+    if str(path := _stamps_file(store, request)) not in request.progress.get("files", ()):
+        return []
     with passed_over(OSError, ValueError, CrossagentError):
-        if str(path := _stamps_file(store, request)) in request.progress.get("files", ()):
-            worktree, before = json.loads(path.read_text())
-            return notes_on_changes(before, Path(worktree))
-    return None
+        worktree, before = json.loads(path.read_text())
+        return notes_on_changes(before, Path(worktree))
+    return [Note("not_watched")]
 
 
 def _stamps_file(store: Store, request: Request) -> Path:

@@ -14,7 +14,6 @@ from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process
 from crossagent.protocol.notes import Note
 from crossagent.protocol.prompts import Prompt
-from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.requests import Progress, Request
 from crossagent.protocol.scraping import verdict_digest
 from crossagent.protocol.turns import Turn
@@ -67,9 +66,7 @@ class Delivery:
         if isinstance(event, Ended):
             turn, folder = replace(event.turn), agent.folder(process) if agent else None
             wrote = checks.notes_on_files_since(self._store, request)
-            if wrote is None:
-                wrote = notes_on_writes(turn.written, folder, Path(request.worktree))
-            turn.notes = turn.notes + wrote
+            turn.notes = turn.notes + (wrote or notes_on_writes(turn.written, folder, Path(request.worktree)))
             turn.incomplete = turn.incomplete and not request.progress.get("inline")
             return Ended(turn, event.source), changes | ({"inline": True} if turn.incomplete else {})
         if turn and isinstance(event, Working):
@@ -95,7 +92,7 @@ class Delivery:
             self._next_look = 0
             return None
         if not seen:
-            is_answered = turn and turn.ended and has_verdict(turn.text)
+            is_answered = turn and turn.ended and turn.has_verdict
             return Ended(turn if turn and is_answered else Turn.failed(self._why_gone(request), turn))
         if failure := _failure_shown(request, seen, turn):
             return Ended(Turn.failed(failure, turn))

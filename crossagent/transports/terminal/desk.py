@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from crossagent.agents import AGENTS, installed_agents
 from crossagent.agents.base import Agent
+from crossagent.agents.known import AGENTS, installed_agents
 from crossagent.config import Config, Profile
 from crossagent.context import Workspace
 from crossagent.errors import CrossagentError

@@ -21,7 +21,7 @@ def pack(peer: Occupant, prompt: Prompt, inline: bool) -> Paste:
         paste = peer.agent.pack(peer.process, prompt)
         with contextlib.suppress(OSError):  # where a file can't be written, a paste still works
             for path, text in paste.files.items():
-                _write_whole(path, text)
+                write_whole(path, text)
             return paste
         remove_files(map(str, paste.files))
     return peer.agent.inline(prompt)
@@ -52,7 +52,7 @@ def remove_files(paths: Iterable[str]) -> None:
             path.unlink()
 
 
-def _write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, text: str) -> None:
     """Another process may be sending the same request, and the agent must never read half a file."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     partial = path.with_suffix(f".{time.monotonic_ns()}")

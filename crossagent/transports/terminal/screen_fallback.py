@@ -86,7 +86,7 @@ def judge(
     may_lag = has_transcript and not (turn and turn.ended)
     if watched.quiet < (QUIET_TEXT if may_lag else QUIET_VERDICT):
         return Working()
-    if turn and (turn.ends_on_verdict or (turn.ended and has_verdict(turn.text))):
+    if turn and (turn.ends_on_verdict or (turn.ended and turn.has_verdict)):
         return Ended(turn)
     if is_in_input(request, seen):
         if turn or watched.left_input:
