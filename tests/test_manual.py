@@ -53,7 +53,7 @@ def test_every_setting_and_the_example():
 
 def test_every_agents_tested_version():
     for agent in AGENTS.values():
-        assert f"{agent.oldest_version} to {agent.tested_version}" in page("agents.md")
+        assert " to ".join(dict.fromkeys([agent.oldest_version, agent.tested_version])) in page("agents.md")
         assert f"@{agent.tested_version}" in (ROOT / "scripts/bootstrap").read_text()
 
 

@@ -226,9 +226,16 @@ def test_a_plan_ends_the_turn_once_its_text_is_stored(db):
     db.step({"type": "text", "text": "", "time": {"start": 1}}, tool("plan_exit", "running"), time={})
     assert not db.reader.poll().ended
     db.connection.execute(
-        "UPDATE part SET data = json_set(data, '$.text', 'Plan.', '$.time.end', 2) WHERE data LIKE '%start%'"
+        "UPDATE part SET data = json_set(data, '$.text', ?, '$.time.end', 2) WHERE data LIKE '%start%'",
+        [review().text],
     )
-    assert (db.reader.poll().ended, db.reader.poll().text) == (True, "Plan.")
+    assert (db.reader.poll().ended, db.reader.poll().text) == (True, review().text)
+
+
+def test_a_plan_with_no_text_yet_does_not_end_the_turn(db):
+    db.prompt(TAG)
+    db.step(tool("plan_exit", "running"), time={})
+    assert not db.reader.poll().ended
 
 
 def test_texts_on_the_two_sides_of_a_call_stay_apart(db):

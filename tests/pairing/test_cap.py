@@ -139,7 +139,6 @@ def test_an_escalation_follows_its_driver(room, agent, own, how):
     "next_call",
     [
         lambda room, call: pairing.peers.list_peers(call).next,
-        lambda room, call: " ".join(pairing.check.check(call).warnings),
         lambda room, call: " ".join(room.discuss("Next.", by=call, pane="%1").warnings),
     ],
 )

@@ -40,6 +40,17 @@ def test_both_protocol_generations_get_a_short_tool_list_and_the_skill(rig, mode
 
 
 @pytest.mark.slow
+def test_check_names_what_is_not_agreed_and_brings_a_decision_that_has_waited(rig):
+    (rig.repo / "app.py").write_text("changed\n")
+    with served(rig) as server:
+        server.call("escalate", question="Which?")
+        rig.run("crossagent", "answer", "e1", "Neither.")
+        result = server.call("check")
+    assert (result["passed"], result["uncovered"][0]["path"]) == (False, "app.py")
+    assert "Neither." in result["warnings"][0]
+
+
+@pytest.mark.slow
 def test_each_dead_end_says_what_to_do(rig):
     with served(rig) as server:
         assert "go on alone" in server.call("list_peers")["next"]
