@@ -60,16 +60,19 @@ class Actions:
             raise CrossagentError(
                 f"There is no review in a topic {shortened(topic, 40)!r}. Tab lists the topics."
             )
-        return review_page.page(self.call, self._spots, round_, [])
+        changed = self.watch.standing.changed_since(self.call.workspace.worktree, round_.id) if round_ else []
+        return review_page.page(self.call, self._spots, round_, changed)
 
     def log(self, topic: str | None = None) -> dict[str, Any]:
         return log_of(self.call, topic)
 
     def peers(self) -> dict[str, Any]:
         listed = pairing.peers.list_peers(self.call)
+        here = [each for each in listed.peers if each.worktree == self.call.worktree]
+        in_a_pane = {name for each in here for name in (each.peer, each.harness)}  # which such a name means
         peers = [wording.shown(each) for each in listed.peers]
-        peers += [wording.shown(each) for each in listed.headless]
-        return {"peers": peers, "agents": self._startable()}
+        peers += [wording.shown(each) for each in listed.headless if each.peer not in in_a_pane]
+        return {"peers": peers, "agents": startable(self.call)}
 
     def choose(self, peer: str) -> None:
         pairing.peers.choose(self.call, pairing.peers.pick(self.call, peer))
@@ -146,14 +149,10 @@ class Actions:
     def _spots(self) -> Spots:
         return self.watch.worktree(self.call).spots(self.call)
 
-    def _startable(self) -> list[str]:
-        named = [name for name, profile in self.call.config.peer.items() if not profile.command]
-        return [*dict.fromkeys([*installed_agents(), *named])]
-
     def completions(self) -> dict[str, list[str]]:
         threading.Thread(target=context.warm_up, daemon=True).start()  # a request is probably being typed
-        names = [*dict.fromkeys([*installed_agents(), *self.call.config.peer])]
-        values = {"agent": [*self._startable(), PRACTICE], "peer": names, "pane": []}
+        names = peer_names(self.call)
+        values = {"agent": [*startable(self.call), PRACTICE], "peer": names, "pane": []}
         values["topic"] = [printable(each.topic) for each in pairing.history.topics(self.call)]
         with contextlib.suppress(CrossagentError):  # no repository
             listed = git(
@@ -182,3 +181,12 @@ class Actions:
         else:
             checks.append({"level": "warn", "text": "No peer is open here", "remedy": "Run :PairStart"})
         return [*checks, {"level": "info", "text": "`crossagent doctor` checks the agents' own set-up"}]
+
+
+def peer_names(call: Call) -> list[str]:
+    """Those that can be asked with no pane."""
+    return [*dict.fromkeys([*installed_agents(), *call.config.peer])]
+
+
+def startable(call: Call) -> list[str]:
+    return [name for name in peer_names(call) if not call.config.profile(name).command]

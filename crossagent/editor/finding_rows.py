@@ -2,7 +2,7 @@
 
 from crossagent.editor import fixes
 from crossagent.editor.markup import Piece, Row, indented, piece, row, rows_of, spaced
-from crossagent.editor.spots import Spots, author_of
+from crossagent.editor.spots import Spots, author_of, summary_of
 from crossagent.pairing.call import Call
 from crossagent.protocol.markdown import first_sentence
 from crossagent.protocol.state import Remark, TrackedFinding
@@ -44,7 +44,7 @@ def listed(call: Call, spots: Spots, tracked: TrackedFinding, with_author: bool)
     if tracked.finding.state == "open":
         body = whole(call, spots, tracked)
     else:
-        body = rows_of(first_sentence(tracked.finding.message, 100), "Muted")
+        body = [row(piece(summary_of(tracked), "Muted"))]
         body += [each for block in _afterwards(call, tracked) for each in block]
     rows = [row(*heading(tracked, with_author)), *indented(body, piece("  "))]
     return [{"line": each["line"], "finding": tracked.id} for each in rows]

@@ -40,6 +40,7 @@ class Place:
     line: int
     end_line: int
     exact: bool  # the lines are there as the peer saw them
+    lost: bool = False  # neither they nor any line around them is left
 
 
 class Text:
@@ -60,7 +61,10 @@ class Text:
                     return Place(gap + 1, gap + 1, False)
         there = self.lines[start : start + size]
         exact = len(there) == size and all(a == b or MASK in a for a, b in zip(seen.own, there, strict=True))
-        return Place(start + 1, start + len(there), exact)
+        is_left = any(line.strip() in self._rows for line in seen.lines if line.strip())
+        return Place(
+            start + 1, start + len(there), exact, any(map(str.strip, rest)) and not (exact or is_left)
+        )
 
     def _starts(self, seen: Seen) -> set[int]:
         """Where the finding would begin, going by each line of the excerpt that is still there."""

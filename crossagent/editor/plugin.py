@@ -7,10 +7,10 @@ from typing import Any
 import pynvim
 
 from crossagent import calling
-from crossagent.agents import installed_agents
 from crossagent.editor import wording
-from crossagent.editor.actions import Actions
+from crossagent.editor.actions import Actions, peer_names, startable
 from crossagent.editor.watch import Aim, Watch
+from crossagent.pairing.call import Call
 from crossagent.pairing.peers import NoPeer, SeveralPeers
 
 
@@ -35,11 +35,12 @@ class Plugin:
         threading.Thread(target=self._answer, args=(id_, action, arguments), daemon=True).start()
 
     def _answer(self, id_: int, action: str, arguments: dict[str, Any]) -> None:
+        call = None
         try:
-            actions = Actions(calling.as_human(Path(arguments.pop("cwd"))), self._watch)
-            answer = {"result": getattr(actions, action)(**arguments)}
+            call = calling.as_human(Path(arguments.pop("cwd")))
+            answer = {"result": getattr(Actions(call, self._watch), action)(**arguments)}
         except Exception as error:  # noqa: BLE001 - the user gets one line, whatever went wrong
-            answer = {"fault": _fault(error)}
+            answer = {"fault": _fault(error, call)}
         self._send("answer", {"id": id_, **answer})
 
     def _send(self, kind: str, value: object) -> None:
@@ -47,12 +48,12 @@ class Plugin:
         self._nvim.async_call(self._nvim.exec_lua, code, kind, _without_none(value), async_=True)
 
 
-def _fault(error: Exception) -> dict[str, Any]:
+def _fault(error: Exception, call: Call | None) -> dict[str, Any]:
     fault: dict[str, Any] = {"message": wording.fault(error)}
     if isinstance(error, SeveralPeers):
         fault["peers"] = [wording.shown(peer) for peer in error.peers]
-    elif isinstance(error, NoPeer):
-        fault["agents"] = installed_agents()
+    elif isinstance(error, NoPeer) and call:
+        fault["agents"], fault["names"] = startable(call), peer_names(call)
         fault["message"] = "No peer is open in this repository. Open an agent in a tmux pane, or give peer=."
     return fault
 

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from crossagent import pairing
 from crossagent.editor import finding_rows, wording, worktree
-from crossagent.editor.markup import Piece, Row, indented, piece, row, rows_of, spaced
+from crossagent.editor.markup import Piece, Row, piece, row, rows_of, spaced
 from crossagent.editor.spots import Spots
 from crossagent.pairing.call import Call
 from crossagent.protocol import rules
@@ -48,9 +48,9 @@ def page(call: Call, spots: Spots, round_: Round | None, changed: Sequence[str])
     earlier, later = ids[: ids.index(round_.id)], ids[ids.index(round_.id) + 1 :]
     findings, is_panel = _findings(call, review, with_earlier=not later), len(requests) > 1
     topic = call.store.topics.get(round_.topic)
-    is_own = round_.driver == call.caller.key
+    is_own, escalation = round_.driver == call.caller.key, review.escalation
     blocks = [
-        _escalation(review.escalation, worktree.is_own(call, review.escalation)) if review.escalation else [],
+        _decision(escalation) if escalation and escalation.decision else [],
         _message("You" if is_own or not topic else topic.driver.label, round_.message),
         _cautions(review, changed),
         _verdicts(requests) if is_panel else [],
@@ -72,7 +72,7 @@ def page(call: Call, spots: Spots, round_: Round | None, changed: Sequence[str])
         "latest_step": latest_step,
         "earlier": earlier[-1] if earlier else None,
         "later": later[0] if later else None,
-        "escalation": review.escalation.id if review.escalation else None,
+        "escalation": worktree.card(call, escalation) if escalation and not escalation.decision else None,
         "changed": [str(call.workspace.worktree / path) for path in changed],
         "title": _title(review, requests, findings, bool(changed), (len(earlier) + 1, len(ids))),
         "rows": spaced(blocks),
@@ -111,8 +111,9 @@ def _title(
     facts = []
     if findings:
         facts.append(f"{sum(each.finding.state == 'open' for each in findings)} of {len(findings)} open")
-    if position[1] > 1:
-        facts.append("round {} of {}".format(*position))
+    number, count = position
+    if count > 1:
+        facts.append(f"round {number}" + (f" of {count}" if number < count else ""))
     return [*title, *(piece(f" · {fact}", "Muted") for fact in facts)]
 
 
@@ -169,22 +170,10 @@ def _activity(call: Call, request: Request, limit: int) -> list[Row]:
     return past + [row(piece(f"▸ {step}", "Busy")) for step in steps[-1:]]
 
 
-def _escalation(escalation: Escalation, is_own: bool) -> list[Row]:
-    question = rows_of(escalation.question, "Title")
-    if escalation.decision:
-        chosen = {"accept": escalation.driver, "reject": escalation.peer}.get(escalation.decision)
-        words = " ".join(filter(None, (chosen, escalation.note)))
-        return [*question, row(piece("You decided: ", "Label"), piece(words))]
-    rows = [row(piece(f"Your decision · {escalation.id}", "Border")), *question]
-    for command, who, position, cost in (
-        (":PairAccept", "You" if is_own else "Driver", escalation.driver, escalation.driver_cost),
-        (":PairReject", "Peer", escalation.peer, escalation.peer_cost),
-    ):
-        said = indented(rows_of(position), piece(f"{who}: ", "Label"), piece(""))
-        rows += indented(said, piece(f"{command}  ", "Key"), piece("  "))
-        if cost != rules.NOT_STATED:
-            rows.append(row(piece(f"  cost: {cost}", "Muted")))
-    return [*rows, row(piece(":PairAnswer  ", "Key"), piece("in your own words"))]
+def _decision(escalation: Escalation) -> list[Row]:
+    chosen = {"accept": escalation.driver, "reject": escalation.peer}.get(escalation.decision or "")
+    words = " ".join(filter(None, (chosen, escalation.note)))
+    return [*rows_of(escalation.question, "Title"), row(piece("You decided: ", "Label"), piece(words))]
 
 
 def _way_on(review: Review, is_own: bool) -> list[Row]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from crossagent.context.sources import CONTEXT_LINES
-from crossagent.editor import wording
 from crossagent.editor.fixes import Part
 from crossagent.editor.placement import MASK, Seen, Text
 from crossagent.protocol.attachments import PARTLY_SEEN, UNNAMED, Excerpt, Selection
@@ -56,7 +55,7 @@ class Spots:
             "severity": finding.severity,
             "state": finding.state,
             "message": printable(finding.message),
-            "summary": first_sentence(finding.message, 100).replace("`", ""),
+            "summary": summary_of(tracked),
             "author": printable(author_of(tracked)),
             "fix": [*dict.fromkeys(each.target for each in parts if each.target)] if parts else None,
             "in_place": finding.suggestion is not None and not finding.edits,
@@ -87,7 +86,7 @@ class Spots:
         ]
 
     def escalation(self, escalation: Escalation, findings: list[TrackedFinding]) -> dict[str, Any]:
-        shown = wording.shown(escalation) | {"key": f"{escalation.id} {self._worktree}"}
+        shown = {"key": f"{escalation.id} {self._worktree}"}
         if not escalation.ref:
             return shown
         ref = Location.parse(escalation.ref)
@@ -147,6 +146,10 @@ class Spots:
                 if file.is_file():
                     self._texts[file] = Text(file.read_text("utf-8-sig", "replace").removesuffix("\n"))
         return self._texts[file]
+
+
+def summary_of(tracked: TrackedFinding) -> str:
+    return first_sentence(tracked.finding.message, 100).replace("`", "")
 
 
 def author_of(tracked: TrackedFinding) -> str:

@@ -1,7 +1,9 @@
 """Whether the present change is agreed, and the review on show still fresh. Both take git, hence a thread."""
 
 import contextlib
+import math
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from crossagent.errors import CrossagentError
 
 STAT_SECONDS = 2.0  # an agent edits files with no event in Neovim
 _MAX_WATCHED = 200
+_REST = 100  # times as long as a check takes, so that checking unasked costs at most 1% of a core
 
 
 class Standing:
@@ -35,13 +38,16 @@ class Standing:
 
     def _run(self) -> None:
         stamps: dict[Path, int | None] = {}
+        trusted_until = math.inf
         while True:
-            is_due = self._due.wait(STAT_SECONDS if stamps else None)
+            is_due = self._due.wait(STAT_SECONDS if stamps else None) or time.monotonic() > trusted_until
             if is_due or any(_stamp(file) != stamp for file, stamp in stamps.items()):
                 self._due.clear()
-                before = self.agreed, self._changed
+                before, began = (self.agreed, self._changed), time.monotonic()
                 files = [*self._compare(), *self._check()]
                 stamps = {file: _stamp(file) for file in files[:_MAX_WATCHED]}
+                # An edit to any other file ends an agreement too, and only git sees that.
+                trusted_until = began + _REST * (time.monotonic() - began) if self.agreed else math.inf
                 if (self.agreed, self._changed) != before:
                     self._on_change()
 

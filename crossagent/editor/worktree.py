@@ -57,7 +57,7 @@ class Worktree:
         errands = [*self._ended_errands(call)]
         findings, spots = pairing.findings.open_findings(call), self.spots(call)
         escalations = pairing.escalations.open_escalations(call)
-        cards = [spots.escalation(each, findings) | {"mine": is_own(call, each)} for each in escalations]
+        cards = [card(call, each) | spots.escalation(each, findings) for each in escalations]
         self.cards = spots.cards
         return Look(
             cards,
@@ -112,6 +112,11 @@ class Worktree:
                 yield "warning", shortened(call.say(request.why), 400)
             elif request:
                 yield "notice", wording.errand_notice(request, call.store.findings.get(request.about[0]))
+
+
+def card(call: Call, escalation: Escalation) -> dict[str, Any]:
+    """What lua/crossagent/card.lua lays out."""
+    return wording.shown(escalation) | {"mine": is_own(call, escalation)}
 
 
 def is_own(call: Call, escalation: Escalation) -> bool:

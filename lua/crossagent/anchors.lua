@@ -16,6 +16,7 @@ local api = vim.api
 ---@class crossagent.Mark
 ---@field id integer
 ---@field holds? string The spot's `seen`, if those lines were found unchanged. Else each edit tries again.
+---@field lost boolean Nothing of that code is left, so the spot is at no line.
 
 ---@class crossagent.Anchors
 ---@field private namespace integer
@@ -86,7 +87,7 @@ end
 function Anchors:range(buf, id)
   local mark = self.marks[buf] and self.marks[buf][id]
   local found = mark and api.nvim_buf_get_extmark_by_id(buf, self.namespace, mark.id, { details = true })
-  if found and found[1] and not found[3].invalid then
+  if found and found[1] and not found[3].invalid and not mark.lost then
     return found[1] + 1, math.max(found[1], found[3].end_row) + 1
   end
 end
@@ -193,7 +194,7 @@ function Anchors:place(buf, spots, done)
         invalidate = true,
       })
       marks[id], self.owners[buf][mark] =
-        { id = mark, holds = place.exact and seen[index] or nil }, spots[index]
+        { id = mark, holds = place.exact and seen[index] or nil, lost = place.lost }, spots[index]
     end
     self:place(buf, vim.list_slice(spots, PER_CALL + 1), done)
   end, function() end) -- a restarted host sends the spots again

@@ -68,7 +68,7 @@ local function text_width(buf)
     local info = vim.fn.getwininfo(win)[1]
     width = math.min(width, info.width - info.textoff)
   end
-  return width
+  return math.max(width, 1)
 end
 
 ---@param anchors crossagent.Anchors
@@ -81,7 +81,8 @@ local function draw_namespace(anchors, buf, index)
     local first, last = anchors:range(buf, finding.id)
     local lines = first and api.nvim_buf_get_lines(buf, first - 1, last, false) or {}
     if #lines > 0 then
-      local room = width - api.nvim_strwidth((lines[1]:gsub("\t", (" "):rep(vim.bo[buf].tabstop)))) - MARGIN
+      local cells = api.nvim_strwidth((lines[1]:gsub("\t", (" "):rep(vim.bo[buf].tabstop))))
+      local room = width - cells % width - MARGIN -- after the last row of a line that wraps
       table.insert(diagnostics, {
         lnum = first - 1,
         col = #lines[1]:match("^%s*"),

@@ -48,9 +48,9 @@ local function draw_banner()
       seen[escalation.key] = seen[escalation.key] or (row > 0 and row + needed <= bottom and not folded)
     end
   end
-  local page = require("crossagent.review").on_show() or {}
+  local on_page = (require("crossagent.review").on_show() or {}).escalation or {}
   require("crossagent.banner").show(vim.tbl_filter(function(escalation)
-    local is_on_page = page.escalation == escalation.id and page.worktree == escalation.worktree
+    local is_on_page = on_page.id == escalation.id and on_page.worktree == escalation.worktree
     return not seen[escalation.key] and not is_on_page and not (list and list:is_open())
   end, open))
 end
@@ -181,8 +181,12 @@ end
 ---@return crossagent.Escalation[]
 function M.at_cursor()
   local line = vim.fn.line(".")
-  return list and list:is_open() and { list:item() }
-    or anchors:on_lines(api.nvim_get_current_buf(), line, line)
+  if list and list:is_open() then
+    return { list:item() }
+  elseif vim.bo.filetype == "crossagent" then
+    return { (require("crossagent.review").on_show() or {}).escalation }
+  end
+  return anchors:on_lines(api.nvim_get_current_buf(), line, line)
 end
 
 --- Decide the one at the cursor, or the only one. Only what has been on offer here can be meant.

@@ -9,6 +9,7 @@ local M = {}
 ---@field message string
 ---@field peers? crossagent.Peer[] Several peers could be meant.
 ---@field agents? string[] There is no peer, and these could be started.
+---@field names? string[] These could be asked with no pane.
 
 ---@class crossagent.Call
 ---@field done? fun(result: any)

@@ -82,7 +82,7 @@ end
 local function create()
   local created = scratch_buffer.create("log")
   vim.keymap.set("n", "<CR>", jump, { buffer = created, desc = "Go to this file:line" })
-  vim.keymap.set("n", "q", "<Cmd>quit<CR>", { buffer = created, nowait = true, desc = "Close the log" })
+  vim.keymap.set("n", "q", "<Cmd>bwipeout<CR>", { buffer = created, nowait = true, desc = "Close the log" })
   api.nvim_create_autocmd("BufWipeout", {
     buffer = created,
     callback = function()

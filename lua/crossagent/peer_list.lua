@@ -118,7 +118,7 @@ local function open(listing)
     if #listing.agents < 2 then
       return peers.start(listing.agents[1])
     end
-    peers.offer(listing.agents, "Start which agent?")
+    peers.offer("Start which agent?", peers.starts(listing.agents))
   end
   local popup = require("crossagent.popup").open({
     title = "Peers",

@@ -40,28 +40,31 @@ function M.start(agent, started)
   end)
 end
 
+---@alias crossagent.Choice { text: string, act: fun() }
+
 ---@param agents string[]
----@param prompt string
 ---@param started? fun(pane: string)
----@param ask_by_name? fun(name: string) With it, each can also be asked with no pane.
-function M.offer(agents, prompt, started, ask_by_name)
-  local choices = {}
-  for index, agent in ipairs(agents) do
-    table.insert(choices, index, { agent = agent, text = ":PairStart " .. agent })
-    if ask_by_name then
-      table.insert(choices, { name = agent, text = ("peer=%s (no pane)"):format(agent) })
+---@return crossagent.Choice[]
+function M.starts(agents, started)
+  return vim.tbl_map(function(agent)
+    local function act()
+      M.start(agent, started)
     end
-  end
+    return { text = ":PairStart " .. agent, act = act }
+  end, agents)
+end
+
+---@param prompt string
+---@param choices crossagent.Choice[]
+function M.offer(prompt, choices)
   vim.ui.select(choices, {
     prompt = prompt,
     format_item = function(choice)
       return choice.text
     end,
   }, function(choice)
-    if choice and choice.agent then
-      M.start(choice.agent, started)
-    elseif choice then
-      ask_by_name(choice.name)
+    if choice then
+      choice.act()
     end
   end)
 end
@@ -75,8 +78,11 @@ function M.call(action, arguments, done)
   local function retry(pane)
     host.call(action, vim.tbl_extend("force", arguments, { pane = pane }), done)
   end
-  local function ask_by_name(name)
-    host.call(action, vim.tbl_extend("force", arguments, { peer = name }), done)
+  local function by_name(name)
+    local function act()
+      host.call(action, vim.tbl_extend("force", arguments, { peer = name }), done)
+    end
+    return { text = ("peer=%s (no pane)"):format(name), act = act }
   end
   host.call(action, arguments, done, function(fault)
     if fault.peers then
@@ -92,13 +98,10 @@ function M.call(action, arguments, done)
           end)
         end
       end)
-    elseif fault.agents and #fault.agents > 0 then
-      M.offer(
-        fault.agents,
-        "No peer is open in this repository. Start one?",
-        retry,
-        action == "discuss" and ask_by_name or nil
-      )
+    elseif fault.names and #fault.names > 0 then
+      local named = action == "discuss" and vim.tbl_map(by_name, fault.names) or {}
+      local choices = vim.list_extend(M.starts(fault.agents, retry), named)
+      M.offer("No peer is open in this repository. Start one?", choices)
     else
       host.report(fault)
     end

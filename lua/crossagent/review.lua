@@ -21,7 +21,7 @@ local M = {}
 ---@field started_at? number
 ---@field earlier? string
 ---@field later? string
----@field escalation? string
+---@field escalation? crossagent.Escalation While it is open.
 ---@field latest_step? integer The row that tells what the peer is doing.
 ---@field changed? string[]
 ---@field title crossagent.Line
@@ -63,7 +63,8 @@ function M.title()
   end
   local clock = page.status == "pending" and " " .. require("crossagent.text").clock(page.started_at) or ""
   local verdict = window.badge({ page.title[1][1] .. clock, page.title[1][2] })
-  local has_hints = vim.o.laststatus == 1 or vim.o.laststatus == 2
+  -- A status line plugin puts its own in place of the hints.
+  local has_hints = vim.list_contains({ 1, 2 }, vim.o.laststatus) and vim.wo.statusline == window.HINTS
   local help = has_hints and "" or window.as_bar(review_keys.hints(page, 0))
   return window.as_bar({ verdict, unpack(page.title, 2) }) .. "%<%=" .. help
 end

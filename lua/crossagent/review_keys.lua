@@ -65,7 +65,7 @@ local KEYS = {
   { "C", "cancel", cancel, help = "give up a request that is under way" },
   { "[r", "earlier", turn("earlier"), help = "the round before" },
   { "]r", "later", turn("later"), help = "the round after" },
-  { "q", "close", keys.run("quit"), help = "close the window" },
+  { "q", "close", keys.run("bwipeout"), help = "close the window" },
 }
 table.insert(KEYS, {
   "g?",

@@ -5,9 +5,11 @@ local api = vim.api
 
 local M = {}
 
+M.HINTS = "%{%v:lua.require'crossagent.review'.hints()%}"
+
 local SIDE_BY_SIDE = 130 -- columns
 local MIN_WIDTH, MAX_WIDTH = 56, 90
-local MAX_TEXT_WIDTH = 100
+local MIN_TEXT_WIDTH, MAX_TEXT_WIDTH = 24, 100
 
 ---@param buf integer
 ---@param mods string Such as ":vertical" or ":tab".
@@ -28,7 +30,7 @@ function M.open(buf, mods)
   local options = vim.wo[win][0]
   options.winfixwidth, options.winfixheight, options.cursorline = true, true, mods ~= ""
   options.winbar = "%{%v:lua.require'crossagent.review'.title()%}"
-  options.statusline = "%{%v:lua.require'crossagent.review'.hints()%}"
+  options.statusline = M.HINTS
   options.winhighlight = "StatusLine:WinBarNC,StatusLineNC:WinBarNC"
   return win
 end
@@ -107,6 +109,11 @@ end
 ---@return integer latest_step
 local function wrapped(page, width)
   local rows, latest_step = {}, 1
+  if page.escalation then
+    for _, line in ipairs(require("crossagent.card").framed(page.escalation, width)) do
+      table.insert(rows, { line = line })
+    end
+  end
   for number, row in ipairs(page.rows) do
     local source = row.line[#row.line] and row.line[#row.line][1]
     for _, line in ipairs(require("crossagent.text").flow(row.line, width)) do
@@ -128,7 +135,7 @@ function M.draw(buf, page, before)
     views[win] = api.nvim_win_call(win, vim.fn.winsaveview)
     width = math.min(width, api.nvim_win_get_width(win) - 2)
   end
-  local rows, latest_step = wrapped(page, math.max(width, 10))
+  local rows, latest_step = wrapped(page, math.max(width, MIN_TEXT_WIDTH))
   scratch_buffer.draw(
     buf,
     vim.tbl_map(function(row)

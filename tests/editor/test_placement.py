@@ -39,7 +39,12 @@ def test_a_changed_line_is_not_traded_for_its_twin():
 
 
 def test_a_finding_stays_inside_a_file_that_has_shrunk():
-    assert place(["only"], seen(FILE, 15, 17)) == Place(1, 1, exact=False)
+    assert place(["line 12"], seen(FILE, 15, 17)) == Place(1, 1, exact=False)
+
+
+def test_it_is_lost_only_when_its_context_has_gone_too():
+    assert place([*FILE[:5], ""], seen([*FILE[:13], "", *FILE[14:]], 15)).lost
+    assert not place(["a = 2"], seen(["a = 1"], 1)).lost
 
 
 def test_crlf_makes_no_difference():

@@ -25,7 +25,7 @@ def test_a_selection_is_kept_only_while_it_has_an_open_finding(enter):
                     known.update({each["key"]: each for each in said[1]})
             return [known[key] for key in said[1]]
 
-        rig.run("sh", "-c", "git switch -qc other && git commit -qm more --allow-empty && git switch -q main")
+        rig.run("sh", "-c", "git branch other && git commit -qm more --allow-empty")
         watch.follow(aim)
         assert findings() == []
         lines = {"line": 1, "end_line": 1, "text": "print(1)", "whole_lines": True, "unsaved": True}
