@@ -6,12 +6,13 @@ from typing import Any
 
 import pynvim
 
-from crossagent import calling
+from crossagent import calling, scanner
 from crossagent.editor import wording
 from crossagent.editor.actions import Actions, peer_names, startable
 from crossagent.editor.watch import Aim, Watch
 from crossagent.pairing.call import Call
 from crossagent.pairing.peers import NoPeer, SeveralPeers
+from crossagent.protocol.notes import Note
 
 
 @pynvim.plugin
@@ -38,6 +39,8 @@ class Plugin:
         call = None
         try:
             call = calling.as_human(Path(arguments.pop("cwd")))
+            if action in ("discuss", "retry", "preview") and scanner.must_compile():
+                self._send("notice", call.say(Note("compiling")))
             answer = {"result": getattr(Actions(call, self._watch), action)(**arguments)}
         except Exception as error:  # noqa: BLE001 - the user gets one line, whatever went wrong
             answer = {"fault": _fault(error, call)}
