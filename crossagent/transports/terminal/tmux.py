@@ -199,10 +199,10 @@ class Tmux:
         return False
 
     def tell(self, text: str) -> None:
-        """Show a line in each session that someone is attached to."""
+        """Show a line on each terminal that is attached."""
         literal = text.replace("#", "##").replace("%", "%%") + " "
-        for session in set(self.run("list-clients", "-F", "#{session_id}").split()):
-            self.run("display-message", "-t", f"{session}:", "-d", "15000", "--", literal)
+        for client in self.run("list-clients", "-F", "#{client_name}").split():
+            self.run("display-message", "-c", client, "-d", "15000", "--", literal)
 
     def foreground_folders(self, command: str) -> list[Path]:
         """The folders of the panes in which this command runs."""
