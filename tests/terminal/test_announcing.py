@@ -53,6 +53,21 @@ def test_the_human_is_called_only_while_neovim_is_out_of_sight(rig):
     assert not (rig.repo / "ran").exists()
 
 
+def test_of_two_terminals_the_one_last_typed_in_is_watched_and_both_are_told(rig):
+    tmux, terminals = Tmux(str(rig.root / "own")), []
+    for session, program, sign in (("a", "nvim --clean", "[No Name]"), ("b", "cat", "[b]")):
+        terminals.append(rig.shell(f"TMUX= tmux -S {tmux.socket} new-session -s {session} {program}"))
+        until(lambda: sign in rig.screen(terminals[-1]))  # noqa: B023
+
+    def has_typed_later():
+        rig.tmux("send-keys", "-t", terminals[1], "x")
+        return len(set(tmux.run("list-clients", "-F", "#{client_activity}").split())) == 2
+
+    until(has_typed_later)
+    announce(Alert("calls_to_decide", TEXT, str(rig.repo)), Notify(), lambda: tmux)
+    until(lambda: all(SHOWN in rig.screen(each) for each in terminals))
+
+
 def test_the_users_command_gets_the_text_and_is_not_waited_for(rig):
     def no_tmux():
         raise Unreachable("There is none.")
@@ -69,9 +84,12 @@ def test_further_peers_take_no_more_of_the_editor(rig):
         return rig.tmux("display-message", "-pt", pane, "#{window_id} #{pane_width}").split()
 
     tmux = Tmux(str(rig.socket))
+    rig.detach()
+    rig.tmux("new-session", "-ds", "more-recent", "cat")
     first = layout.open_pane(tmux, "%0", rig.repo, ["cat"])
     editor = facts("%0")
     second, third = (layout.open_pane(tmux, "%0", rig.repo, ["cat"]) for _ in range(2))
     assert facts("%0") == editor
     assert facts(second) == facts(first)
     assert facts(third)[0] != editor[0]
+    assert third in rig.tmux("list-panes", "-st", "%0", "-F", "#{pane_id}").split()

@@ -77,8 +77,14 @@ def _call_in_tmux(alert: Alert, text: str, own_tmux: Callable[[], Tmux]) -> None
 
 
 def _clients(tmux: Tmux) -> list[_Client]:
-    rows = _listed(tmux, ["list-clients"], "client_tty", "session_id", "window_id", "client_flags")
-    return [_Client(tty, session, window, "focused" in flags) for tty, session, window, flags in rows]
+    """Without focus events, which is the default, all claim the focus: the one last typed in has it."""
+    fields = "client_tty", "session_id", "window_id", "client_flags", "client_activity", "focus-events"
+    rows = _listed(tmux, ["list-clients"], *fields)
+    latest = max((int(typed_at) for *_, typed_at, _ in rows), default=0)
+    return [
+        _Client(tty, session, window, "focused" in flags if tells_focus == "1" else int(typed_at) == latest)
+        for tty, session, window, flags, typed_at, tells_focus in rows
+    ]
 
 
 def _panes_in(tmux: Tmux, worktree: str) -> list[_Pane]:

@@ -26,7 +26,8 @@ def open_pane(tmux: Tmux, beside: str | None, folder: Path, argv: list[str]) -> 
     split = _split_beside(server, beside) if beside else None
     done = server.cmd("split-window", *split, *program) if split else None
     if not done or done.returncode:
-        return _opened(server.cmd("new-window", "-d", *program))
+        sessions = server.cmd("display-message", "-p", "#{session_id}:", target=beside).stdout if beside else []
+        return _opened(server.cmd("new-window", "-d", *program, target=next(iter(sessions), None)))
     server.cmd("set-option", "-p", _SIDE, "1", target=_opened(done))
     return _opened(done)
 
