@@ -62,9 +62,8 @@ class Text:
         there = self.lines[start : start + size]
         exact = len(there) == size and all(a == b or MASK in a for a, b in zip(seen.own, there, strict=True))
         is_left = any(line.strip() in self._rows for line in seen.lines if line.strip())
-        return Place(
-            start + 1, start + len(there), exact, any(map(str.strip, rest)) and not (exact or is_left)
-        )
+        is_lost = any(map(str.strip, rest)) and not (exact or is_left)
+        return Place(start + 1, start + len(there), exact, is_lost)
 
     def _starts(self, seen: Seen) -> set[int]:
         """Where the finding would begin, going by each line of the excerpt that is still there."""
