@@ -16,8 +16,9 @@ def heading(tracked: TrackedFinding, with_author: bool) -> list[Piece]:
         label = piece(f"● {finding.severity}", finding.severity.title())
     else:
         style = "Muted" if finding.state == "dismissed" else "Idle"
-        label = piece(f"{_STATE_SIGN[finding.state]} {finding.state}", style)
-    facts = [author_of(tracked)] if with_author else []
+        state = finding.reason if finding.state == "settled" else None  # fixed, or withdrawn
+        label = piece(f"{_STATE_SIGN[finding.state]} {state or finding.state}", style)
+    facts = [finding.id, *([author_of(tracked)] if with_author else [])]
     if finding.also_by:
         facts.append(f"also {', '.join(finding.also_by)}")
     pieces = [label, piece(f"  {finding.location}" if finding.path else "", "Place" if is_open else "Muted")]
@@ -52,7 +53,7 @@ def listed(call: Call, spots: Spots, tracked: TrackedFinding, with_author: bool)
 
 def _afterwards(call: Call, tracked: TrackedFinding) -> list[list[Row]]:
     blocks = [_remark(call, tracked, each) for each in tracked.remarks]
-    if reason := tracked.finding.reason:
+    if tracked.finding.state != "settled" and (reason := tracked.finding.reason):
         blocks.append([row(piece("Reason: ", "Label"), piece(reason))])
     return blocks
 

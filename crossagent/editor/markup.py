@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NotRequired, TypedDict
 
+from crossagent.protocol.marks import marks_in
 from crossagent.protocol.text import printable
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ class Row(TypedDict):
 
 _INLINE = {"strong": "Strong", "em": "Emphasis", "code_inline": "Code"}
 _DIFF = {"+": "Added", "-": "Removed", "@": "Muted"}
+_GIST_LENGTH = 1000
 
 
 def piece(text: object, style: str = "") -> Piece:
@@ -43,13 +45,22 @@ def spaced(blocks: Iterable[list[Row]]) -> list[Row]:
     return [each for block in blocks if block for each in (row(), *block)][1:]
 
 
-def rows_of(markdown: str, style: str = "", without: Iterable[str] = ()) -> list[Row]:
-    """`without` has the messages of findings that are shown elsewhere, whose blocks are left out."""
+def rows_of(markdown: str, style: str = "", without: Iterable[str] | None = None) -> list[Row]:
+    """`without` has the messages of findings that are shown elsewhere, whose blocks are left out.
+
+    So is a mere "f1 fixed", which shows as that finding's state.
+    """
     from markdown_it.tree import SyntaxTreeNode
 
-    source = printable(markdown)
-    blocks = SyntaxTreeNode(_parser().parse(source)).children
-    return _Writer(source.split("\n"), style).blocks(_kept(blocks, source.split("\n"), [*without]))
+    text = printable(markdown)
+    source, blocks = text.split("\n"), SyntaxTreeNode(_parser().parse(text)).children
+    return _Writer(source, style).blocks(blocks if without is None else _kept(blocks, source, [*without]))
+
+
+def gist(markdown: str) -> str:
+    """How a text begins, in plain words."""
+    rows = rows_of(markdown[:_GIST_LENGTH], without=())
+    return " ".join("".join(each[0] for each in one["line"]) for one in rows)
 
 
 @cache
@@ -60,8 +71,6 @@ def _parser() -> "MarkdownIt":
 
 
 def _kept(blocks: list["SyntaxTreeNode"], source: list[str], messages: list[str]) -> list["SyntaxTreeNode"]:
-    if not messages:
-        return blocks
     shown = _matcher(messages, source)
     kept: list[SyntaxTreeNode] = []
     follows_finding = False
@@ -87,6 +96,8 @@ def _matcher(messages: list[str], source: list[str]) -> Callable[["SyntaxTreeNod
         if not block.map or block.type == "table":
             return False
         text = "\n".join(source[slice(*block.map)]).partition("```suggestion")[0]
+        if (marks := marks_in(text)) and not any(each.why or each.state == "standing" for each in marks):
+            return True
         letters = _letters(text)
         begins = [letters.find(start, 0, 160) for start in starts if start in letters[:160]]
         return any(letters[at:] in said for at in begins or [0]) and (bool(begins) or len(letters) > 40)

@@ -183,9 +183,11 @@ def _way_on(review: Review, is_own: bool) -> list[Row]:
 
 
 def _count(findings: Sequence[TrackedFinding]) -> list[Row]:
-    counts = Counter(each.finding.severity for each in findings)
-    parts = ", ".join(wording.count(counts[each], each) for each in get_args(Severity) if counts[each])
-    return [row(piece("Findings", "Title"), piece(f"  {parts}", "Muted"))] if findings else []
+    counts = Counter(each.finding.severity for each in findings if each.finding.state == "open")
+    parts = [wording.count(counts[each], each) for each in get_args(Severity) if counts[each]]
+    if dealt_with := len(findings) - counts.total():
+        parts.append(f"{dealt_with} dealt with")
+    return [row(piece("Findings", "Title"), piece(f"  {', '.join(parts)}", "Muted"))] if findings else []
 
 
 def _more(number: int, noun: str, command: str) -> list[Row]:

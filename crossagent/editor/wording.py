@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from crossagent.editor.markup import gist
 from crossagent.errors import CrossagentError
 from crossagent.protocol.records import Escalation, PeerReview, Record, Review
 from crossagent.protocol.requests import Answered, Request
@@ -52,10 +53,10 @@ def review_notice(review: Review, is_own: bool = False) -> str:
         head = f"{review.verdict or review.status} from {review.label}"
     if review.status == "failed" and is_own:
         head += " · :PairRetry sends it again"
-    gist = "" if review.reviews else review.rationale
-    gist = count(len(review.findings), "finding") if review.findings else gist
+    words = "" if review.reviews else gist(review.rationale)
+    words = count(len(review.findings), "finding") if review.findings else words
     stale = "stale" if review.stale else None
-    return shortened(" · ".join(filter(None, [head, stale, *review.warnings, review.reason, gist])), 400)
+    return shortened(" · ".join(filter(None, [head, stale, *review.warnings, review.reason, words])), 400)
 
 
 def is_grave(review: Review) -> bool:
@@ -73,7 +74,7 @@ def errand_notice(request: Request, about: TrackedFinding | None) -> str:
     if request.purpose == "hand":
         return f"{request.peer} has taken {count(len(request.about), 'finding')}"
     answers = [each.answer for each in (about.remarks if about else []) if each.request == request.id]
-    return f"{request.peer} answered: {shortened(''.join(filter(None, answers)), 300)}"
+    return f"{request.peer} answered: {shortened(gist(''.join(filter(None, answers))), 300)}"
 
 
 def stuck_notice(peers: str) -> str:

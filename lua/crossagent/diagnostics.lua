@@ -47,7 +47,8 @@ end
 local function namespace(index)
   if not namespaces[index] then
     namespaces[index] = api.nvim_create_namespace("crossagent" .. (index > 1 and index or ""))
-    vim.diagnostic.config({ virtual_text = virtual_text }, namespaces[index])
+    -- Reviewers name whole blocks, and underlined these are hard to read.
+    vim.diagnostic.config({ virtual_text = virtual_text, underline = false }, namespaces[index])
   end
   return namespaces[index]
 end

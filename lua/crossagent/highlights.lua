@@ -12,6 +12,7 @@ local links = {
   CrossagentWarning = "DiagnosticWarn",
   CrossagentNote = "DiagnosticInfo",
   CrossagentPlace = "Directory",
+  CrossagentLines = "CursorLine",
   CrossagentCode = "String",
   CrossagentStrong = "@markup.strong",
   CrossagentEmphasis = "@markup.italic",

@@ -4,7 +4,31 @@ local host = require("crossagent.host")
 local keys = require("crossagent.keys")
 local notice = require("crossagent.notice")
 
+local api = vim.api
+
 local M = {}
+
+local namespace = api.nvim_create_namespace("crossagent.review_keys")
+local marked ---@type integer? The buffer in which a finding's lines stand out.
+
+local function unmark()
+  if marked and api.nvim_buf_is_loaded(marked) then
+    api.nvim_buf_clear_namespace(marked, namespace, 0, -1)
+  end
+  marked = nil
+end
+
+--- Bring its lines into view, and make them stand out while the user stays in the review.
+---@param finding crossagent.Finding
+local function show_code(finding)
+  unmark()
+  local at = findings.go_to(finding, true) and findings.on_screen(finding)
+  if at then
+    marked = api.nvim_win_get_buf(at.win)
+    local lines = { end_row = at.last, hl_group = "CrossagentLines", hl_eol = true, strict = false }
+    api.nvim_buf_set_extmark(marked, namespace, at.first - 1, 0, lines)
+  end
+end
 
 --- Go to the next finding, or the one before, and show its code beside it.
 ---@param by 1|-1
@@ -17,7 +41,7 @@ local function step(by)
         local _, last = require("crossagent.review_window").lines_of(rows, rows[number].finding)
         local is_in_view = vim.fn.line("w0") <= number and last <= vim.fn.line("w$")
         vim.cmd(("normal! %dG0%s"):format(number, is_in_view and "" or "zt"))
-        return findings.go_to(findings.here()[1], true)
+        return show_code(findings.here()[1])
       end
     end
   end
@@ -96,6 +120,7 @@ end
 
 ---@param buf integer
 function M.map(buf)
+  api.nvim_create_autocmd({ "WinLeave", "BufWipeout" }, { buffer = buf, callback = unmark })
   for _, key in ipairs(KEYS) do
     vim.keymap.set(
       key.visual and { "n", "x" } or "n",

@@ -5,7 +5,7 @@ import pytest
 
 from tests.editor.driver import VERSIONS, Editor
 from tests.editor.scene import APP
-from tests.rig import SERVE, Rig
+from tests.rig import SERVE, Rig, until
 
 
 @pytest.fixture(scope="package")
@@ -13,26 +13,36 @@ def shared():
     """One repository and one real peer for all of these tests, as starting them takes most of the time."""
     with Rig() as rig:
         (rig.repo / "app.py").write_text(APP)
-        rig.run("git", "commit", "-qam", "app")
-        yield rig, rig.start("claude", mcp=SERVE)
+        rig.run("sh", "-c", "git commit -qam app && git tag app")
+        yield rig, [rig.start("claude", mcp=SERVE)]
+
+
+@pytest.fixture(scope="module")
+def driver(shared):
+    """A second agent, which stays until the module's end."""
+    rig, agents = shared
+    agents.append(rig.start("claude"))
+    until(agents[-1].has_tools, 60, agents[-1].screen)
+    yield agents[-1]
+    rig.tmux("kill-pane", "-t", agents.pop().pane)
 
 
 @pytest.fixture
 def rig(shared):
-    rig, peer = shared
+    rig, agents = shared
     yield rig
     for pane in rig.tmux("list-panes", "-a", "-F", "#{pane_id}").split():
-        if pane != peer.pane:
+        if pane not in [each.pane for each in agents]:
             rig.run("tmux", "kill-pane", "-t", pane, check=False)  # it may be closing by itself
-    rig.run("sh", "-c", "git reset -q --hard && git clean -qfd")
-    shutil.rmtree(rig.repo / ".git/crossagent", ignore_errors=True)
+    rig.run("sh", "-c", "git reset -q --hard app && git clean -qfd")
+    for folder in (rig.repo / ".git/crossagent", rig.home / ".config/crossagent"):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture
 def peer(shared, rig):
-    _, peer = shared
-    peer.model.asks.clear()
-    peer.model.steps.clear()
+    _, (peer, *_) = shared
+    peer.model.reset()
     return peer
 
 

@@ -27,6 +27,15 @@ One thing.
       result = sum(prices)
   ```"""
 
+CARD = (
+    "May we drop the email column?",
+    "Drop it now.",
+    "cost    Old addresses are lost.",
+    ":PairReject  Peer    Keep it for a release.",
+    "cost    A second migration.",
+    ":PairAnswer",
+)
+
 
 def escalation(question="May we drop the email column?", place="app.py:12"):
     finding = f"- [error] {place} This cannot be undone.\n" if place else ""

@@ -1,65 +1,11 @@
 import pytest
 
-from tests.editor.scene import APP, escalation, received
-from tests.rig import Call, Held, review, until
+from crossagent import calling, pairing
+from crossagent.protocol.records import Positions
+from tests.editor.scene import CARD, escalation, received
+from tests.rig import review, until
 
 pytestmark = [pytest.mark.agents, pytest.mark.slow]
-
-CARD = (
-    "May we drop the email column?",
-    "Drop it now.",
-    "cost    Old addresses are lost.",
-    ":PairReject  Peer    Keep it for a release.",
-    "cost    A second migration.",
-    ":PairAnswer",
-)
-
-
-def test_an_agents_escalation_shows_everywhere_and_the_decision_reaches_its_model(rig, open_editor, peer):
-    first = open_editor("app.py")
-    first.lua("""
-        _G.events = {}
-        vim.api.nvim_create_autocmd("User", { pattern = "CrossagentEscalation",
-          callback = function(event) table.insert(_G.events, event.data) end })
-    """)
-    first.keys("ggA # typing")
-    driver = rig.start("claude")
-    peer.model.will(escalation())
-    [result] = driver.drive(Call("discuss", {"message": "Dropping a column.", "refs": ["app.py:11-13"]}))
-    assert result["status"] == "needs_human"
-    first.shows(*CARD, ":PairAccept  Driver  Drop")
-    assert first.row("Your decision") == first.row("DROP COLUMN") + 1
-    first.keys(" on<Esc>")
-    first.shows("import sqlite3 # typing on")
-
-    later = open_editor("app.py")
-    later.shows(*CARD, "1 escalation", "your decision is needed")
-    later.keys(":PairAccept We have a backup.<CR>")
-    later.shows("accepted: the driver's position goes ahead")
-    for nvim in (first, later):
-        nvim.hides("Your decision")
-    assert "We have a backup." in received(driver, 2)
-    driver.shows("The human has decided")
-    events = until(lambda: (seen := first.lua("return _G.events"))[1:] and seen)
-    assert [(each["status"], each.get("decided_via")) for each in events] == [
-        ("open", None),
-        ("decided", "neovim"),
-    ]
-
-
-@pytest.mark.parametrize("version", ["0.10"])
-def test_an_agents_findings_land_on_lines_that_moved_while_the_peer_thought(rig, nvim, peer):
-    held = Held(escalation())
-    peer.model.will(held)
-    driver = rig.start("claude")
-    task = driver.begin(Call("discuss", {"message": "Dropping a column.", "refs": ["app.py:11-13"]}))
-    nvim.shows("[claude 0:")
-    (rig.repo / "app.py").write_text("# added\n" * 3 + APP)
-    nvim.keys(":edit<CR>O# unsaved<Esc>")
-    held.release()
-    driver.finish(task)
-    nvim.shows(*CARD, "This cannot be undone.")
-    assert nvim.row("This cannot be undone.") == nvim.row("DROP COLUMN") == nvim.row("Your decision") - 1
 
 
 def test_the_card_fits_the_window_and_a_banner_stands_in_for_it(nvim, peer):
@@ -116,15 +62,41 @@ def test_one_with_no_place_is_decided_from_the_list_remembered_and_withdrawn(rig
 
 
 @pytest.mark.parametrize("version", ["0.12"])
-def test_of_two_the_one_at_the_cursor_is_decided(rig, nvim, peer):
+def test_a_card_shows_for_a_ref_in_any_form_and_only_at_its_lines(rig, enter, nvim):
+    (enter(rig).repo / "deep").mkdir()
     positions = {"driver": "Yes.", "driver_cost": "Some.", "peer": "No.", "peer_cost": "More."}
-    rig.start("claude").drive(Call("escalate", {"question": "Floats?", "ref": "app.py:5", **positions}))
-    peer.model.will(escalation())
-    nvim.request("nvim_ui_try_resize", 100, 45)
-    nvim.keys(f":12PairDiscuss pane={peer.pane}<CR>")
-    nvim.shows("│ Floats?", *CARD, ":PairAccept  You     Drop", "2 escalations", "needed at app.py:12")
-    nvim.keys("gg:PairReject<CR>")
-    nvim.shows("Which one do you reject?")
-    nvim.keys("<Esc>5G:PairReject<CR>")
-    nvim.hides("Floats?")
-    nvim.shows(*CARD, "1 escalation")
+    for number, (ref, code) in enumerate(
+        {
+            "app.py": "import sqlite3",
+            "../app.py:5": "result = 0",
+            f"{rig.repo}/app.py:6-7": "result += price",
+            "app.py#L4-L6": "for price",
+            "app.py:99": None,
+            "./app.py:12:5": "DROP COLUMN",
+        }.items()
+    ):
+        question = Positions(question=f"Case {number}?", **positions)
+        pairing.escalations.escalate(calling.as_human(rig.repo / "deep"), question, ref)
+        nvim.shows(f"│ Case {number}?")
+        if code:
+            until(lambda: nvim.row("Your decision ·") == nvim.row(code) + 1, 30, nvim.screen)  # noqa: B023
+        else:
+            nvim.shows(":PairEscalations")
+            nvim.hides("Your decision ·")
+    (rig.repo / "app.py").write_text("rewritten = True\n")
+    nvim.keys(":checktime<CR>")
+    nvim.shows("rewritten", ":PairEscalations")
+    nvim.hides("Your decision ·")
+
+
+def test_the_human_asks_the_peer_about_their_own_escalation_and_the_card_leaves(open_editor, peer):
+    nvim = open_editor("app.py", size=(80, 24), open_review=True)
+    peer.model.will(escalation(), review("AGREE", "A week would do."))
+    nvim.keys("12G:12PairDiscuss<CR>")
+    nvim.shows(*CARD, ":PairAccept  You     Drop", "needed at app.py:12")
+    nvim.keys(":PairReply How long?<CR>")
+    nvim.shows("AGREE from", "1 escalation")
+    assert "How long?" in received(peer, 2)
+    nvim.keys(":PairReject<CR>")
+    nvim.shows("You decided: Keep it for a release.", "A week would do.")
+    nvim.hides("Your decision")

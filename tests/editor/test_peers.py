@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.editor.scene import received
+from tests.headless.asking import configure
 from tests.rig import Held, review, until
 
 pytestmark = [pytest.mark.agents, pytest.mark.slow]
@@ -57,9 +58,13 @@ def test_of_several_peers_one_is_chosen_once_and_a_panel_asks_all(rig, nvim, pee
 def test_with_no_peer_it_offers_to_start_one(rig, open_editor, version):
     elsewhere = rig.root / f"untrusted-{version}"
     rig.run("git", "init", "-q", str(elsewhere))
+    configure(rig, peer={"own": {"command": ["own", "--acp"]}})
     nvim = open_editor(cwd=elsewhere)
     nvim.keys(":PairDiscuss kind=plan A plan.<CR>")
-    nvim.shows("No peer is open in this repository", "1: :PairStart claude")
+    nvim.shows(
+        "No peer is open in this repository", "1: :PairStart claude", "peer=codex (no pane)", "peer=own"
+    )
+    assert ":PairStart own" not in nvim.screen()
     nvim.keys("1<CR>")
     nvim.shows("asked claude", "a dialog is open")
     assert len(rig.tmux("list-panes", "-t", nvim.pane).splitlines()) == 2
@@ -76,3 +81,22 @@ def test_a_started_peer_is_paired_with_and_can_be_briefed_afresh(rig, nvim, peer
     nvim.keys(":PairBrief!<CR>")
     nvim.shows(f"{started.pane} is briefed")
     assert "Please review" not in str(peer.model.asks[-1].body["messages"])
+
+
+@pytest.mark.parametrize("version", ["0.10"])
+def test_peers_are_listed_completed_and_asked_by_name(rig, open_editor, peer):
+    configure(rig, peer={"careful": {"agent": "claude", "model": "big-one"}})
+    nvim = open_editor("app.py", size=(140, 40), open_review=True)
+    nvim.keys(":PairPeers<CR>")
+    until(lambda: re.search(r"careful +no pane +big-one", nvim.screen()), 30, nvim.screen)
+    assert not re.search(r"claude +no pane", nvim.screen())
+    nvim.keys("/careful<CR><CR>")
+    nvim.shows(":PairDiscuss peer=careful")
+    nvim.keys("<Esc>")
+    complete = "return vim.fn.getcompletion('PairDiscuss panel=claude,ca', 'cmdline')"
+    until(lambda: nvim.lua(complete) == ["panel=claude,careful"])
+    nvim.keys(":1PairDiscuss peer=nobody<CR>")
+    nvim.shows("'nobody'")
+    nvim.keys(":1PairDiscuss panel=claude,careful<CR>")
+    nvim.shows(f"AGREE (claude {peer.pane} AGREE, careful", seconds=90)
+    assert [ask.body["model"] for ask in peer.model.asks].count("big-one") == 1
