@@ -1,4 +1,4 @@
-"""The README's picture: `scripts/offline python -m tests.editor.screenshot doc/screenshot.png`."""
+"""The README's picture: a model-written review, half worked through."""
 
 import sys
 
