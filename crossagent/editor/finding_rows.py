@@ -23,15 +23,15 @@ def heading(tracked: TrackedFinding, with_author: bool) -> list[Piece]:
         facts.append(f"also {', '.join(finding.also_by)}")
     pieces = [label, piece(f"  {finding.location}" if finding.path else "", "Place" if is_open else "Muted")]
     pieces += [piece(f" · {fact}", "Muted") for fact in facts]
-    if is_open and tracked.handed_to:
-        pieces.append(piece(f" · handed to {tracked.handed_to}", "Busy"))
     return [each for each in pieces if each[0]]
 
 
 def whole(call: Call, spots: Spots, tracked: TrackedFinding) -> list[Row]:
     finding = tracked.finding
     diff = fixes.diff_rows(spots.parts(tracked), finding.location)
-    return spaced([rows_of(finding.message), diff, *_afterwards(call, tracked)])
+    is_handed = tracked.handed_to and finding.state == "open"
+    handed = [row(piece(f"Handed to {tracked.handed_to}", "Busy"))] if is_handed else []
+    return spaced([handed + rows_of(finding.message), diff, *_afterwards(call, tracked)])
 
 
 def to_apply(spots: Spots, tracked: TrackedFinding) -> list[Row]:

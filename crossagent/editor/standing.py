@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from crossagent.errors import CrossagentError
 
 STAT_SECONDS = 2.0  # an agent edits files with no event in Neovim
 _MAX_WATCHED = 200
-_REST = 100  # times as long as a check takes, so that checking unasked costs at most 1% of a core
+_REST = 100  # times the CPU time of a check, so that checking unasked costs at most 1% of a core
 
 
 class Standing:
@@ -43,11 +44,12 @@ class Standing:
             is_due = self._due.wait(STAT_SECONDS if stamps else None) or time.monotonic() > trusted_until
             if is_due or any(_stamp(file) != stamp for file, stamp in stamps.items()):
                 self._due.clear()
-                before, began = (self.agreed, self._changed), time.monotonic()
+                before, used = (self.agreed, self._changed), _cpu_seconds()
                 files = [*self._compare(), *self._check()]
                 stamps = {file: _stamp(file) for file in files[:_MAX_WATCHED]}
                 # An edit to any other file ends an agreement too, and only git sees that.
-                trusted_until = began + _REST * (time.monotonic() - began) if self.agreed else math.inf
+                rest = _REST * (_cpu_seconds() - used) if self.agreed else math.inf
+                trusted_until = time.monotonic() + rest
                 if (self.agreed, self._changed) != before:
                     self._on_change()
 
@@ -79,3 +81,9 @@ def _stamp(file: Path) -> int | None:
     with contextlib.suppress(OSError):
         return file.lstat().st_mtime_ns
     return None
+
+
+def _cpu_seconds() -> float:
+    """This thread's, and git's."""
+    used = os.times()
+    return time.thread_time() + used.children_user + used.children_system

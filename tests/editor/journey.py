@@ -50,7 +50,7 @@ def steps(nvim, peer, driver, recorded):
 
     asks = len(driver.model.asks)
     nvim.keys("]]HKeep both when in doubt.<CR>")
-    nvim.shows(f"· handed to {driver.name} {driver.pane}", "has taken 1 finding")
+    nvim.shows(f"Handed to {driver.name} {driver.pane}", "has taken 1 finding")
     handed = received(driver, asks + 1)
     assert all(each in handed for each in ("Keep both when in doubt.", "Different faults at overlapping"))
     yield "handed"

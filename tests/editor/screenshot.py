@@ -14,7 +14,7 @@ LOOK = "set termguicolors number numberwidth=3 background=dark nowrap"
 def main(target):
     with Rig() as rig:
         recorded, agents = lay_out("renewal", rig.repo), [rig.start("claude") for _ in range(2)]
-        with Editor(rig, files=[journey.FILE], size=(176, 42)) as nvim:
+        with Editor(rig, files=[journey.FILE], size=(184, 44)) as nvim:
             nvim.keys(f":{LOOK}<CR>")
             next(step for step in journey.steps(nvim, *agents, recorded) if step == "handed")
             nvim.keys("[[[[gg]]")
