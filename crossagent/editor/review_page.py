@@ -17,6 +17,7 @@ from crossagent.protocol.text import shortened
 
 # Neovim draws a page in one step, which must not hold up a key.
 MAX_FINDINGS, MAX_TEXT_ROWS = 60, 400
+_MAX_PARSED_LINES = 1200
 _SIDE_BY_SIDE = 3
 _STYLES = {"AGREE": "Idle", "OBJECT": "Error", "failed": "Error", "pending": "Busy", "cancelled": "Muted"}
 
@@ -153,9 +154,12 @@ def _answer(call: Call, request: Request, is_panel: bool) -> list[Row]:
         return name + _activity(call, request, 5 if is_panel else 20)
     if request.why:
         return [*name, row(piece(call.say(request.why), _outcome([request])[1]))]
-    text = rows_of(answer.rationale, without=[each.message for each in answer.findings[: MAX_FINDINGS * 10]])
+    lines = answer.rationale.split("\n")
+    listed = [each.message for each in answer.findings[:_MAX_PARSED_LINES]]
+    text = rows_of("\n".join(lines[:_MAX_PARSED_LINES]), without=listed)
+    left_out = len(text[MAX_TEXT_ROWS:]) + len(lines[_MAX_PARSED_LINES:])
     cost = wording.cost(answer)
-    blocks = [text[:MAX_TEXT_ROWS], _more(len(text) - MAX_TEXT_ROWS, "line", ":PairLog")]
+    blocks = [text[:MAX_TEXT_ROWS], _more(left_out, "line", ":PairLog")]
     return name + spaced(blocks) + ([row(piece(cost, "Muted"))] if cost else [])
 
 

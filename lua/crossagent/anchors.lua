@@ -20,7 +20,7 @@ local api = vim.api
 
 ---@class crossagent.Anchors
 ---@field private namespace integer
----@field private draw fun(buf: integer, touched: crossagent.Spot[]?)
+---@field private draw fun(buf: integer, moved: crossagent.Spot[]?)
 ---@field private spots table<string|integer, crossagent.Spot[]>
 ---@field private marks table<integer, table<string, crossagent.Mark>>
 ---@field private owners table<integer, table<integer, crossagent.Spot>> By buffer and extmark.
@@ -30,9 +30,9 @@ Anchors.__index = Anchors
 local SETTLE_MS = 40
 local PER_CALL = 200 -- spots that are placed in one step, and the most that an edit elsewhere tries again
 
---- `draw` is called when a buffer's spots may have changed or moved; after an edit, with those it touched.
+--- `draw` is called when a buffer's spots may have changed or moved; after an edit, with those placed anew.
 ---@param name string
----@param draw fun(buf: integer, touched: crossagent.Spot[]?)
+---@param draw fun(buf: integer, moved: crossagent.Spot[]?)
 ---@return crossagent.Anchors
 function Anchors.new(name, draw)
   local namespace = api.nvim_create_namespace("crossagent.anchors." .. name)
@@ -182,8 +182,10 @@ function Anchors:place(buf, spots, done)
   end, vim.list_slice(spots, 1, PER_CALL))
   host.call("place", { text = text, seen = seen }, function(places)
     local marks = self.marks[buf]
-    if not marks or api.nvim_buf_get_changedtick(buf) ~= tick then
+    if not marks then
       return self:refresh(buf)
+    elseif api.nvim_buf_get_changedtick(buf) ~= tick then
+      return self:place(buf, spots, done)
     end
     for index, place in ipairs(places) do
       local id = spots[index].id
@@ -227,8 +229,8 @@ function Anchors:after_edit(buf, top, bottom)
     { bottom, -1 },
     {}
   )
-  local touched, lost = self:owning(buf, edited), {}
-  for _, spot in ipairs(touched) do
+  local lost = {}
+  for _, spot in ipairs(self:owning(buf, edited)) do
     local mark = self.marks[buf][spot.id]
     if not (mark.holds and self:range(buf, spot.id)) then
       mark.holds, lost[#lost + 1] = nil, spot
@@ -236,8 +238,17 @@ function Anchors:after_edit(buf, top, bottom)
   end
   local loose = self:loose(buf)
   loose = #loose <= PER_CALL and loose or lost
+  local before = vim.tbl_map(function(spot)
+    return { self:range(buf, spot.id) }
+  end, loose)
   self:place(buf, loose, function()
-    self.draw(buf, vim.list_extend(touched, loose))
+    local moved = {}
+    for index, spot in ipairs(loose) do
+      if not vim.deep_equal(before[index], { self:range(buf, spot.id) }) then
+        table.insert(moved, spot)
+      end
+    end
+    self.draw(buf, moved)
   end)
 end
 

@@ -10,8 +10,12 @@ local PER_NAMESPACE = 25
 local FEW = 2 * PER_NAMESPACE
 local SEVERITY = { error = "ERROR", warning = "WARN", note = "INFO" }
 local MARGIN, MIN_ROOM = 9, 12 -- cells: for Neovim's spacing and a sign column, and the least worth showing
+local FOLLOWS_EDITS = vim.fn.has("nvim-0.12") == 1 -- its jumps and floats find a diagnostic that has moved
+local PLAIN_TEXT = "crossagent/text"
 
 local namespaces = {} ---@type integer[]
+local plain_texts = {} ---@type table<integer, integer> By a namespace of diagnostics, that of their text.
+local crowded = {} ---@type table<integer, true>
 local behind = {} ---@type table<integer, table<integer, true>> By buffer, those with old line numbers.
 
 --- With who said it, and whether :PairApply has something to take.
@@ -42,13 +46,36 @@ local function virtual_text(...)
   })
 end
 
+--- Neovim's own handler goes over all of a buffer's marks, for each namespace, at every key that is typed.
+--- So it is not used in a crowded buffer.
+vim.diagnostic.handlers[PLAIN_TEXT] = {
+  show = function(of, buf, diagnostics)
+    for _, each in ipairs(crowded[buf] and virtual_text(of, buf) and diagnostics or {}) do
+      local group = "DiagnosticVirtualText" .. vim.diagnostic.severity[each.severity]
+      local mark = { virt_text = { { "    ■ " .. each.user_data.inline, group } }, strict = false }
+      api.nvim_buf_set_extmark(buf, plain_texts[of], each.lnum, 0, mark)
+    end
+  end,
+  hide = function(of, buf)
+    if plain_texts[of] and api.nvim_buf_is_valid(buf) then
+      api.nvim_buf_clear_namespace(buf, plain_texts[of], 0, -1)
+    end
+  end,
+}
+
 ---@param index integer
 ---@return integer
 local function namespace(index)
   if not namespaces[index] then
-    namespaces[index] = api.nvim_create_namespace("crossagent" .. (index > 1 and index or ""))
-    -- Reviewers name whole blocks, and underlined these are hard to read.
-    vim.diagnostic.config({ virtual_text = virtual_text, underline = false }, namespaces[index])
+    local created = api.nvim_create_namespace("crossagent" .. (index > 1 and index or ""))
+    namespaces[index], plain_texts[created] = created, api.nvim_create_namespace("")
+    vim.diagnostic.config({
+      underline = false, -- reviewers name whole blocks, which would be hard to read
+      virtual_text = function(of, buf)
+        return not crowded[buf] and virtual_text(of, buf)
+      end,
+      [PLAIN_TEXT] = true,
+    }, created)
   end
   return namespaces[index]
 end
@@ -99,6 +126,7 @@ local function draw_namespace(anchors, buf, index)
   if behind[buf] then
     behind[buf][index] = nil
   end
+  crowded[buf] = #findings > FEW or nil
   vim.diagnostic.set(namespace(index), buf, diagnostics)
 end
 
@@ -130,17 +158,17 @@ local function catch_up(anchors, buf, spots)
   end
 end
 
---- Signs and text move with an edit by themselves. So in a crowded buffer only the findings that it touched
+--- Signs and text move with an edit by themselves. So in a crowded buffer only the findings that were placed anew
 --- are drawn at once, and the others when the cursor comes near or the buffer is written.
 ---@param anchors crossagent.Anchors
 ---@param buf integer
----@param touched crossagent.Spot[]
-function M.after_edit(anchors, buf, touched)
-  if #anchors:within(buf) <= FEW or #touched > FEW then
+---@param moved crossagent.Spot[]
+function M.after_edit(anchors, buf, moved)
+  if #anchors:within(buf) <= FEW or #moved > FEW then
     return M.draw_all(anchors, buf)
   end
   local function follow_cursor()
-    if api.nvim_get_current_buf() == buf then
+    if api.nvim_get_current_buf() == buf and not FOLLOWS_EDITS then
       catch_up(anchors, buf, anchors:beside(buf, vim.fn.line(".")))
     end
   end
@@ -157,14 +185,14 @@ function M.after_edit(anchors, buf, touched)
   for index = 1, #namespaces do
     behind[buf][index] = true
   end
-  catch_up(anchors, buf, touched)
+  catch_up(anchors, buf, moved)
   follow_cursor()
 end
 
 api.nvim_create_autocmd("BufUnload", { -- Neovim keeps an unloaded buffer's diagnostics
   group = "crossagent",
   callback = function(event)
-    behind[event.buf] = nil
+    behind[event.buf], crowded[event.buf] = nil, nil
     for _, each in ipairs(namespaces) do
       vim.diagnostic.reset(each, event.buf)
     end

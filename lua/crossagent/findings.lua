@@ -27,13 +27,13 @@ M.by_key = {} ---@type table<string, crossagent.Finding>
 --- By buffer, the plugin's windows that show findings. Each tells those on a range of its lines.
 M.shown_in = {} ---@type table<integer, fun(first: integer, last: integer): crossagent.Finding[]>
 
-M.anchors = require("crossagent.anchors").new("findings", function(buf, touched)
-  if touched then
-    diagnostics.after_edit(M.anchors, buf, touched)
+M.anchors = require("crossagent.anchors").new("findings", function(buf, moved)
+  if moved then
+    diagnostics.after_edit(M.anchors, buf, moved)
   else
     diagnostics.draw_all(M.anchors, buf)
   end
-  if not touched or #M.all <= FEW then
+  if not moved or #M.all <= FEW then
     require("crossagent.quickfix").refresh()
   end
 end)

@@ -19,4 +19,6 @@ def rows(options):
         with Editor(rig, version=VERSIONS[-1], files=["big.py"]) as nvim:
             nvim.shows("value_0")
             name, longest = max(bench.stalls_ms(nvim, peer), key=lambda each: each[1])
+            edit, cost = max(bench.edits_ms(nvim), key=lambda each: each[1])
     yield Row("Neovim, longest hold", name, f"{longest:.1f} ms", "under 16 ms", longest < 16)
+    yield Row(f"Neovim, an edit with {bench.FINDINGS:,} findings", edit, f"{cost:.1f} ms", "under 16 ms", cost < 16)

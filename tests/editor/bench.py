@@ -79,14 +79,17 @@ def idle_percent(nvim, seconds=20):
 
 
 def settle(nvim):
-    """Waits until Neovim has all but stopped working. Returns its CPU time in ms."""
+    """Waits until Neovim and its host have all but stopped working. Returns Neovim's CPU time in ms."""
 
     def used():
         return nvim.lua(f"{CPU} return cpu()")
 
+    def with_host():
+        return used() + 1000 * sum(nvim.host().cpu_times()[:2])
+
     before = None
-    while before is None or used() - before > 40:
-        before = used()
+    while before is None or with_host() - before > 40:
+        before = with_host()
         time.sleep(0.7)
     return used()
 
@@ -99,6 +102,7 @@ def edits_ms(nvim, repeats=10):
         ("typing at a finding", "4001GAx<Esc>"),
         ("deleting a finding's line", "6001Gdj"),
     ):
+        nvim.keys(keys)  # the first jump has Neovim work out the syntax there
         before = settle(nvim)
         for _ in range(repeats):
             nvim.keys(keys)
@@ -111,7 +115,7 @@ def stalls_ms(nvim, peer):
     peer.model.will(review("ADJUST", "\n".join(["Some words of a long review."] * REVIEW_LINES + findings)))
     nvim.lua(STALLS)
     for name, keys, sign in (
-        ("send, and a long reply", ":%PairDiscuss<CR>", "Finding 0."),
+        ("send, and a long reply", ":%PairDiscuss<CR>", f"{FINDINGS} of {FINDINGS} open"),
         ("an edit above the findings", ":0put ='new'<CR>", "  new"),
         (":PairReview", ":PairReview<CR>]]", "● warning"),
         (":PairShow", "p", "hand over"),

@@ -124,3 +124,18 @@ def test_a_suggestion_is_refused_for_lines_that_the_peer_may_not_have_seen(nvim,
     nvim.keys("15G:PairApply!<CR>")
     nvim.shows("only part of these lines")
     assert nvim.lines() == before
+
+
+def test_in_a_crowded_buffer_the_last_finding_is_like_the_first(rig, open_editor, peer):
+    (rig.repo / "big.py").write_text("".join(f"value_{n} = {n}\n" for n in range(1, 121)))
+    nvim = open_editor("big.py")
+    peer.model.will(review("ADJUST", "\n".join(f"- [note] big.py:{n} Number {n}." for n in range(1, 121))))
+    nvim.keys(":%PairDiscuss<CR>G")
+    sits_on(nvim, "■ Number 120.", "value_120")
+    nvim.keys("O# new<Esc>")
+    until(lambda: nvim.lua("vim.cmd('silent normal 120G]d'); return vim.fn.line('.')") == 121)
+    nvim.keys(":PairDismiss<CR>")
+    nvim.hides("Number 120.")
+    sits_on(nvim, "■ Number 119.", "value_119")
+    nvim.keys(":lua vim.diagnostic.enable(false)<CR>")
+    nvim.hides("■ Number")
