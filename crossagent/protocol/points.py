@@ -14,6 +14,7 @@ from crossagent.protocol.suggestions import is_suggestion
 
 _BOLD_LINE = re.compile(r"\W{0,4}\*\*[^*\n]+\*\*[^\w\n]{0,4}(?:\([^\n]*\))?")
 _NUMBERED = re.compile(r"\W{0,4}(?:(?:Issue|Finding|Bug) )?#?[A-Z]{0,3}-?\d{1,3}(?:\.\d)?(?:[.):]| [-–—])")
+_INDENTED_BULLET = re.compile(r"^[ \t]++[-*] (?=\[)", re.MULTILINE)  # four columns in, it opens no list
 _BOLD_DEPTH = 8  # below any heading
 
 
@@ -61,7 +62,7 @@ def _unlisted_items(block: Block) -> Iterator[Block]:
     if block.kind != "paragraph" or block.depth != TEXT_DEPTH or "\n" not in block.text:
         yield block
         return
-    rows = block.text.split("\n")
+    rows = _INDENTED_BULLET.sub("", block.text).split("\n")
     is_list_of_places = _leads_with_line(rows[0]) and not _is_only_places(rows[0])
     starts = [
         n
@@ -125,7 +126,7 @@ def _point(blocks: Sequence[Block], n: int, scope: Scope) -> Point | None:
     if rated and (head.kind != "paragraph" or has_line or re.match(r"\W*\[", head.text)):
         is_praise = rated == "note" and len(own) == 1 and cues.is_praise(_after(text, place))
         return None if is_praise or cues.is_none(text) else Point(own, scope, True)
-    if scope.section == "aside" or cues.finds_no_fault(_after(text, place)):
+    if scope.section == "aside" or cues.is_praise(head.text) or cues.finds_no_fault(_after(text, place)):
         return None
     leads = has_line and _leads(text, place)
     if head.kind == "heading":
@@ -163,8 +164,16 @@ def _headed(blocks: Sequence[Block], n: int, own: Sequence[Block], scope: Scope)
         return None
     if scope.section == "faults" and (body or "\n" in head.text):
         return Point(own, scope, True)
+    if any(map(_opens_aside, body)):
+        return None  # a chapter of the review
     is_list = sum(each.kind == "item" and _leads_with_line(each.text) for each in body) > 1
     return Point(own, scope, is_numbered) if _cite_lines(body) and not is_list else None
+
+
+def _opens_aside(block: Block) -> bool:
+    """The evidence and the checks of one finding stand under such titles too."""
+    title = block.text.partition("\n")[0]
+    return cues.section(title) == "aside" and not re.search("(?i)evidence|reference|verif|check|scope", title)
 
 
 def _extent(blocks: Sequence[Block], n: int) -> Sequence[Block]:
@@ -221,7 +230,8 @@ def _row(row: Block, scope: Scope) -> Point | None:
     is_rated = any(cues.section(cell) == "faults" and cues.rating(cell) for cell in row.cells)
     has_line = any(each.line for each in places_in(row.text))
     has_lines = any(re.search(r"(?i)\blines?\b", name) for name in scope.columns)
-    has_faults = any(cues.section(name) == "faults" for name in scope.columns) or scope.section == "faults"
+    titles = [name for name in scope.columns if not re.search("(?i)note|comment", name)]
+    has_faults = any(cues.section(name) == "faults" for name in titles) or scope.section == "faults"
     is_worded = any(" " in cell.strip() and not cues.section(cell) for cell in row.cells)
     if scope.section == "aside" or not is_worded or any(map(cues.finds_no_fault, row.cells[-1:])):
         return None

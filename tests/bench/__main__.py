@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from pathlib import Path
 
 from tests.bench import (
     diffs,
@@ -10,6 +11,7 @@ from tests.bench import (
     neovim,
     panes,
     phases,
+    replies,
     request_size,
     round_trip,
     scaling,
@@ -25,6 +27,7 @@ PARTS = {
     "request-size": request_size,
     "diff": diffs,
     "scaling": scaling,
+    "replies": replies,
     "secrets": secrets,
     "panes": panes,
     "serve": server,
@@ -41,6 +44,7 @@ def main():
         "--no-rivals", action="store_false", dest="rivals", help="compare only with the floor"
     )
     parser.add_argument("--profile", action="store_true", help="print the phases of a round trip instead")
+    parser.add_argument("--clones", type=Path, help="a folder with OWNER/NAME of the labelled replies")
     options = parser.parse_args()
     if options.runs < 1 or not set(options.parts) <= set(PARTS):
         parser.error(f"--runs must be 1 or more, and each PART one of {', '.join(PARTS)}")
