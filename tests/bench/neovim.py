@@ -21,4 +21,6 @@ def rows(options):
             name, longest = max(bench.stalls_ms(nvim, peer), key=lambda each: each[1])
             edit, cost = max(bench.edits_ms(nvim), key=lambda each: each[1])
     yield Row("Neovim, longest hold", name, f"{longest:.1f} ms", "under 16 ms", longest < 16)
-    yield Row(f"Neovim, an edit with {bench.FINDINGS:,} findings", edit, f"{cost:.1f} ms", "under 16 ms", cost < 16)
+    yield Row(
+        f"Neovim, an edit with {bench.FINDINGS:,} findings", edit, f"{cost:.1f} ms", "under 16 ms", cost < 16
+    )

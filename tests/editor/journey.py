@@ -1,6 +1,6 @@
 """A whole review on the screen, from asking to AGREE. Its words are model-written, and played by a script.
 
-`scripts/offline python -m tests.editor.journey FOLDER` paints each step, in the dark and in the light.
+`scripts/offline python -m tests.editor.journey FOLDER` paints each step, dark and light.
 """
 
 import sys

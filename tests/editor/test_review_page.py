@@ -57,4 +57,4 @@ def test_a_waiting_caller_hears_the_activity_that_the_page_shows(room):
 
 def test_only_a_mark_that_says_more_than_its_state_is_kept():
     said = gist("**Better** now.\n- f1 fixed\n- f2, f3: withdrawn.\n- f4 standing: `x` is unset")
-    assert said.split() == "Better now. • f4 standing: x is unset".split()
+    assert said.split() == ["Better", "now.", "•", "f4", "standing:", "x", "is", "unset"]

@@ -26,10 +26,14 @@ def open_pane(tmux: Tmux, beside: str | None, folder: Path, argv: list[str]) -> 
     split = _split_beside(server, beside) if beside else None
     done = server.cmd("split-window", *split, *program) if split else None
     if not done or done.returncode:
-        sessions = server.cmd("display-message", "-p", "#{session_id}:", target=beside).stdout if beside else []
-        return _opened(server.cmd("new-window", "-d", *program, target=next(iter(sessions), None)))
+        return _opened(server.cmd("new-window", "-d", *program, target=_session_of(server, beside)))
     server.cmd("set-option", "-p", _SIDE, "1", target=_opened(done))
     return _opened(done)
+
+
+def _session_of(server: "libtmux.Server", pane: str | None) -> str | None:
+    found = server.cmd("display-message", "-p", "#{session_id}:", target=pane).stdout if pane else []
+    return found[0] if found else None
 
 
 def _split_beside(server: "libtmux.Server", pane: str) -> list[str] | None:
