@@ -10,9 +10,8 @@ from crossagent.context.git import git
 from crossagent.errors import CrossagentError
 
 _LOG_BYTES = 32_000
-_SAME_COMMIT = re.compile(
-    r"^(\w+) (?:\1 .*\tcheckout: moving from |\w+ .*\tBranch: renamed refs/heads/)"
-    r"(\S+) to (?:refs/heads/)?(\S+)$",
+_MOVE = re.compile(
+    r"^(\w+) (\w+) .*\t(?:checkout: moving from |Branch: (renamed) refs/heads/)(\S+) to (?:refs/heads/)?(\S+)$",
     re.MULTILINE,
 )
 
@@ -35,15 +34,20 @@ class Workspace:
         return None
 
     def branches(self) -> set[str | None]:
-        """The present one, and each that was left for it at the same commit, as by `git switch -c`."""
-        names = {self.branch()}
+        """The present one, and each that was left for it at the same commit, as by `git switch -c`.
+
+        One that has been checked out since has work of its own, and no longer counts.
+        """
+        names, visited = {self.branch()}, set()
         with suppress(OSError):
             with ((self.git_dir or self.worktree / ".git") / "logs/HEAD").open("rb") as log:
                 log.seek(max(log.seek(0, os.SEEK_END) - _LOG_BYTES, 0))
-                moves = _SAME_COMMIT.findall(log.read().decode(errors="backslashreplace"))
-            for commit, old, new in reversed(moves):
-                if new in names or (None in names and new == "HEAD"):
-                    names.add(None if old == commit else old)  # a detached HEAD goes by its commit
+                moves = _MOVE.findall(log.read().decode(errors="backslashreplace"))
+            for before, after, renamed, old, new in reversed(moves):
+                leads_here = new in names or (None in names and new == "HEAD")
+                if leads_here and (before == after or renamed) and old not in visited:
+                    names.add(None if old == before else old)  # a detached HEAD goes by its commit
+                visited.add(new)
         return names
 
     @property

@@ -2,7 +2,7 @@
 
 from crossagent.editor import fixes
 from crossagent.editor.markup import Piece, Row, indented, piece, row, rows_of, spaced
-from crossagent.editor.spots import Spots, author_of
+from crossagent.editor.spots import Spots, author_of, summary_of
 from crossagent.pairing.call import Call
 from crossagent.protocol.markdown import first_sentence
 from crossagent.protocol.state import Remark, TrackedFinding
@@ -16,21 +16,22 @@ def heading(tracked: TrackedFinding, with_author: bool) -> list[Piece]:
         label = piece(f"● {finding.severity}", finding.severity.title())
     else:
         style = "Muted" if finding.state == "dismissed" else "Idle"
-        label = piece(f"{_STATE_SIGN[finding.state]} {finding.state}", style)
-    facts = [author_of(tracked)] if with_author else []
+        state = finding.reason if finding.state == "settled" else None  # fixed, or withdrawn
+        label = piece(f"{_STATE_SIGN[finding.state]} {state or finding.state}", style)
+    facts = [finding.id, *([author_of(tracked)] if with_author else [])]
     if finding.also_by:
         facts.append(f"also {', '.join(finding.also_by)}")
     pieces = [label, piece(f"  {finding.location}" if finding.path else "", "Place" if is_open else "Muted")]
     pieces += [piece(f" · {fact}", "Muted") for fact in facts]
-    if is_open and tracked.handed_to:
-        pieces.append(piece(f" · handed to {tracked.handed_to}", "Busy"))
     return [each for each in pieces if each[0]]
 
 
 def whole(call: Call, spots: Spots, tracked: TrackedFinding) -> list[Row]:
     finding = tracked.finding
     diff = fixes.diff_rows(spots.parts(tracked), finding.location)
-    return spaced([rows_of(finding.message), diff, *_afterwards(call, tracked)])
+    is_handed = tracked.handed_to and finding.state == "open"
+    handed = [row(piece(f"Handed to {tracked.handed_to}", "Busy"))] if is_handed else []
+    return spaced([handed + rows_of(finding.message), diff, *_afterwards(call, tracked)])
 
 
 def to_apply(spots: Spots, tracked: TrackedFinding) -> list[Row]:
@@ -44,7 +45,7 @@ def listed(call: Call, spots: Spots, tracked: TrackedFinding, with_author: bool)
     if tracked.finding.state == "open":
         body = whole(call, spots, tracked)
     else:
-        body = rows_of(first_sentence(tracked.finding.message, 100), "Muted")
+        body = [row(piece(summary_of(tracked), "Muted"))]
         body += [each for block in _afterwards(call, tracked) for each in block]
     rows = [row(*heading(tracked, with_author)), *indented(body, piece("  "))]
     return [{"line": each["line"], "finding": tracked.id} for each in rows]
@@ -52,7 +53,7 @@ def listed(call: Call, spots: Spots, tracked: TrackedFinding, with_author: bool)
 
 def _afterwards(call: Call, tracked: TrackedFinding) -> list[list[Row]]:
     blocks = [_remark(call, tracked, each) for each in tracked.remarks]
-    if reason := tracked.finding.reason:
+    if tracked.finding.state != "settled" and (reason := tracked.finding.reason):
         blocks.append([row(piece("Reason: ", "Label"), piece(reason))])
     return blocks
 

@@ -1,7 +1,10 @@
 """Whether the present change is agreed, and the review on show still fresh. Both take git, hence a thread."""
 
 import contextlib
+import math
+import os
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +13,7 @@ from crossagent.errors import CrossagentError
 
 STAT_SECONDS = 2.0  # an agent edits files with no event in Neovim
 _MAX_WATCHED = 200
+_REST = 100  # times the CPU time of a check, so that checking unasked costs at most 1% of a core
 
 
 class Standing:
@@ -35,13 +39,17 @@ class Standing:
 
     def _run(self) -> None:
         stamps: dict[Path, int | None] = {}
+        trusted_until = math.inf
         while True:
-            is_due = self._due.wait(STAT_SECONDS if stamps else None)
+            is_due = self._due.wait(STAT_SECONDS if stamps else None) or time.monotonic() > trusted_until
             if is_due or any(_stamp(file) != stamp for file, stamp in stamps.items()):
                 self._due.clear()
-                before = self.agreed, self._changed
+                before, used = (self.agreed, self._changed), _cpu_seconds()
                 files = [*self._compare(), *self._check()]
                 stamps = {file: _stamp(file) for file in files[:_MAX_WATCHED]}
+                # An edit to any other file ends an agreement too, and only git sees that.
+                rest = _REST * (_cpu_seconds() - used) if self.agreed else math.inf
+                trusted_until = time.monotonic() + rest
                 if (self.agreed, self._changed) != before:
                     self._on_change()
 
@@ -73,3 +81,9 @@ def _stamp(file: Path) -> int | None:
     with contextlib.suppress(OSError):
         return file.lstat().st_mtime_ns
     return None
+
+
+def _cpu_seconds() -> float:
+    """This thread's, and git's."""
+    used = os.times()
+    return time.thread_time() + used.children_user + used.children_system

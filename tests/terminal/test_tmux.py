@@ -1,6 +1,7 @@
 import pytest
 
 from crossagent.panes.keys import ENTER
+from crossagent.panes.processes import Process
 from crossagent.panes.screen import Screen
 from crossagent.transports.terminal import layout
 from crossagent.transports.terminal.tmux import Tmux
@@ -63,7 +64,8 @@ def test_odd_folders_and_closed_panes(rig):
     tmux, folder = Tmux(str(rig.socket)), rig.root / "a #(touch ran) é\nb"
     folder.mkdir()
     pane = layout.open_pane(tmux, "%0", folder, ["cat"])
-    assert until(lambda: tmux.foreground_folders("cat")) == [folder]
+    until(lambda: tmux.look(pane).command == "cat")
+    assert Process(tmux.look(pane).pane.pid).cwd == folder
     assert list(tmux.look_at_all(["%0", "%99", pane])) == ["%0", pane]
 
 

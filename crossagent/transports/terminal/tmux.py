@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from crossagent.errors import CrossagentError
 from crossagent.panes.keys import ENTER
@@ -199,16 +198,10 @@ class Tmux:
         return False
 
     def tell(self, text: str) -> None:
-        """Show a line in each session that someone is attached to."""
+        """Show a line on each terminal that is attached."""
         literal = text.replace("#", "##").replace("%", "%%") + " "
-        for session in set(self.run("list-clients", "-F", "#{session_id}").split()):
-            self.run("display-message", "-t", f"{session}:", "-d", "15000", "--", literal)
-
-    def foreground_folders(self, command: str) -> list[Path]:
-        """The folders of the panes in which this command runs."""
-        only = f"#{{==:#{{pane_current_command}},{command}}}"
-        rows = self.run("list-panes", "-a", "-f", only, "-F", _RECORD + "#{pane_current_path}")
-        return [Path(row.removesuffix("\n")) for row in rows.split(_RECORD)[1:]]
+        for client in self.run("list-clients", "-F", "#{client_name}").split():
+            self.run("display-message", "-c", client, "-d", "15000", "--", literal)
 
     def show(self, pane: str) -> None:
         self.run(*_in_a_row(("select-window", "-t", pane), ("select-pane", "-t", pane)))
