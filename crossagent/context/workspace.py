@@ -11,7 +11,8 @@ from crossagent.errors import CrossagentError
 
 _LOG_BYTES = 32_000
 _MOVE = re.compile(
-    r"^(\w+) (\w+) .*\t(?:checkout: moving from |Branch: (renamed) refs/heads/)(\S+) to (?:refs/heads/)?(\S+)$",
+    r"^(\w+) (\w+) .*\t(?:checkout: moving from |Branch: (renamed) refs/heads/)"
+    r"(\S+) to (?:refs/heads/)?(\S+)$",
     re.MULTILINE,
 )
 
