@@ -182,8 +182,10 @@ end
 --- Show the user's own review, unless they want it only on request. It takes no focus.
 ---@param about crossagent.Shown
 function M.offer(about)
-  local has_room = vim.fn.getcmdwintype() == ""
-  if M.on_show() or (require("crossagent.config").get().open_review and has_room) then
+  local shown, has_room = M.on_show(), vim.fn.getcmdwintype() == ""
+  if shown and shown.worktree == about.cwd and shown.topic == about.topic and not shown.later then
+    return host.follow({ review = about }) -- at once, as a late answer would undo a turn to an earlier round
+  elseif shown or (require("crossagent.config").get().open_review and has_room) then
     show(about, "", false)
   end
 end
