@@ -9,7 +9,7 @@ import pytest
 import typer
 
 from crossagent import cli, config
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.protocol import records
 from crossagent.protocol.reply import parse_reply
 from crossagent.server.tools import app
@@ -30,7 +30,8 @@ def test_every_tool_argument_and_result_field():
     for tool in anyio.run(app.list_tools):
         for argument in tool.input_schema["properties"]:
             assert re.search(rf"`{argument}\??`", row(text, tool.name)), (tool.name, argument)
-    for record in "Review Finding Usage Check Escalation Peer PeerList Ping Briefed PaneText History".split():
+    results = ("Review", "Check", "Escalation", "PeerList", "Ping", "Briefed", "PaneText", "History")
+    for record in (*results, "Finding", "Usage", "Peer"):
         for field in getattr(records, record).model_fields:
             assert f"`{field}`" in text, (record, field)
 
@@ -52,7 +53,7 @@ def test_every_setting_and_the_example():
 
 def test_every_agents_tested_version():
     for agent in AGENTS.values():
-        assert f"{agent.oldest_version} to {agent.tested_version}" in page("agents.md")
+        assert " to ".join(dict.fromkeys([agent.oldest_version, agent.tested_version])) in page("agents.md")
         assert f"@{agent.tested_version}" in (ROOT / "scripts/bootstrap").read_text()
 
 

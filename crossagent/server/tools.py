@@ -15,6 +15,7 @@ from crossagent.protocol import records
 from crossagent.protocol.records import Decision, Kind, Positions, Scope
 from crossagent.server.attendant import resume
 from crossagent.server.calls import answer
+from crossagent.server.late_start import skip_abandoned_discovery
 from crossagent.waiting import Wait
 
 # Codex shows a model only the first 250 characters.
@@ -70,6 +71,7 @@ app = Server("crossagent", instructions=INSTRUCTIONS, version=__version__, log_l
 
 def serve() -> None:
     resume()
+    skip_abandoned_discovery()
     app.run()
 
 

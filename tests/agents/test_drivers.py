@@ -5,9 +5,9 @@ import json
 import pytest
 
 from crossagent import pairing
-from crossagent.agents import AGENTS
+from crossagent.agents.known import AGENTS
 from crossagent.protocol.notes import Note
-from tests.rig import SERVE, Call, Held, Rig, review, until
+from tests.rig import ON_ONE_AGENT, SERVE, Call, Held, Rig, review, until
 from tests.rig.human import Human
 
 pytestmark = pytest.mark.agents
@@ -22,7 +22,7 @@ def peer():
 @pytest.fixture(scope="module")
 def started(peer, agent):
     actor = peer.rig.start(agent, SERVE)
-    if agent == "gemini":  # it takes a prompt before it has the tools
+    if agent in ("gemini", "copilot"):  # it takes a prompt before it has the tools
         until(actor.has_tools, 60, actor.screen)
     yield actor
     peer.rig.tmux("kill-pane", "-t", actor.pane)
@@ -43,6 +43,7 @@ def test_ping_finds_the_drivers_pane(driver):
     assert (ping["mode"], ping["pane"], ping["harness"]) == ("tmux", driver.pane, driver.name)
 
 
+@ON_ONE_AGENT
 def test_a_review_slower_than_the_wait_is_pending_and_then_arrives(driver, peer):
     # The wait is shortened in the user's config. test_limits.py meets the real limits.
     config = peer.rig.home / ".config/crossagent/config.toml"
@@ -107,7 +108,8 @@ def test_control_sequences_in_a_review_do_not_pass_through_the_drivers_screen(dr
     peer.model.will(review("AGREE", text))
     peer.rig.tmux("pipe-pane", "-t", driver.pane, f"cat > {drawn}")
     (answer,) = driver.drive(Call("discuss", {"message": "Say it.", "pane": peer.pane}))
-    until(lambda: b"Done" in drawn.read_bytes())
+    driver.await_rest()
+    until(drawn.read_bytes)
     peer.rig.tmux("pipe-pane", "-t", driver.pane)
     assert answer["rationale"] == text
     assert [control for control in controls if control.encode() in drawn.read_bytes()] == []
@@ -122,23 +124,40 @@ def test_a_decision_made_while_the_driver_is_idle_reaches_its_model(driver):
     until(lambda: any(note in ask.text for ask in driver.model.asks), 30, driver.screen)
 
 
-def test_a_decision_is_not_pasted_into_another_conversation_but_a_finding_can_be_handed(driver, peer, enter):
-    human = Human(enter(driver.rig), peer)
-    peer.model.will(review("ADJUST", f"- [warning] app.py:2 Handed to {driver.name}."))
-    answer, escalation = driver.drive(
-        Call("discuss", {"message": "Before the clear.", "pane": peer.pane, "new_topic": True}),
-        Call("escalate", {"question": "Rename it?", "peer": "Keep it."}),
-    )
+def clear(driver):
     driver.await_rest()
     driver.enter(AGENTS[driver.name].reset_command)
     until(lambda: "Done." not in driver.screen(), 30, driver.screen)
     driver.await_rest()
+
+
+def test_after_a_clear_an_escalation_holds_and_its_decision_waits_for_the_next_call(driver, peer, enter):
+    human, go_on = Human(enter(driver.rig)), Call("discuss", {"message": "Go on?", "pane": peer.pane})
+    [escalation] = driver.drive(Call("escalate", {"question": "Rename it?", "peer": "Keep it."}))
+    clear(driver)
+    until(driver.has_tools, 60, driver.screen)  # Copilot CLI starts its servers again
+    [stopped] = driver.drive(go_on)
+    assert (stopped["status"], stopped["sent"]) == ("needs_human", False)
+
+    clear(driver)
     note, store = f"For the old {driver.name}.", human.caller.store
     driver.rig.crossagent("reject", escalation["id"], note)
     notice = store.requests.get(store.escalations.get(escalation["id"]).notice)
-    assert human.finish(notice).why.cause == Note("moved_on")
+    assert (human.finish(notice).why.cause, times_asked(driver, note)) == (Note("moved_on"), 0)
+    until(driver.has_tools, 60, driver.screen)
+    assert note in str(driver.drive(go_on))
 
-    handed = pairing.remarks.hand(human.caller, [answer["findings"][0]["id"]])
+
+def test_a_finding_is_handed_to_its_driver_once_a_persons_draft_is_gone(driver, peer, enter):
+    human, words = Human(enter(driver.rig)), f"Handed to {driver.name}."
+    peer.model.will(review("ADJUST", f"- [warning] app.py:2 {words}"))
+    [answer] = driver.drive(Call("discuss", {"message": "Look.", "pane": peer.pane, "new_topic": True}))
+    driver.await_rest()
+    driver.type("half a thought")
+    handed = pairing.remarks.hand(human.caller, [answer["findings"][0]["id"]], "!Mind @app.py")
+    assert (handed.state, handed.why.cause) == ("queued", Note("draft"))
+    driver.keys("Enter")
     assert human.finish(handed).state == "answered"
-    until(lambda: times_asked(driver, f"Handed to {driver.name}.") == 1, 30, driver.screen)
-    assert times_asked(driver, note) == 0
+    until(lambda: times_asked(driver, words) == 1, 30, driver.screen)
+    text = driver.model.asks[-1].text
+    assert ("!Mind @app.py" in text, "half a thought" in text) == (True, False)

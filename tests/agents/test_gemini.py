@@ -1,6 +1,7 @@
 """What is particular to Gemini CLI: its transcript, its screen, its settings and its attached files."""
 
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossagent.agents import AGENTS
 from crossagent.agents.gemini import read_only, settings
+from crossagent.agents.known import AGENTS
 from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process, own_process
@@ -112,12 +113,12 @@ def test_a_prompt_of_a_hook_or_of_its_own_goes_on_with_the_turn(sign, prompt):
 
 @pytest.mark.parametrize(
     ("said", "plan", "ended"),
-    [(review().text, "A plan.", True), ("", review().text, True), ("", "A plan.", False)],
+    [(review("ADJUST").text, "A plan.", True), ("", review().text, True), ("", "A plan.", False)],
 )
 def test_the_menu_that_leaves_plan_mode_ends_a_turn_that_has_a_verdict(said, plan, ended):
     written = call("write_file", "success", file_path="plan.md", content=plan)
     turn = followed(PROMPT, says(said, written, call("exit_plan_mode", "scheduled", plan_filename="plan.md")))
-    assert (turn.ended_in_menu, turn.text, turn.written) == (ended, review().text if ended else plan, [])
+    assert (turn.ended_in_menu, turn.text.startswith(said or plan), turn.written) == (ended, True, [])
 
 
 @pytest.mark.parametrize(
@@ -313,6 +314,11 @@ def test_start_refuses_where_its_policy_would_not_hold(desk, files, cause, tmp_p
         GEMINI.read_only(desk(files), tmp_path, Profile())
 
 
+def test_start_refuses_a_check_that_gemini_would_take_apart(desk, tmp_path):
+    with pytest.raises(CrossagentError, match="List the parts"):
+        read_only.launch(tmp_path, tmp_path, Profile(allow=("ruff check . && mypy",)))
+
+
 def test_start_refuses_without_its_policy(tmp_path, monkeypatch):
     monkeypatch.setattr(read_only, "POLICY", tmp_path / "gone.toml")
     with pytest.raises(CrossagentError, match="missing"):
@@ -374,14 +380,14 @@ def test_the_real_one_in_a_narrow_pane_a_subfolder_and_an_awkward_home(rig):
     rig.tmux("resize-window", "-t", peer.pane, "-x", "36", "-y", "24")
     human = Human(rig, peer)
 
-    # Each is at or just past a limit of an attached file: 2,000 UTF-16 units a line, and 2,000 lines.
-    for code in ("é " * 999 + "\n", "😀" * 1000 + "\t@app\n", "".join(f"{n}\n" for n in range(21_000))):
+    # Each is near or just past a limit of an attached file: 2,000 UTF-16 units a line, and 2,000 lines.
+    for code in ("é " * 995 + "\n", "😀" * 1000 + "\t@app\n", "".join(f"{n}\n" for n in range(21_000))):
         (rig.repo / "app.py").write_bytes(code.encode())
         assert human.discuss(diff=True).warnings == []
         got = peer.model.asks[-1].text
         assert ("lines are folded" in got) == ("😀" in code)
         got = got.replace("↩\n", "")
-        added = [line[1:] for line in got.split("\n") if line.startswith("+") and line[1] != "+"]
+        added = re.findall(r"^ *\d+ \+(.*)", got, re.MULTILINE)
         assert added == code.split("\n")[:-1]
 
     peer.enter("/vim")

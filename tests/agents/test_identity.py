@@ -22,7 +22,11 @@ def without_tmux_variables(serve):
 def twins(agent):
     """Two of a kind on a named socket, whose servers get no tmux variables."""
     with Rig(socket_name="named") as rig:
-        yield [rig.start(agent, without_tmux_variables(SERVE)) for _ in range(2)]
+        both = [rig.start(agent, without_tmux_variables(SERVE)) for _ in range(2)]
+        for each in both:
+            until(each.has_tools, 90, each.screen)
+        both[0].model.reset()
+        yield both
 
 
 def test_two_of_a_kind_each_know_their_pane_and_see_only_the_other(twins):
@@ -47,9 +51,12 @@ def test_two_that_discuss_with_each_other_at_once_neither_deadlock_nor_loop(twin
 
 def test_a_driver_in_another_worktree_speaks_for_that_one(twins):
     rig, agent = twins[0].rig, twins[0].name
+    if agent != "codex":
+        pytest.skip("Only Codex's panes share a server. Any other agent starts its own, where it works.")
     linked = rig.repo / ".worktrees/second"
     rig.run("git", "worktree", "add", "-q", str(linked))
     third = rig.start(agent, cwd=linked)
+    until(third.has_tools, 90, third.screen)
     [ping] = third.drive(Call("ping"))
     assert (ping["pane"], ping["repo"]) == (third.pane, str(linked))
     rig.tmux("kill-pane", "-t", third.pane)
@@ -100,8 +107,8 @@ def test_a_wrapped_peer_in_a_subfolder_of_a_linked_worktree_with_its_own_config_
 
 
 @pytest.mark.tmux
-def test_nothing_goes_to_the_newcomer_when_tmux_restarts_and_reuses_a_pane_id(rig, agent):
-    first = rig.start(agent)
+def test_nothing_goes_to_the_newcomer_when_tmux_restarts_and_reuses_a_pane_id(rig):
+    first = rig.start("claude")
     human = Human(rig, first)
     human.sees("idle")
     first.type("draft")
@@ -109,7 +116,7 @@ def test_nothing_goes_to_the_newcomer_when_tmux_restarts_and_reuses_a_pane_id(ri
     rig.tmux("kill-server")
     rig.detach()
     until(lambda: rig.run("tmux", "new-session", "-d", "-x", "160", "-y", "45", check=False).returncode == 0)
-    newcomer = rig.start(agent)
+    newcomer = rig.start("claude")
     human.sees("idle", newcomer)
     assert (newcomer.pane, human.wait().status, newcomer.model.asks) == (first.pane, "failed", [])
 

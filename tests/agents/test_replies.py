@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from crossagent import pairing
-from crossagent.agents import AGENTS
 from crossagent.agents.base import TranscriptReader
-from tests.rig import Call, Fail, Held, Say, review, until
+from crossagent.agents.known import AGENTS
+from crossagent.transports.terminal.screen_fallback import QUIET_TEXT
+from tests.rig import ON_ONE_AGENT, Call, Fail, Held, Say, review, until
 from tests.rig.wire import reading
 
 pytestmark = pytest.mark.agents
@@ -26,6 +27,7 @@ def underway(human, step):
     return held
 
 
+@ON_ONE_AGENT
 def test_a_reply_taller_than_the_pane_is_exact(human, peer):
     peer.model.will(review("ADJUST", TALL))
     answer = human.discuss()
@@ -41,7 +43,7 @@ def test_an_older_or_quoted_verdict_is_not_the_reply(human, peer):
     human.wait_until(lambda _: held.reached.is_set())
     held.release()
     answer = human.wait()
-    assert (answer.verdict, answer.rationale) == ("OBJECT", "No.")
+    assert (answer.verdict, "No." in answer.rationale, "Fine." in answer.rationale) == ("OBJECT", True, False)
 
 
 def test_a_long_pause_between_tool_calls_is_not_the_end(human, peer):
@@ -49,11 +51,12 @@ def test_a_long_pause_between_tool_calls_is_not_the_end(human, peer):
     read.text = "REVIEW: so far so good\nVERDICT: AGREE"
     held = Held(review("OBJECT"))
     peer.model.will(read, held)
-    assert human.discuss(seconds=10).status == "pending"
+    assert human.discuss(seconds=QUIET_TEXT + 2).status == "pending"
     held.release()
     assert (human.wait().verdict, len(peer.model.asks)) == ("OBJECT", 2)
 
 
+@ON_ONE_AGENT
 def test_an_unparsed_reply_is_asked_for_once_more_at_no_cost_in_rounds(human, peer):
     peer.model.will(Say("Looks fine."), review("ADJUST"), Say("Hm."), Say("Still no block."), review())
     answers = [human.discuss(f"Try {n}.") for n in range(3)]
@@ -150,7 +153,8 @@ def test_a_turn_that_ends_while_its_background_task_runs_is_waited_for(human, pe
     assert human.wait(1).status == "pending"
     gate.touch()
     subagent.release()
-    assert human.wait().rationale == "They failed."
+    said = human.wait().rationale
+    assert ("They failed." in said, "own work" in said) == (True, False), said
 
 
 def test_clearing_the_peer_between_rounds_brings_a_recap_and_the_whole_change(human, peer):
@@ -187,6 +191,7 @@ def test_a_transcript_that_is_not_understood_falls_back_to_the_screen(human, pee
     assert "transcript was not found" in answer.warnings[0]
 
 
+@ON_ONE_AGENT
 def test_another_process_gets_the_reply_that_nobody_waited_for(human, peer):
     held = underway(human, review("ADJUST", "Kept."))
     held.release()

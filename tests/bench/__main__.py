@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.bench import (
     diffs,
     first_release,
+    headless,
     neovim,
     panes,
     phases,
@@ -25,6 +26,7 @@ PARTS = {
     "round-trip": round_trip,
     "first-release": first_release,
     "request-size": request_size,
+    "headless": headless,
     "diff": diffs,
     "scaling": scaling,
     "replies": replies,

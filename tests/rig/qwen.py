@@ -7,12 +7,14 @@ from tests.rig import opencode
 from tests.rig.wire import Ask, Call, Http, Script
 
 COMMAND = ["qwen", "--acp"]
+READY = "Type your message"
 
 
 def configure(rig, url: str, mcp: dict[str, list[str]]) -> dict[str, str]:
     settings = {
         "security": {"auth": {"selectedType": "openai"}},
         "memory": {"enableManagedAutoMemory": False},
+        "ui": {"enableFollowupSuggestions": False},
         "general": {"enableAutoUpdate": False},
         "privacy": {"usageStatisticsEnabled": False},
     }

@@ -14,7 +14,6 @@ from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process
 from crossagent.protocol.notes import Note
 from crossagent.protocol.prompts import Prompt
-from crossagent.protocol.reply import has_verdict
 from crossagent.protocol.requests import Progress, Request
 from crossagent.protocol.scraping import verdict_digest
 from crossagent.protocol.turns import Turn
@@ -22,6 +21,7 @@ from crossagent.store import Store
 from crossagent.transports.base import Arrived, Ended, Event, Holder, Ready, Waiting, Working
 from crossagent.transports.terminal import checks, pasting, screen_fallback
 from crossagent.transports.terminal.discovery import Observation, observe, occupants
+from crossagent.transports.terminal.launching import started_in
 from crossagent.transports.terminal.nudging import Nudger
 from crossagent.transports.terminal.pane_lock import Claim, claim_on, closes_a_circle, holder_of, new_claim
 from crossagent.transports.terminal.screen_fallback import Watched
@@ -66,9 +66,7 @@ class Delivery:
         if isinstance(event, Ended):
             turn, folder = replace(event.turn), agent.folder(process) if agent else None
             wrote = checks.notes_on_files_since(self._store, request)
-            if wrote is None:
-                wrote = notes_on_writes(turn.written, folder, Path(request.worktree))
-            turn.notes = turn.notes + wrote
+            turn.notes = turn.notes + (wrote or notes_on_writes(turn.written, folder, Path(request.worktree)))
             turn.incomplete = turn.incomplete and not request.progress.get("inline")
             return Ended(turn, event.source), changes | ({"inline": True} if turn.incomplete else {})
         if turn and isinstance(event, Working):
@@ -94,7 +92,7 @@ class Delivery:
             self._next_look = 0
             return None
         if not seen:
-            is_answered = turn and turn.ended and has_verdict(turn.text)
+            is_answered = turn and turn.ended and turn.has_verdict
             return Ended(turn if turn and is_answered else Turn.failed(self._why_gone(request), turn))
         if failure := _failure_shown(request, seen, turn):
             return Ended(Turn.failed(failure, turn))
@@ -129,7 +127,7 @@ class Delivery:
         else:
             peer, send = seen.occupant, partial(self._send, request, seen)
             loads = peer.agent.loaded_rules(peer.process)
-            return Ready(seen.briefed_in(self._store), send, loads, seen.folder)
+            return Ready(seen.briefed_in(self._store), send, loads, seen.folder, started_in(peer.pane).checks)
         return Ended(Turn.failed(Note("circle"))) if closes_a_circle(request, seen.sight.pane) else waiting
 
     def _send(
