@@ -56,6 +56,8 @@ class Profile(Section):
     def _runs_one_program(self) -> Self:
         if self.agent and self.command:
             raise ValueError("set either agent or command, not both")
+        if self.command and "/" in self.command[0] and not self.command[0].startswith("/"):
+            raise ValueError("give command's whole path, or the branch under review could supply the program")
         return self
 
 

@@ -46,8 +46,15 @@ def test_a_linked_folder_without_the_file_means_the_defaults(path, tmp_path):
     assert load_config() == Config()
 
 
-def test_an_empty_idle_regex_is_refused(path):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[harness.aider]\ncommand = "aider"\nidle_regex = ""\n', "every screen for idle"),
+        ('[peer.mine]\ncommand = ["./agent"]\n', "whole path"),
+    ],
+)
+def test_an_unsafe_setting_is_refused(path, text, cause):
     path.parent.mkdir(parents=True)
-    path.write_text('[harness.aider]\ncommand = "aider"\nidle_regex = ""\n')
-    with pytest.raises(CrossagentError, match="every screen for idle"):
+    path.write_text(text)
+    with pytest.raises(CrossagentError, match=cause):
         load_config()

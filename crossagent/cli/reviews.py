@@ -29,9 +29,10 @@ def peers(
         [peer.pane + "*" * peer.paired, peer.peer, peer.state, peer.role or "-", peer.window, peer.cwd]
         for peer in found.peers
     ]
-    if not rows:
-        return say(found.next)
-    say_table([["PANE", "AGENT", "STATE", "ROLE", "WINDOW", "FOLDER"], *rows])
+    if rows:
+        say_table([["PANE", "AGENT", "STATE", "ROLE", "WINDOW", "FOLDER"], *rows])
+    else:
+        say(found.next)
     if names := [each.peer + (f" ({each.model})" if each.model else "") for each in found.headless]:
         say(f"\nBy name, with --peer: {', '.join(names)}")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from crossagent.context import enclosing, omissions
 from crossagent.context.git import git
+from crossagent.context.names import why_unreviewed
 from crossagent.context.omissions import BULKY_BYTES
 from crossagent.context.patches import Patch, split_diff
 from crossagent.context.snapshots import Change
@@ -56,7 +57,10 @@ def collect(change: Change, limit: int) -> list[Patch]:
         patches = split_diff(narrow)
         why = {change.versions[name].path: reason for name, reason in reasons.items()}
         for patch in patches:
-            patch.omitted = why.get(patch.path) or patch.omitted or _why_left_out(patch, limit)
+            # A change cannot hide a file by giving it the name of a generated one.
+            is_disguised = why_unreviewed(patch.path, b"") and not why_unreviewed(patch.old_path, b"")
+            reason = None if is_disguised else why.get(patch.path)
+            patch.omitted = reason or patch.omitted or _why_left_out(patch, limit)
         enclosing.widen([each for each in patches if not each.omitted], lambda lines: split_diff(diff(lines)))
     patches += [_only_named(change.versions[name], reasons[name]) for name in skipped]
     by_path = {each.path: (each, sizes[name]) for name, each in change.versions.items()}

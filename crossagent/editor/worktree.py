@@ -108,6 +108,9 @@ class Worktree:
             if request and request.unfinished:
                 continue
             self.errands.discard(id_)
+            for note in request.notes if request else ():
+                if note.kind in ("worktree_changed", "peer_wrote", "not_watched"):
+                    yield "warning", shortened(call.say(note), 400)
             if request and request.why:
                 yield "warning", shortened(call.say(request.why), 400)
             elif request:

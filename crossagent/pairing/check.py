@@ -1,19 +1,23 @@
 """Whether a change, as it stands, is what a peer agreed to or the human accepted. No model is asked."""
 
 import shlex
+from dataclasses import replace
 
+from crossagent.context.notices import listing
 from crossagent.context.scope import Scope, resolve_scope
 from crossagent.context.snapshots import survey
 from crossagent.pairing.call import Call
 from crossagent.pairing.cover import Cover
 from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Check, CheckedFile
+from crossagent.protocol.snapshots import Version
 
 
 def check(call: Call, diff: bool | str = True) -> Check:
     scope = resolve_scope(call.workspace, diff, call.caller.git_index)
     cover, result, reasons, relayed = Cover(call.store, scope), Check(passed=True), [], set()
-    for version in sorted(survey(scope).versions.values()):
+    versions = survey(scope).versions
+    for version in sorted(versions.values()):
         covered = cover.of(version)
         if isinstance(covered, Note):
             reasons.append(covered)
@@ -26,8 +30,18 @@ def check(call: Call, diff: bool | str = True) -> Check:
             relayed.add(decision.id)
     result.passed = not reasons
     result.warnings = [call.say(Note("relayed_accept", id_)) for id_ in sorted(relayed)]
+    if result.passed and scope.target == "worktree" and (behind := _staged_otherwise(scope, versions)):
+        result.warnings.append(call.say(Note("other_staged", listing(behind))))
     result.next = call.say(_advice(reasons, diff, scope) if reasons or result.covered else Note("no_change"))
     return result
+
+
+def _staged_otherwise(scope: Scope, on_disk: dict[bytes, Version]) -> list[str]:
+    """The files of which a plain `git commit` would take other content."""
+    staged = survey(replace(scope, target="index", base=scope.head)).versions
+    return [
+        each.path for name, each in staged.items() if name not in on_disk or on_disk[name].after != each.after
+    ]
 
 
 def _advice(reasons: list[Note], diff: bool | str, scope: Scope) -> Note:

@@ -31,7 +31,7 @@ class Cover:
     def __init__(self, store: Store, scope: Scope) -> None:
         self._store = store
         self._rulings = cache(lambda round_id: _rulings(store, round_id))
-        self._open_errors = cache(lambda round_id: _open_errors(store, round_id))
+        self._errors = cache(lambda round_id: _errors(store, round_id))
         self._past = cache(lambda path: past_contents(scope, path))
 
     def of(self, changed: Version) -> Covered | Note:
@@ -52,7 +52,9 @@ class Cover:
                 return ruling.against
             if self._is_whole(shown, ruling, changed, tried):
                 error = None if ruling.decision else self._error_on(path, ruling, [id_ for id_, _ in rounds])
-                return Note("open_error", error.id) if error else Covered(shown, ruling)
+                if not error:
+                    return Covered(shown, ruling)
+                return Note("open_error" if error.state == "open" else "unfixed_error", error.id)
             why = Note("seen_in_part")
         return why
 
@@ -74,8 +76,11 @@ class Cover:
     def _error_on(self, path: str, agreed: Ruling, rounds: list[str]) -> Finding | None:
         """From the agreement itself, or from another review of this content, unless it is in another file."""
         for round_id in dict.fromkeys([agreed.round, *rounds]):
-            for error, is_in_its_files in self._open_errors(round_id):
-                if round_id == agreed.round or error.path == path or not is_in_its_files:
+            for error, is_in_its_files in self._errors(round_id):
+                if error.state != "open":  # it was mended in other content than this
+                    if round_id == agreed.round and error.path == path:
+                        return error
+                elif round_id == agreed.round or error.path == path or not is_in_its_files:
                     return error
         return None
 
@@ -92,7 +97,7 @@ def _rulings(store: Store, round_id: str) -> list[Ruling]:
     requests = [each for each in store.requests.of_round(round_id) if not each.peer.is_practice]
     if any(each.answer.verdict == "OBJECT" for each in requests):
         found.append(Ruling(round_.created_at, round_id, Note("objected", round_id)))
-    elif rules.joint_verdict(requests) == "AGREE":
+    elif rules.joint_verdict(requests) == "AGREE" and not round_.aside:
         found.append(Ruling(round_.created_at, round_id))
     return [each for each in found if each and (each.against or is_on_code)]
 
@@ -110,18 +115,19 @@ def _decision(tracked: TrackedEscalation, about: Round) -> Ruling | None:
     return Ruling(math.inf, about.id, Note("escalated", tracked.id))
 
 
-def _open_errors(store: Store, round_id: str) -> list[tuple[Finding, bool]]:
-    """Each with whether it is in one of the round's files. An accept has dealt with those of its topic."""
+def _errors(store: Store, round_id: str) -> list[tuple[Finding, bool]]:
+    """Those that nobody has turned down or overruled, each with whether it is in one of the round's files."""
     round_ = store.rounds.get(round_id)
     assert round_
     requests = [each for each in store.requests.of_round(round_id) if not each.peer.is_practice]
     raised = [each.id for request in requests for each in request.answer.findings if each.severity == "error"]
-    still_open = [
-        each for each in filter(None, map(store.findings.get, raised)) if each.finding.state == "open"
+    found = filter(None, map(store.findings.get, raised))
+    valid = [
+        each for each in found if each.finding.state != "dismissed" and each.finding.reason != "withdrawn"
     ]
-    decided = store.escalations.of_topic(round_.topic) if still_open else []
+    decided = store.escalations.of_topic(round_.topic) if valid else []
     accepted_at = max(
         (each.decided_at for each in decided if each.escalation.decision == "accept"), default=0
     )
-    files = {each.path for each in store.snapshot(round_).versions} if still_open else set()
-    return [(each.finding, each.finding.path in files) for each in still_open if each.raised_at > accepted_at]
+    files = {each.path for each in store.snapshot(round_).versions} if valid else set()
+    return [(each.finding, each.finding.path in files) for each in valid if each.raised_at > accepted_at]

@@ -10,11 +10,13 @@ from crossagent.pairing.outcomes import open_escalation
 from crossagent.pairing.requests import advance, transition
 from crossagent.pairing.reviews import shown
 from crossagent.pairing.roles import has_left, refuse_reviewer
+from crossagent.protocol import rules
+from crossagent.protocol.location import Location
 from crossagent.protocol.notes import Note
 from crossagent.protocol.prompts import decision_line
 from crossagent.protocol.records import DecidedVia, Decision, Escalation, Positions
 from crossagent.protocol.requests import Cancelled, Request
-from crossagent.protocol.state import TrackedEscalation
+from crossagent.protocol.state import Round, Topic, TrackedEscalation
 from crossagent.protocol.text import shortened
 from crossagent.waiting import Wait
 
@@ -43,10 +45,8 @@ def escalate(
         about = topics.open_topic(store, replace(asked, topic=topic or latest))
         about = about or topics.start_topic(store, asked)
         about.driver = driver if about.driver.key == driver.key else about.driver
-        seen = [each for each in store.rounds.of_topic(about.id) if each.finished]
-        tracked = open_escalation(
-            store, about, Positions(**stated), ref or None, "driver", seen[-1] if seen else None
-        )
+        disputed = _disputed_round(call, about, ref)
+        tracked = open_escalation(store, about, Positions(**stated), ref or None, "driver", disputed)
     call.alert(Note("calls_to_decide", stated["question"]), call.worktree)
     return shown(call, tracked)
 
@@ -145,6 +145,13 @@ def withdraw(call: Call, id_: str) -> Escalation:
             raise call.refusal("no_decision", tracked.id)
         tracked.escalation.withdrawn = True
         return shown(call, call.store.escalations.put(tracked))
+
+
+def _disputed_round(call: Call, topic: Topic, ref: str) -> Round | None:
+    """The one whose code an accept would cover: the last, if it got a verdict and the ref is in its files."""
+    last = next((each for each in reversed(call.store.rounds.of_topic(topic.id)) if each.finished), None)
+    is_judged = last and rules.uses_round(rules.joint_verdict(call.store.requests.of_round(last.id)))
+    return last if is_judged and (not ref or Location.parse(ref).path in topic.files) else None
 
 
 def _find(call: Call, id_: str | None) -> TrackedEscalation:

@@ -1,12 +1,10 @@
 """What a peer's name stands for: a pane of this worktree that goes by it, and else a headless run."""
 
-from contextlib import suppress
-
 from crossagent.context import locate
 from crossagent.pairing.call import Call
 from crossagent.protocol.requests import Request
 from crossagent.protocol.state import PeerAddress
-from crossagent.transports.base import NoSuchPeer, Sighting, Unreachable
+from crossagent.transports.base import Sighting, Unreachable
 
 
 def is_pane_id(name: str) -> bool:
@@ -35,11 +33,9 @@ def fallback_for(call: Call, request: Request) -> PeerAddress | None:
         return None
     panel = {each.peer for each in call.store.requests.of_round(request.round or "")}
     panes = [seen for seen in _panes_named(call, name, request.worktree) if not seen.drives]
-    with suppress(NoSuchPeer):
-        others = (seen.address for seen in panes if seen.address != request.sender)
-        peer = next(others, None) or call.transports["headless"].find(name)
-        return None if peer in panel else peer
-    return None
+    others = (seen.address for seen in panes if seen.address != request.sender)
+    peer = next(others, None) or call.transports["headless"].find(name)
+    return None if peer in panel else peer
 
 
 def _panes_named(call: Call, name: str, worktree: str) -> list[Sighting]:

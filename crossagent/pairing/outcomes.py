@@ -74,17 +74,25 @@ def _finish_round(store: Store, round_: Round) -> Note | None:
         alert = Note(
             "calls_to_read", f"{verdict or status} from {', '.join(str(each.peer) for each in requests)}"
         )
-    if not round_.aside:
-        topic.status = (
-            "agreed" if verdict == "AGREE" and topic.status == "open" and not tracked else topic.status
-        )
-        topic.rounds = round_.number if rules.uses_round(verdict) else topic.rounds
+    if not round_.aside and rules.uses_round(verdict):
+        topic.rounds = round_.number
+        if verdict == "AGREE" and topic.status == "open" and not tracked:
+            _agree(topic, round_, requests)
     topic.active_at = time.time()
     round_.finished, round_.read = True, status == "cancelled"
     round_.escalation = tracked.id if tracked else None
     store.rounds.put(round_)
     store.topics.put(topic)
     return alert
+
+
+def _agree(topic: Topic, round_: Round, requests: list[Request]) -> None:
+    """With an error beside the AGREE, the topic keeps a round in which the peer is shown the fix."""
+    has_error = any(each.severity == "error" for request in requests for each in request.answer.findings)
+    if rules.is_on_the_matter(round_, topic) and not has_error:
+        topic.status = "agreed"
+    elif round_.cap:
+        topic.rounds = min(topic.rounds, round_.cap - 1)
 
 
 def _escalate(

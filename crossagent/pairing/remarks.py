@@ -64,12 +64,12 @@ def _driving_agent(call: Call, handed: list[TrackedFinding]) -> PeerAddress:
     for topic in filter(None, (call.store.topics.get(each.topic) for each in handed)):
         if topic.driver.address and call.look(topic.driver.address):
             return topic.driver.address
-    authors = {each.finding.author for each in handed}
+    reviewers = {asked.peer.handle for each in handed for asked in call.store.requests.of_round(each.review)}
     here = [
         seen
         for seen in call.transports["pane"].peers("repo")
         if str(locate(seen.folder).worktree) == handed[0].worktree
-        and not (seen.address.is_practice or seen.address.name or seen.address.handle in authors)
+        and not (seen.address.is_practice or seen.address.name or seen.address.handle in reviewers)
     ]
     agents = [seen for seen in here if seen.drives] or [seen for seen in here if not seen.briefed] or here
     if len(agents) > 1:

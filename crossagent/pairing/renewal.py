@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from crossagent.protocol.marks import Mark
 from crossagent.protocol.records import Finding
 from crossagent.protocol.requests import Request
-from crossagent.protocol.rules import gravest_severity, uses_round
+from crossagent.protocol.rules import gravest_severity, is_on_the_matter, uses_round
 from crossagent.protocol.sameness import is_same_fault
 from crossagent.protocol.state import Round, TrackedFinding
 from crossagent.store import Store
@@ -37,6 +37,7 @@ def renew(
     found = [_keep(store, new, repeats.get(n), round_, panel) for n, new in enumerate(raised)]
 
     restated, states = {each.id for each in found}, {mark.id: mark.state for mark in marks}
+    settles_all = request.answer.verdict == "AGREE" and is_on_the_matter(round_, topic)
     for old in in_topic:
         if old.id in restated or not _answers_for(request, old, panel):
             continue
@@ -45,7 +46,7 @@ def renew(
             standing = old.model_copy(deep=True)
             standing.finding.author, standing.finding.also_by = handle, []
             found.append(_keep(store, standing, old, round_, panel))
-        elif (state or request.answer.verdict == "AGREE") and old.topic == round_.topic:
+        elif (state or settles_all) and old.topic == round_.topic:
             old.given_up_by = [*old.given_up_by, handle]
             if old.finding.state == "open" and old.review != round_.id and not _upholders(old, panel):
                 old.finding.state, old.finding.reason = "settled", state

@@ -30,9 +30,10 @@ from crossagent.protocol.requests import (
 from crossagent.protocol.state import Briefing, PeerAddress, TrackedFinding
 from crossagent.protocol.turns import Turn
 from crossagent.store import Store
-from crossagent.transports.base import Arrived, Ended, Ready, Waiting, Working
+from crossagent.transports.base import Arrived, Ended, NoSuchPeer, Ready, Waiting, Working
 
 UNSENT_SECONDS = 600
+_HEAD_START_SECONDS = 2
 _ACTIVITY_KEPT = 20
 
 
@@ -60,7 +61,10 @@ def transition(
     if (stored.state, stored.why) != (request.state, request.why):
         log.debug("request %s: %s -> %s (%s)", request.id, stored.state, request.state, _kinds(request.why))
     if request.nonce != stored.nonce or not request.unfinished:
-        call.transports[stored.peer.transport].cancel(stored if to else request)
+        left_behind = call.transports[stored.peer.transport].cancel(stored if to else request)
+        if left_behind:
+            request.notes += left_behind
+            store.requests.put(request)
     if (
         request.unfinished
         and request.wants_reply
@@ -77,19 +81,26 @@ def attend(call: Call) -> bool:
     """Move the worktree's requests on by a step. True while there is, or may come to be, more to do."""
     own = [each for each in call.store.requests.unfinished() if each.worktree == call.worktree]
     for request in own:
-        advance(call, request.id)
+        advance(call, request.id, is_onlooker=True)
     return bool(own or call.store.escalations.open(call.worktree))
 
 
-def advance(call: Call, id_: str) -> None:
+def advance(call: Call, id_: str, is_onlooker: bool = False) -> None:
     """Take a step, unless another thread is taking one."""
     stepping = _lock(call.store, id_)
     if stepping.acquire(blocking=False):
         try:
-            while (request := call.store.requests.if_unfinished(id_)) and _step(call, request):
-                continue
+            while request := call.store.requests.if_unfinished(id_):
+                if (is_onlooker and _is_left_to_its_driver(request)) or not _step(call, request):
+                    break
         finally:
             stepping.release()
+
+
+def _is_left_to_its_driver(request: Request) -> bool:
+    """A headless peer gets the PATH and the keys of the process that starts it."""
+    is_new = request.state == "queued" and time.time() - request.queued_at < _HEAD_START_SECONDS
+    return is_new and request.peer.transport == "headless"
 
 
 def _step(call: Call, request: Request) -> bool:
@@ -171,9 +182,13 @@ def _end(call: Call, request: Request, ended: Ended, progress: Progress) -> bool
         return False
     stage, notes, findings, marks = replies.judge(call, arrived, ended)
     may_fall_back = request.round and failure and failure.kind in ("out_of_quota", "signed_out")
-    if may_fall_back and isinstance(stage, Failed) and (other := fallback_for(call, request)):
-        notes = [*notes, Note("fell_back", other, stage.why)]
-        return bool(transition(call, arrived, Queued(), progress, notes, to=other))
+    if may_fall_back and isinstance(stage, Failed):
+        try:
+            if other := fallback_for(call, request):
+                notes = [*notes, Note("fell_back", other, stage.why)]
+                return bool(transition(call, arrived, Queued(), progress, notes, to=other))
+        except NoSuchPeer as error:
+            notes = [*notes, Note("no_fallback", error)]
     transition(call, arrived, stage, progress, notes, findings, marks)
     return False
 

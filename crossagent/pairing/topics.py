@@ -53,7 +53,7 @@ def admit(store: Store, proposal: Proposal) -> TrackedEscalation | Round:
         round_.notes = [*round_.notes, *notes]
         if not round_.aside:
             topic.driver, topic.status, topic.branch = driver, "open", proposal.branch
-            topic.kind = round_.kind or topic.kind
+            topic.kind = round_.kind if round_.kind and round_.kind != "question" else topic.kind
         topic.task, topic.files = proposal.task or topic.task, proposal.files_with(topic)
         topic.active_at = time.time()
         store.topics.put(topic)

@@ -30,8 +30,8 @@ _NEXT = re.compile(rf"(?<=[;.,]) (?=[*`]{{0,2}}{_ID})", re.IGNORECASE)
 _ENDS_STATE = re.compile(
     r"(?![(-]\S)[*_`\]]*\s*(?:$|[^\w\s]|(?:by|in|at|with|as|since|because|now|for|and)\b)"
 )
-_RESERVATION = re.compile(r"\W*(?:\?|(?:but|only|except|partly|partially|in part)\b)", re.IGNORECASE)
-_EXCEPTION = re.compile(r"[^.\n]{0,120}?\b(?:but (?:not|still)|except)\b", re.IGNORECASE)
+_RESERVATION = re.compile(r"\W*(?:\?|no\W*$|(?:but|only|except|partly|partially|in part)\b)", re.IGNORECASE)
+_EXCEPTION = re.compile(r"[^.\n]{0,120}?\b(?:but not|still|however|except)\b", re.IGNORECASE)
 _OWN_ID = re.compile(rf"^[*`\[(]{{0,3}}({_ID})[*`\])]{{0,3}}(?::|\s[-–—])?\s+")
 _CITED_ID = re.compile(
     rf"[\[(](?:(?:still|was|same as|repeats|earlier) )?({_ID})(?:[,:][^\n)]{{0,30}})?[\])]"
@@ -67,7 +67,8 @@ def marks_in(text: str) -> list[Mark]:
     for found, end in zip(spans, ends, strict=True):
         rest = text[found.end() : end]
         state = next(each for each in _STATES if found[each])
-        if _RESERVATION.match(rest) or (state == "fixed" and _EXCEPTION.match(rest)):
+        is_unticked = "[ ]" in found[0]
+        if is_unticked or _RESERVATION.match(rest) or (state == "fixed" and _EXCEPTION.match(rest)):
             state = "standing"
         why = re.sub(r"^[*_`\]]*[\s:,.;|–—-]*", "", rest).rstrip(" \n;,|")
         marks += [Mark(id_, state, why) for id_ in re.findall(r"f\d+", found["ids"].lower())]

@@ -31,6 +31,7 @@ _KNOWN_FILE = re.compile(
     r"(?:/[^/]*\.[a-z]\w{0,9}|(?:^|/)[A-Z][a-z]+file|\w\.(?:pyi?|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|[ch]|[ch]pp"
     r"|cc|cs|php|lua|sh|sql|md|txt|json|ya?ml|toml|ini|cfg|html|s?css|vue|svelte|exs?|jl|dart|tf|xml))$"
 )
+_HOST = re.compile(r"^localhost$|^\w[\w.-]*\.(?:com|net|io|internal)$")
 _JOINS = re.compile(r"[`*)]{0,3} (?:of|in) [`*]{0,3}")
 
 
@@ -84,7 +85,7 @@ def _place(found: re.Match[str], leads: bool) -> Place | None:
     if not found["lines"]:
         return Place(path, 0, 0, found.start(), found.start() + len(path))
     is_tight = found.string[found.end("path") : found.start("lines")].strip("`*") in (":", "#")
-    is_named = re.search(r"[^\W\d]", path) and path != "localhost"
+    is_named = re.search(r"[^\W\d]", path) and not _HOST.search(path)
     if path == UNNAMED or _is_file(path) or (is_tight and is_named and (leads or _looks_like_path(path))):
         return _with_lines(path, found, found["lines"], found["more"])
     if _looks_like_path(path) and "(" not in found[0] and "ine" not in found[0]:

@@ -13,6 +13,7 @@ from crossagent.protocol.records import Finding, Positions, Verdict
 from crossagent.protocol.verdicts import Label, Stated, labels_in, own_verdict, stated_at
 
 _WRAPPERS = ("", "text", "txt", "plaintext", "markdown", "md", "review")
+_SUPPOSES = re.compile(r"\b(?:would|once|if|unless|until)\b[^.!?]{0,200}:\W{0,4}$", re.IGNORECASE)
 _ITEM = re.compile(r"[ \t]*(?:[-*+•]|\d+[.)]) ")
 _CLOSING_MARKS = re.compile(r"[*_`\]]*+[ \t.,:;!]*+[*_`]*+(?:(?:[–—]|-(?=\s))\s*)?")
 
@@ -54,7 +55,8 @@ def with_first_answer(reply: Reply, first: str) -> Reply:
     left_out = [f"> {row}" for row in rows if row.strip() and row.strip() not in repeated]
     if not left_out:
         return reply
-    return replace(reply, rationale="\n".join([reply.rationale, "", "Only in its first answer:", *left_out]))
+    rationale = "\n".join([reply.rationale, "", "Only in its first answer:", *left_out])
+    return replace(reply, rationale=rationale, findings=reply.findings or parse_findings(first))
 
 
 def verdict_of(text: str) -> Verdict:
@@ -107,6 +109,8 @@ def _unwrapped(text: str) -> str:
     if len(wrappers) != 1:
         return text
     [(block, inner)] = wrappers
+    if _SUPPOSES.search("\n".join(rows[: block.start]).rstrip().rpartition("\n")[2]):
+        return text
     return "\n".join([*rows[: block.start], inner, "", *rows[block.end :]])
 
 

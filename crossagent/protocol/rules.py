@@ -1,5 +1,6 @@
 """What verdicts mean for a topic, and what the driver is told to do next."""
 
+import re
 import time
 from collections.abc import Collection, Sequence
 from typing import get_args
@@ -45,13 +46,18 @@ def _is_other_work(topic: Topic, proposal: Proposal) -> bool:
     """Refs to other files are no sign of that by themselves: they may be the evidence for a rebuttal."""
     if proposal.answers_findings or _share_files(topic, proposal):
         return False
-    if topic.task and proposal.task and topic.task != proposal.task:
+    if topic.task and proposal.task and not _is_reworded(topic.task, proposal.task):
         return True
     if not topic.files or not proposal.files:
         return False
     if topic.branch != proposal.branch or topic.kind != (proposal.kind or "implementation"):
         return True
     return bool(proposal.diff) and set(topic.files).isdisjoint(proposal.files)
+
+
+def _is_reworded(task: str, other: str) -> bool:
+    words, others = ({*re.findall(r"\w+", each.lower())} for each in (task, other))
+    return task == other or 4 * len(words & others) > 3 * min(len(words), len(others))
 
 
 def is_same_disagreement(topic: Topic, proposal: Proposal) -> bool:
@@ -91,6 +97,11 @@ def gravest_severity(*severities: Severity) -> Severity:
 
 def uses_round(verdict: Verdict | None) -> bool:
     return verdict not in (None, "UNPARSED")
+
+
+def is_on_the_matter(round_: Round, topic: Topic) -> bool:
+    """An AGREE to the human's aside, or to a question on the way, says nothing of the topic's findings."""
+    return not round_.aside and (round_.kind != "question" or topic.kind == "question")
 
 
 def is_deadlock(round_: Round, verdict: Verdict | None) -> bool:

@@ -24,7 +24,7 @@ _WORDS: dict[Verdict, str] = {
 }
 _ANY = "|".join(_WORDS.values())
 _WORD = "|".join(f"(?P<{verdict}>{words})" for verdict, words in _WORDS.items())
-_VERDICT = re.compile(rf"(?:[^\w~>+]|_)*+(?:{_WORD})(?![^\W_])", re.IGNORECASE)
+_VERDICT = re.compile(rf"(?:[^\w~>+❌✗✘🚫⛔]|_)*+(?:{_WORD})(?![^\W_])", re.IGNORECASE)
 _ALTERNATIVE = re.compile(rf"[*_`\s]*+(?:\?|(?:[|/,]|or\b|and\b)[\W_]*+(?:or\b\W*+)?(?:{_ANY})\b)", re.I)
 _UNTICKED = re.compile(r"\W*\[ \]")
 _TICK = re.compile(r"\W*\[[xX]\]")
@@ -133,7 +133,7 @@ def own_verdict(rows: Sequence[str], labels: Sequence[Label], review: Label | No
         said = [rows[each.row] for each in counted if each.row >= (review or last).row]
         return None if set(_SHOUTED.findall(" ".join(said))) - {last.verdict} else last
     others = [each for each in counted if each is not last.label]
-    is_plain = aligned and _is_unconditional(rows, last, review) and not _is_announced(rows, last.label)
+    is_plain = aligned and _is_unconditional(rows, last, review) and not _is_announced(rows, last.label.row)
     return last if is_plain and all(_adds_no_doubt(rows, each) for each in others) else None
 
 
@@ -183,8 +183,8 @@ def _is_in_diff(rows: Sequence[str], label: Label) -> bool:
     return any(row.startswith(("+", "@@", "--- a/")) for row in near)
 
 
-def _is_announced(rows: Sequence[str], label: Label) -> bool:
-    """It ends a sentence such as "The file says:" or "If you fix it,". "Here is my verdict:" is none."""
-    before = next((row.strip() for row in reversed(rows[: label.row]) if row.strip()), "")
+def _is_announced(rows: Sequence[str], at: int) -> bool:
+    """The row ends a sentence such as "The file says:" or "If you fix it,". "Here is my verdict:" is none."""
+    before = next((row.strip(" \t\r*_") for row in reversed(rows[:at]) if row.strip()), "")
     last_sentence = re.split(r"[.!?] ", before)[-1]
-    return before.endswith((":", ",")) and not _INTRODUCTION.fullmatch(last_sentence)
+    return before.endswith((*":,：，",)) and not _INTRODUCTION.fullmatch(last_sentence)

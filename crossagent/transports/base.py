@@ -111,8 +111,8 @@ class Transport(Protocol):
     def step(self, store: Store, request: Request) -> tuple[Event | None, Progress]:
         """What has happened, if anything, and the changes to the progress. Processes may step at once."""
 
-    def cancel(self, request: Request) -> None:
-        """Let go of all that is kept for an attempt, which has ended in whatever way."""
+    def cancel(self, request: Request) -> Sequence[Note]:
+        """Lets go of all that is kept for an attempt that has ended. Tells what a cancelled one changed."""
 
 
 class Desk(Protocol):

@@ -64,7 +64,14 @@ def test_cancel_ends_the_whole_tree(rig):
     assert (mine.cancel().status, mine.leftovers()) == ("cancelled", [])
 
 
-def test_so_does_forgetting_its_topic(rig):
+def test_a_cancelled_turn_names_what_it_changed(rig):
+    mine = StandInAsker(rig, "writes", "waits")
+    begin(mine)
+    until((rig.repo / "new é.txt").exists)
+    assert any("new é.txt" in each for each in mine.cancel().warnings)
+
+
+def test_forgetting_its_topic_ends_the_whole_tree(rig):
     mine = StandInAsker(rig, "waits")
     mine.discuss(seconds=0)
     assert of_runs(rig)

@@ -84,6 +84,10 @@ def test_a_diff_of_other_files_or_another_task_is_other_work(room, repo, agent):
     assert room.discuss("A third.", by=agent, task="Two.").round == 1
 
 
+def test_a_task_in_other_words_is_the_same_work(room, agent):
+    assert room.discuss("Again.", by=agent, task="add a, please").round == 3
+
+
 def test_a_call_goes_back_to_the_topic_about_its_files(room, agent):
     room.discuss("Which?", by=agent, kind="question")
     third = room.discuss("Again.", by=agent, diff=True)

@@ -10,7 +10,7 @@ from crossagent.context.change import EmptyDiff
 from crossagent.pairing.check import check
 from crossagent.protocol.records import Positions
 from tests.context.conftest import Repo, numbered
-from tests.rig import Fail, review
+from tests.rig import Fail, Say, review
 from tests.rig.memory import Room
 
 
@@ -172,12 +172,61 @@ def test_a_decision_outranks_what_the_peer_said_while_it_was_open(room, repo, pe
 
 
 @pytest.mark.parametrize("place", ["a.py:1", "app.py:1", ""])
-def test_asking_again_does_not_clear_an_error(room, repo, peer, place):
+def test_asking_afresh_does_not_clear_an_error(room, repo, peer, place):
     repo.write("a.py", "1\n")
     peer.will(review("AGREE", f"- [error] {place} It injects SQL."))
     for message in ("Look.", "Look again."):
-        room.discuss(message, diff=True)
+        room.discuss(message, diff=True, new_topic=True)
     assert "f1 is still open" in refused(room)["a.py"]
+
+
+def test_the_peer_is_shown_its_error_again_and_the_content_that_had_it_stays_refused(room, repo, peer):
+    repo.write("a.py", "1\n")
+    repo.git("add", "a.py")
+    peer.will(review("AGREE", "- [error] a.py:1 It injects SQL."))
+    room.discuss(diff=True)
+    repo.write("a.py", "2\n")
+    assert room.discuss("Mended.", diff=True).round == 2 and "f1 a.py:1" in peer.asks[1].text
+    assert "the error f1 was found" in refused(room, "staged")["a.py"]
+    result = check(room.call())
+    assert result.passed and "What is staged of a.py" in result.warnings[0]
+
+
+def test_an_error_outlasts_being_asked_for_a_plain_verdict(room, repo, peer):
+    repo.write("a.py", "1\n")
+    first = "REVIEW:\n- [error] a.py:1 It injects SQL.\nVERDICT: AGREE, as long as you fix it"
+    peer.will(Say(first), review("AGREE", "As above."))
+    room.discuss(diff=True)
+    assert "f1 is still open" in refused(room)["a.py"]
+
+
+@pytest.mark.parametrize("by", ["human", "driver"])
+def test_an_agreement_to_a_question_overturns_no_objection(room, repo, peer, by):
+    repo.write("a.py", "1\n")
+    agent = room.call("a")
+    peer.will(review("OBJECT", "- [error] a.py:1 It injects SQL."), review("AGREE", "Yes, it does."))
+    room.discuss(by=agent, diff=True)
+    room.discuss("Does it?", topic="t1", **{"by": agent, "kind": "question"} if by == "driver" else {})
+    assert [*refused(room)] == ["a.py"] and room.store.findings.get("f1").finding.state == "open"
+    assert room.discuss("Again.", by=agent, diff=True).topic == "t1"
+
+
+@pytest.mark.parametrize(("step", "ref"), [(review("OBJECT"), "app.py:1"), (Fail(), None)])
+def test_an_accept_of_something_else_covers_nothing(room, repo, peer, step, ref):
+    repo.write("a.py", "1\n")
+    peer.will(step)
+    room.discuss(by=room.call("a"), diff=True)
+    pairing.escalations.escalate(room.call("a"), Positions(question="And this?"), ref)
+    pairing.escalations.decide(room.call(), "e1", "accept", None, "cli")
+    assert [*refused(room)] == ["a.py"]
+
+
+def test_a_file_is_not_hidden_by_the_name_of_a_generated_one(room, repo, peer):
+    repo.commit({"x.py": numbered(40)})
+    repo.git("mv", "x.py", "x.generated.py")
+    repo.write("x.generated.py", numbered(40) + "backdoor\n")
+    room.discuss(diff=True)
+    assert "+backdoor" in peer.asks[0].text and check(room.call()).unseen == []
 
 
 def test_an_error_in_a_file_that_was_then_mended_holds_up_no_other(room, repo, peer):

@@ -167,6 +167,14 @@ def test_findings_are_handed_to_the_agent_beside_the_peer(room, peer):
     assert room.store.requests.all() == []
 
 
+def test_a_finding_is_not_handed_to_another_reviewer(room, peer):
+    peer.will(review("ADJUST", FOUR))
+    room.add("%2")
+    room.discuss(panel=["%1", "%2"])
+    with pytest.raises(CrossagentError, match="No agent that could take this"):
+        pairing.remarks.hand(room.call(), ["f1"])
+
+
 def test_a_failed_request_is_sent_again_whole(room, repo, peer):
     repo.write("new.py", "changed\n")
     peer.will(Fail())

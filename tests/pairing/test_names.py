@@ -96,3 +96,21 @@ def test_stats_show_only_what_the_agents_told(room, repo):
     careful, claude = (row.split() for row in repo.command("stats").stdout.splitlines()[1:])
     assert careful[:3] + careful[5:] == ["careful", "large", "2", "2,100", "$0.50", "2", "1", "0"]
     assert claude[:3] + claude[5:] == ["claude", "-", "1", "-", "-", "0", "0", "0"]
+
+
+def test_a_fallback_that_cannot_be_asked_is_named(room):
+    room.config = Config(peer={"codex": {"fallback": "typo"}})
+    room.peers["codex"].will(Note("out_of_quota"))
+    result = room.discuss(peer="codex")
+    assert result.status == "failed" and "There is no typo" in result.warnings[0]
+
+
+def test_another_front_leaves_a_new_headless_run_to_its_driver(room, monkeypatch):
+    room.config, first = Config(peer={"codex": {"fallback": "claude"}}), room.peers["codex"]
+    first.thinks = True
+    room.discuss(peer="codex")
+    first.answer(Note("out_of_quota"))
+    for seconds, asks in ((600, 0), (0, 1)):
+        monkeypatch.setattr(pairing.requests, "_HEAD_START_SECONDS", seconds)
+        pairing.requests.attend(room.call("a"))
+        assert len(room.peers["claude"].asks) == asks

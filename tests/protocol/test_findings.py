@@ -224,3 +224,8 @@ def test_a_fix_in_several_parts():
         None,
         [("a.py", 1, 1, "one"), ("a.py", 9, 10, "two"), ("my dir/b.py", 4, 4, "three")],
     )
+
+
+def test_a_host_and_its_port_are_no_place():
+    reply = parse_reply("REVIEW:\n- [error] It calls example.com:8080 in app.py:3.\nVERDICT: ADJUST")
+    assert str(reply.findings[0].location) == "app.py:3"

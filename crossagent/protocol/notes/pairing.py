@@ -5,7 +5,7 @@ from typing import Literal
 Pending = Literal["unsent", "held_back", "working", "awaits_human", "nobody_waited", "compiling"]
 Failure = Literal["peer_failed", "unreachable", "cancelled", "typed_over"]
 OnReply = Literal["not_attached", "changed_conversation", "typed_into", "afterword", "agreed_with_error"]
-OnPeer = Literal["other_worktree", "fell_back"]
+OnPeer = Literal["other_worktree", "fell_back", "no_fallback"]
 OnCode = Literal["masked", "no_kingfisher", "partly_shown", "unsaved", "stale", "not_compared"]
 OnCall = Literal["already_ended", "already_decided", "decided_meanwhile", "locked", "old_message", "old_code"]
 OnCount = Literal["inherited_rounds", "relayed_accept"]
@@ -16,8 +16,10 @@ AfterRepeat = Literal["await_earlier", "resend_message", "resend_code", "brief_a
 AfterPing = Literal["needs_tmux", "no_tmux", "pane_lost", "tell_pane", "list_peers", "only_the_screen"]
 AfterListing = Literal["no_peer", "only_named", "default_peer", "may_be_listed", "keep_peer", "pick_peer"]
 AfterHistory = Literal["all", "look_closer", "more"]
-AfterCheck = Literal["may_commit", "no_change", "get_review", "deal_with", "decide_first"]
-Uncovered = Literal["unreviewed", "objected", "rejected", "escalated", "open_error", "seen_in_part"]
+AfterCheck = Literal["may_commit", "no_change", "get_review", "deal_with", "decide_first", "other_staged"]
+Uncovered = Literal[
+    "unreviewed", "objected", "rejected", "escalated", "open_error", "unfixed_error", "seen_in_part"
+]
 Alert = Literal["calls_to_decide", "calls_to_dialog", "calls_to_read"]
 BadInput = Literal[
     "empty_message", "empty_question", "empty_answer", "empty_remark", "long_message", "long_field"

@@ -59,10 +59,15 @@ class Headless:
             return None, {}
         return (Arrived(turn) if isinstance(request.stage, Sending) else Working(None, turn.activity)), {}
 
-    def cancel(self, request: Request) -> None:
+    def cancel(self, request: Request) -> list[Note]:
         worktree = Path(request.worktree)
         workspace = locate(worktree) if worktree.is_dir() else self._workspace
-        remove_ended_runs(open_store(store_folder(workspace.common_dir)))
+        store, notes = open_store(store_folder(workspace.common_dir)), []
+        if request.state == "cancelled":
+            tree.end_processes(request.nonce)
+            notes = Run.of(store, request).notes_on_changes()
+        remove_ended_runs(store)
+        return notes
 
     def _offer(self, store: Store, request: Request) -> Ready | Waiting:
         resumes = _conversation_for(request)
@@ -118,7 +123,8 @@ class Headless:
                     f"There is no peer {name!r}. Name one of {known}, or add [peer.NAME] to {config_path()}."
                 )
             return (
-                f"The peer {name} needs a pane: only {', '.join(MODES)} or a `command` can run without one."
+                f"The peer {name} has the agent {profile.agent!r}, but only {', '.join(MODES)} or a "
+                "`command` can run with no pane. Correct the name, or open that agent in a pane."
             )
         if not shutil.which(program):
             return (

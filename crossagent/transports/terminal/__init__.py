@@ -4,6 +4,7 @@ from pathlib import Path
 
 from crossagent.context import locate
 from crossagent.errors import CrossagentError
+from crossagent.protocol.notes import Note
 from crossagent.protocol.records import Scope
 from crossagent.protocol.requests import Progress, Request
 from crossagent.protocol.state import PeerAddress
@@ -44,9 +45,10 @@ class Terminal:
     def step(self, store: Store, request: Request) -> tuple[Event | None, Progress]:
         return delivery_of(store, request.id, request.nonce).step(request, self._desk.agents)
 
-    def cancel(self, request: Request) -> None:
+    def cancel(self, request: Request) -> list[Note]:
         """The peer's turn is left to run: no key is pressed to stop it."""
         pasting.remove_files(request.progress.get("files", []))
+        return []
 
     def _shares_repository(self, folder: Path | None) -> bool:
         workspace = self._desk.workspace
