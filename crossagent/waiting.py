@@ -22,5 +22,7 @@ class Wait:
             waited = time.monotonic() - self.began
             if self.seconds is not None and waited >= self.seconds:
                 return
-            if self.stop.wait(min(max(waited / 100, fastest), slowest)):
+            # Not `stop.wait`: a Ctrl-C that lands inside it can become a RuntimeError.
+            time.sleep(min(max(waited / 100, fastest), slowest))
+            if self.stop.is_set():
                 return

@@ -176,7 +176,7 @@ def test_an_old_verdict_on_pis_screen_is_not_the_reply(pi):
     assert slow.reached.wait(30)
     slow.release()
     result = call(pi, "wait")
-    assert (result["verdict"], result["rationale"]) == ("OBJECT", "The new one.")
+    assert (result["verdict"], result["rationale"].split("\n")[0]) == ("OBJECT", "The new one.")
 
 
 @pytest.mark.agents

@@ -131,6 +131,7 @@ def test_the_human_is_called_once_an_event_however_many_editors_watch(rig, open_
     nvim.shows("ADJUST from")
     nvim.keys(":12PairDiscuss<CR>")
     other.shows("dialog is open")
+    peer.shows("proceed?")
     until(lambda: peer.keys("Enter") or "proceed?" not in peer.screen())  # a new dialog takes no key
     other.shows("Drop $(it)?")
     expected = [

@@ -15,7 +15,7 @@ PAGE = (Path(__file__).parents[2] / "doc/headless.md").read_text()
 
 def test_the_config():
     config = Config.model_validate(tomllib.loads(re.search(r"```toml(.*?)```", PAGE, re.DOTALL)[1]))
-    assert config.profile(config.defaults.peer).agent == "codex"
+    assert config.profile("qwen").command == ("qwen", "--acp")
 
 
 @pytest.mark.agents

@@ -26,9 +26,10 @@ def note_files_before(store: Store, request: Request, peer: Occupant) -> list[st
     return []
 
 
-def notes_on_files_since(store: Store, request: Request) -> list[Note]:
+def notes_on_files_since(store: Store, request: Request) -> list[Note] | None:
+    """None for a peer that runs no checks."""
     if str(path := _stamps_file(store, request)) not in request.progress.get("files", ()):
-        return []
+        return None
     with passed_over(OSError, ValueError, CrossagentError):
         worktree, before = json.loads(path.read_text())
         return notes_on_changes(before, Path(worktree))

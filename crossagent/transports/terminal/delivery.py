@@ -66,7 +66,9 @@ class Delivery:
         if isinstance(event, Ended):
             turn, folder = replace(event.turn), agent.folder(process) if agent else None
             wrote = checks.notes_on_files_since(self._store, request)
-            turn.notes = turn.notes + (wrote or notes_on_writes(turn.written, folder, Path(request.worktree)))
+            if wrote is None:  # the files themselves tell more: a transcript shows refused writes too
+                wrote = notes_on_writes(turn.written, folder, Path(request.worktree))
+            turn.notes = turn.notes + wrote
             turn.incomplete = turn.incomplete and not request.progress.get("inline")
             return Ended(turn, event.source), changes | ({"inline": True} if turn.incomplete else {})
         if turn and isinstance(event, Working):
