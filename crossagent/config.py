@@ -70,10 +70,10 @@ class Debug(Section):
 
 
 class Config(Section):
-    defaults: Defaults = Field(default_factory=Defaults)
-    redact: Redact = Field(default_factory=Redact)
-    debug: Debug = Field(default_factory=Debug)
-    notify: Notify = Field(default_factory=Notify)
+    defaults: Defaults = Field(default_factory=Defaults.model_construct)
+    redact: Redact = Field(default_factory=Redact.model_construct)
+    debug: Debug = Field(default_factory=Debug.model_construct)
+    notify: Notify = Field(default_factory=Notify.model_construct)
     harness: dict[str, Harness] = {}
     peer: dict[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,39}$")], Profile] = {}
 
@@ -96,7 +96,7 @@ def load_config() -> Config:
         # Rules that were meant to hold must not be dropped in silence.
         if link := next((each for each in (path, *path.parents) if _dangles(each)), None):
             raise CrossagentError(f"{link} is a link that leads nowhere. Mend it or remove it.") from error
-        return Config()
+        return Config.model_construct()  # building its validators would slow each command
     except UnicodeDecodeError as error:
         raise CrossagentError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except (OSError, tomllib.TOMLDecodeError, OverflowError, RecursionError) as error:

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from crossagent.errors import CrossagentError
 from crossagent.protocol.notes import Note
-from crossagent.protocol.prompts import Prompt
 from crossagent.protocol.records import PaneState, Scope, Source
 from crossagent.protocol.requests import Progress, Request
 from crossagent.protocol.state import PeerAddress
 from crossagent.protocol.turns import Turn
 from crossagent.store import Store
+
+if TYPE_CHECKING:
+    from crossagent.protocol.prompts import Prompt
 
 
 class Unreachable(CrossagentError):
@@ -61,7 +63,7 @@ class Ready:
     """
 
     conversation: str | None
-    send: Callable[[Prompt | None, Callable[[Progress], bool]], Note | None]
+    send: Callable[["Prompt | None", Callable[[Progress], bool]], Note | None]
     loads: Sequence[str] = ()
     folder: Path | None = None
     checks: Sequence[str] = ()  # the commands that it may run

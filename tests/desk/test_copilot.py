@@ -39,6 +39,7 @@ def test_a_new_session_beside_the_old_one_is_briefed_and_read(human, peer):
 
 
 @pytest.mark.agents
+@pytest.mark.long  # Copilot can take a minute to start our server again
 def test_a_session_that_has_moved_to_another_worktree_drives_and_reviews_from_there(human, peer):
     linked = human.rig.repo / "side"
     human.rig.run("git", "worktree", "add", "-q", str(linked))
