@@ -9,6 +9,7 @@ _FILES = {
     "claude": ".claude/projects/*/*.jsonl",
     "codex": ".codex/sessions/*/*/*/*.jsonl",
     "gemini": ".gemini/tmp/*/chats/*.jsonl",
+    "copilot": ".copilot/session-state/*/events.jsonl",
 }
 _FILLER = json.dumps({"type": "padding", "text": "x" * 10_000})
 
