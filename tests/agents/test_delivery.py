@@ -153,6 +153,7 @@ def test_a_message_is_only_text(human, peer, message):
 
 @pytest.mark.parametrize("size", [1_000, pytest.param(500_000, marks=pytest.mark.tmux)])
 def test_code_reaches_the_model_unchanged(human, peer, size):
+    size = min(size, 100_000) if peer.name == "copilot" else size  # several pastes, which it draws slowly
     (human.rig.repo / "decorators.py").write_text("")
     shapes = ("\tvalue_{} =\t'漢字 é'  ", "@decorator  # {} $pair @app.py", "    step({})")
     lines = [shapes[n % 3].format(n) for n in range(size // 26)]

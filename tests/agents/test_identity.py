@@ -12,6 +12,20 @@ from tests.rig import SERVE, Call, Held, Rig, review, until
 from tests.rig.human import Human
 
 pytestmark = pytest.mark.agents
+SLOW_TO_START = ("gemini", "opencode")
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        "claude",
+        "codex",
+        "copilot",
+        *(pytest.param(each, marks=pytest.mark.long) for each in SLOW_TO_START),
+    ],
+)
+def agent(request):
+    return request.param
 
 
 def without_tmux_variables(serve):

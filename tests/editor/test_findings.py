@@ -133,8 +133,10 @@ def test_in_a_crowded_buffer_the_last_finding_is_like_the_first(rig, open_editor
     nvim.keys(":%PairDiscuss<CR>G")
     sits_on(nvim, "■ Number 120.", "value_120")
     nvim.keys("O# new<Esc>")
-    until(lambda: nvim.lua("vim.cmd('silent normal 120G]d'); return vim.fn.line('.')") == 121)
-    nvim.keys(":PairDismiss<CR>")
+    # The cursor goes back, as line numbers are brought up to date around it.
+    jump = "vim.cmd('silent normal ]d'); local line = vim.fn.line('.'); vim.fn.cursor(120, 1); return line"
+    until(lambda: nvim.lua(jump) == 121)
+    nvim.keys("j:PairDismiss<CR>")
     nvim.hides("Number 120.")
     sits_on(nvim, "■ Number 119.", "value_119")
     nvim.keys(":lua vim.diagnostic.enable(false)<CR>")
