@@ -52,6 +52,7 @@ CREATE TABLE versions (
 CREATE INDEX versions_of_round ON versions (round);
 CREATE INDEX versions_of_content ON versions (path, after);
 CREATE INDEX topics_of_checkout ON topics (json_extract(data, '$.checkout'), worktree);
+CREATE INDEX topics_open ON topics (worktree, status, active_at) WHERE status = 'open';
 CREATE INDEX findings_dismissed ON findings (json_extract(data, '$.finding.path'))
 WHERE json_extract(data, '$.finding.state') = 'dismissed';
 CREATE INDEX escalations_owed ON escalations (worktree) WHERE NOT json_extract(data, '$.heard');
