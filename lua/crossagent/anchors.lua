@@ -171,12 +171,13 @@ end
 ---@param buf integer
 ---@param spots crossagent.Spot[]
 ---@param done fun()
-function Anchors:place(buf, spots, done)
+---@param text? string The buffer's, if the step before has read it.
+function Anchors:place(buf, spots, done, text)
   if #spots == 0 then
     return done()
   end
   local tick = api.nvim_buf_get_changedtick(buf)
-  local text = table.concat(api.nvim_buf_get_lines(buf, 0, -1, true), "\n")
+  text = text or table.concat(api.nvim_buf_get_lines(buf, 0, -1, true), "\n")
   local seen = vim.tbl_map(function(spot)
     return spot.seen
   end, vim.list_slice(spots, 1, PER_CALL))
@@ -198,7 +199,7 @@ function Anchors:place(buf, spots, done)
       marks[id], self.owners[buf][mark] =
         { id = mark, holds = place.exact and seen[index] or nil, lost = place.lost }, spots[index]
     end
-    self:place(buf, vim.list_slice(spots, PER_CALL + 1), done)
+    self:place(buf, vim.list_slice(spots, PER_CALL + 1), done, text)
   end, function() end) -- a restarted host sends the spots again
 end
 

@@ -15,7 +15,7 @@ local PLAIN_TEXT = "crossagent/text"
 
 local namespaces = {} ---@type integer[]
 local plain_texts = {} ---@type table<integer, integer> By a namespace of diagnostics, that of their text.
-local crowded = {} ---@type table<integer, true>
+local crowded = {} ---@type table<integer, boolean> For each buffer that has been drawn in.
 local behind = {} ---@type table<integer, table<integer, true>> By buffer, those with old line numbers.
 
 --- With who said it, and whether :PairApply has something to take.
@@ -126,7 +126,7 @@ local function draw_namespace(anchors, buf, index)
   if behind[buf] then
     behind[buf][index] = nil
   end
-  crowded[buf] = #findings > FEW or nil
+  crowded[buf] = #findings > FEW
   vim.diagnostic.set(namespace(index), buf, diagnostics)
 end
 
@@ -192,10 +192,10 @@ end
 api.nvim_create_autocmd("BufUnload", { -- Neovim keeps an unloaded buffer's diagnostics
   group = "crossagent",
   callback = function(event)
-    behind[event.buf], crowded[event.buf] = nil, nil
-    for _, each in ipairs(namespaces) do
+    for _, each in ipairs(crowded[event.buf] ~= nil and namespaces or {}) do
       vim.diagnostic.reset(each, event.buf)
     end
+    behind[event.buf], crowded[event.buf] = nil, nil
   end,
 })
 

@@ -56,9 +56,10 @@ end
 ---@return string[]
 function M.unsaved()
   local files = {}
-  for _, info in ipairs(vim.fn.getbufinfo({ bufmodified = 1 })) do
-    if vim.bo[info.bufnr].buftype == "" and info.name:sub(1, 1) == "/" then
-      table.insert(files, vim.uv.fs_realpath(info.name) or info.name)
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do -- getbufinfo() would list every sign
+    local name = vim.api.nvim_buf_get_name(buf)
+    if vim.bo[buf].modified and vim.bo[buf].buftype == "" and name:sub(1, 1) == "/" then
+      table.insert(files, vim.uv.fs_realpath(name) or name)
     end
   end
   return files

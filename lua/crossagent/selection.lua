@@ -20,9 +20,15 @@ local CONTEXT_LINES = 3
 ---@param last integer
 ---@return string[]
 local function diagnostics(first, last)
+  local others = {} -- ours are not asked for, as Neovim copies each one that it returns
+  for name, namespace in pairs(api.nvim_get_namespaces()) do
+    -- With no namespace at all, 0.10 returns a table whose one key is `true`.
+    others[#others + 1] = name ~= true and not name:find("^crossagent") and namespace or nil
+  end
+  table.sort(others)
   local found = vim.tbl_filter(function(each)
-    return each.source ~= "crossagent" and each.lnum < last and (each.end_lnum or each.lnum) + 1 >= first
-  end, vim.diagnostic.get(0))
+    return each.lnum < last and (each.end_lnum or each.lnum) + 1 >= first
+  end, vim.diagnostic.get(0, { namespace = others }))
   table.sort(found, function(a, b)
     return a.lnum < b.lnum
   end)
@@ -45,19 +51,22 @@ function M.lines(first, last, part)
   local whole = api.nvim_buf_get_lines(0, first - 1, last, true)
   local name, top = api.nvim_buf_get_name(0), math.max(1, first - CONTEXT_LINES)
   local path = vim.bo.buftype == "" and name:sub(1, 1) == "/" and name or nil
+  local text = table.concat(whole, "\n")
+  local around = api.nvim_buf_get_lines(0, top - 1, first - 1, true)
+  vim.list_extend(
+    vim.list_extend(around, { text }),
+    api.nvim_buf_get_lines(0, last, last + CONTEXT_LINES, false)
+  )
   return {
     path = path,
     line = first,
     end_line = last,
-    text = table.concat(part or whole, "\n", 1, math.min(#(part or whole), #whole)),
+    text = part and table.concat(part, "\n", 1, math.min(#part, #whole)) or text,
     whole_lines = part == nil or vim.deep_equal(part, whole),
     unsaved = vim.bo.modified or not (path and vim.uv.fs_stat(path)),
     diagnostics = diagnostics(first, last),
     buffer = api.nvim_get_current_buf(),
-    around = {
-      first_line = top,
-      text = table.concat(api.nvim_buf_get_lines(0, top - 1, last + CONTEXT_LINES, false), "\n"),
-    },
+    around = { first_line = top, text = table.concat(around, "\n") },
   }
 end
 
