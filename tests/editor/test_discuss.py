@@ -125,6 +125,18 @@ def test_the_compose_buffer_shows_what_will_be_sent_and_keeps_a_draft(open_edito
     assert secret not in received(peer)
 
 
+@pytest.mark.parametrize("version", ["0.12"])
+def test_the_preview_of_a_plan_on_a_clean_tree_shows_what_will_be_sent(open_editor, peer):
+    nvim = open_editor("app.py", size=(160, 90))
+    nvim.keys(":PairDiscuss! kind=plan<CR>")
+    nvim.shows("What will be sent", "The driver is")
+    nvim.keys("iMove the prices to a table.<Esc>")
+    until(lambda: nvim.screen().count("Move the prices to a table.") == 2, 30, nvim.screen)
+    nvim.keys(":w<CR>")
+    nvim.shows("AGREE from")
+    assert "Move the prices to a table." in received(peer)
+
+
 def test_waiting_cancelling_and_failing_are_told(nvim, peer):
     peer.type("half a sentence")
     nvim.keys(":1PairDiscuss never sent<CR>")

@@ -106,10 +106,12 @@ def test_a_fix_in_several_parts_is_applied_and_undone_as_one(rig, nvim, peer):
     until(lambda: (rig.repo / "shop.py").read_bytes() == b"from app import total_price\r\n")
 
 
-@pytest.mark.parametrize("version", ["0.10"])
-def test_after_a_failure_the_message_and_the_selection_are_sent_again(open_editor, peer):
+@pytest.mark.parametrize(
+    ("version", "failure"), [("0.10", Fail(400)), ("0.12", Fail(429, "You exceeded your current quota"))]
+)
+def test_after_a_failure_the_message_and_the_selection_are_sent_again(open_editor, peer, failure):
     nvim = open_editor("app.py", size=(80, 24), open_review=True)
-    peer.model.script = lambda ask: Fail(400)
+    peer.model.script = lambda ask: failure
     nvim.keys(":5,7PairDiscuss A long, careful message.<CR>")
     nvim.shows(" failed ", "Your message is kept.", "R retry")
     peer.model.reset()
