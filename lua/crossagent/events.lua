@@ -54,7 +54,8 @@ end
 function M.review(event)
   notice.tell(event.notice, event.grave and vim.log.levels.WARN or nil)
   if event.mine and event.review.status ~= "cancelled" then
-    require("crossagent.review").offer({ cwd = event.review.worktree, topic = event.review.topic })
+    local about = { cwd = event.review.worktree, topic = event.review.topic }
+    require("crossagent.review").offer(about, event.review.id)
   end
   if event.mine and #event.review.findings > 0 then
     require("crossagent.quickfix").select()

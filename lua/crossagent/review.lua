@@ -31,6 +31,7 @@ local M = {}
 local buf ---@type integer?
 local page ---@type crossagent.Page?
 local rows = {} ---@type crossagent.Row[] One for each line of the buffer.
+local ended = {} ---@type table<string, boolean> By round, whether the window has shown its outcome.
 
 --- The page, while its window is in this tab.
 ---@return crossagent.Page?
@@ -96,6 +97,7 @@ function M.update(fresh)
     and (before.status == "pending") == (fresh.status == "pending")
   page, vim.b[buf].crossagent_worktree = fresh, fresh.worktree
   rows = window.draw(buf, fresh, is_same and rows or nil)
+  ended[fresh.id or ""] = fresh.status ~= "pending"
   if before and before.later and not fresh.later and before.topic == fresh.topic then
     host.follow({ review = { cwd = fresh.worktree, topic = fresh.topic } }) -- the next round is followed again
   end
@@ -138,7 +140,7 @@ local function create()
   api.nvim_create_autocmd("BufWipeout", {
     buffer = created,
     callback = function()
-      buf, page, findings.shown_in[created] = nil, nil, nil
+      buf, page, ended, findings.shown_in[created] = nil, nil, {}, nil
       host.follow({ review = false })
     end,
   })
@@ -181,9 +183,12 @@ end
 
 --- Show the user's own review, unless they want it only on request. It takes no focus.
 ---@param about crossagent.Shown
-function M.offer(about)
+---@param outcome_of? string The round, if its end is the occasion.
+function M.offer(about, outcome_of)
   local shown, has_room = M.on_show(), vim.fn.getcmdwintype() == ""
-  if shown and shown.worktree == about.cwd and shown.topic == about.topic and not shown.later then
+  if shown and ended[outcome_of] then
+    return -- they have seen it, and may have turned to an earlier round since
+  elseif shown and shown.worktree == about.cwd and shown.topic == about.topic and not shown.later then
     return host.follow({ review = about }) -- at once, as a late answer would undo a turn to an earlier round
   elseif shown or (require("crossagent.config").get().open_review and has_room) then
     show(about, "", false)

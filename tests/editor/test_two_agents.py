@@ -106,8 +106,9 @@ def test_a_panels_verdicts_stand_side_by_side(open_editor, peer, driver):
         review("OBJECT", "- [error] app.py:1 Unused."), review("AGREE", "- [note] app.py:4 Neat.")
     )
     nvim.keys(f":%PairDiscuss panel={peer.pane},{driver.pane} Both of you.<CR>")
-    nvim.shows("2 of 2 open", "1 finding   1 finding")
-    names, verdicts = nvim.screen().split("\n")[nvim.row("1 finding   1") - 2 :][:2]
+    nvim.shows("2 of 2 open", "1 finding  ")
+    names, verdicts, counts = nvim.screen().split("\n")[nvim.row("1 finding  ") - 2 :][:3]
+    assert counts.split() == ["1", "finding"] * 2
     assert names.split() == ["claude", peer.pane, "claude", driver.pane]
     assert sorted(verdicts.split()) == ["AGREE", "OBJECT"]
 
