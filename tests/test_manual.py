@@ -8,8 +8,9 @@ import anyio
 import pytest
 import typer
 
-from crossagent import cli, config
+from crossagent import config
 from crossagent.agents.known import AGENTS
+from crossagent.cli.app import app as command_line
 from crossagent.protocol import records
 from crossagent.protocol.reply import parse_reply
 from crossagent.server.tools import app
@@ -38,7 +39,7 @@ def test_every_tool_argument_and_result_field():
 
 def test_every_command_and_option():
     text = page("cli.md")
-    for name, command in typer.main.get_command(cli.app).commands.items():
+    for name, command in typer.main.get_command(command_line).commands.items():
         assert row(text, name), name
         for flag in (flag for each in command.params for flag in each.opts if flag.startswith("--")):
             assert flag in row(text, name) or (name == "discuss" and row(text, flag)), (name, flag)

@@ -1,60 +1,45 @@
 """The command-line front."""
 
+import io
+import os
+import signal
 import sys
-from typing import Annotated
 
-import typer
-
-from crossagent import __version__
-from crossagent.cli import decisions, gate, install, reviews
+from crossagent.cli import reports
+from crossagent.cli.calls import diff_of
+from crossagent.cli.output import say
 from crossagent.errors import CrossagentError
-from crossagent.protocol.text import printable
 
 ERROR_STATUS = 2
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-
-@app.callback(invoke_without_command=True)
-def about(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
-    """Pair programming between coding agents in tmux panes, with the human in Neovim."""
-    if version:
-        typer.echo(f"crossagent {__version__}")
-        raise typer.Exit
-
-
-def serve() -> None:
-    """Serve the MCP tools on standard input and output. Agents run this."""
-    from crossagent.server import tools
-
-    tools.serve()
-
-
-for _panel, _commands in {
-    "Set up": (install.up, install.setup, install.doctor, serve),
-    "Review": (
-        reviews.peers,
-        reviews.start,
-        reviews.discuss,
-        reviews.wait,
-        reviews.cancel,
-        reviews.retry,
-        reviews.findings,
-        reviews.dismiss,
-        reviews.reopen,
-    ),
-    "Commit": (gate.check,),
-    "Decide": (decisions.escalations, decisions.accept, decisions.reject, decisions.answer),
-    "Record": (decisions.log, decisions.stats, decisions.decisions, decisions.withdraw, decisions.forget),
-}.items():
-    for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
-app.add_typer(gate.hook, name="hook", rich_help_panel="Commit")
-
 
 def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a review may hold what the locale cannot
     try:
-        app(prog_name="crossagent")
+        _run(sys.argv[1:])
     except CrossagentError as error:
-        typer.echo(f"crossagent: {printable(str(error))}", err=True)
+        say(f"crossagent: {error}", err=True)
         sys.exit(ERROR_STATUS)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run(words: list[str]) -> None:
+    """Hooks and scripts run `check` and `findings` often, so their usual forms do not wait for typer."""
+    match words:
+        case ["check", *flags] if {*flags} <= {"--staged", "--json"}:
+            _be_a_plain_filter()
+            sys.exit(reports.check(diff_of(True, "--staged" in flags, None), "--json" in flags))
+        case ["findings", *flags] if {*flags} <= {"--json"}:
+            _be_a_plain_filter()
+            reports.findings("--json" in flags)
+        case _:
+            from crossagent.cli.app import app
+
+            app(words, prog_name="crossagent")
+
+
+def _be_a_plain_filter() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` ends it with no traceback
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # else pydantic reads every installed package's metadata

@@ -1,19 +1,11 @@
-"""What several commands share: their caller, and the options that name a change."""
+"""What several commands share: their caller, and the change that their options name."""
 
 import os
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from crossagent import calling
 from crossagent.errors import CrossagentError
 from crossagent.pairing.call import Call
-
-Base = Annotated[
-    str | None,
-    typer.Option(metavar="REF", help="All since the merge base; or commits: A..B, A...B or REV^!."),
-]
 
 
 def this_call() -> Call:

@@ -7,7 +7,8 @@ import typer
 
 from crossagent import pairing
 from crossagent.cli.calls import reading_call, this_call
-from crossagent.cli.output import AsJson, say, say_escalation, say_json, say_table, stats_row
+from crossagent.cli.options import AsJson
+from crossagent.cli.output import say, say_escalation, say_json, say_table, stats_row
 from crossagent.errors import CrossagentError
 from crossagent.protocol.records import DecidedVia, Decision, Escalation
 

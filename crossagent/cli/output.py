@@ -5,26 +5,27 @@ import json
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from typing import Annotated
-
-import typer
 
 from crossagent.protocol.records import Escalation, Finding, PeerStats, Record, Review, Usage
 from crossagent.protocol.text import printable, shortened
 from crossagent.waiting import Wait
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 _COLOURS = {"AGREE": "green", "ADJUST": "yellow", "OBJECT": "red", "ESCALATE": "magenta", "failed": "red"}
 _PLAIN_PROGRESS_SECONDS = 10
 
 
 def say(text: str = "", colour: str | None = None, bold: bool = False, err: bool = False) -> None:
-    typer.secho(printable(text), fg=colour, bold=bold or None, err=err)
+    stream, text = sys.stderr if err else sys.stdout, printable(text)
+    if (colour or bold) and stream and stream.isatty():
+        import typer  # `check` and `findings` start without it
+
+        text = typer.style(text, fg=colour, bold=bold or None)
+    print(text, file=stream, flush=True)
 
 
 def say_json(value: Record | dict[str, Sequence[Record]]) -> None:
     """All in ASCII, so that no control character reaches the terminal."""
-    typer.echo(json.dumps(value, default=lambda record: record.model_dump(mode="json")))
+    print(json.dumps(value, default=lambda record: record.model_dump(mode="json")), flush=True)
 
 
 def say_table(rows: Sequence[Sequence[str]], has_heading: bool = True) -> None:

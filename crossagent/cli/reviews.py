@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from crossagent import pairing
-from crossagent.cli.calls import Base, diff_of, reading_call, this_call
-from crossagent.cli.output import AsJson, finding_row, progress, say, say_json, say_review, say_table
+from crossagent.cli import reports
+from crossagent.cli.calls import diff_of, this_call
+from crossagent.cli.options import AsJson, Base
+from crossagent.cli.output import finding_row, progress, say, say_json, say_review, say_table
 from crossagent.pairing.call import Call
 from crossagent.protocol.records import Kind, Review, Scope
 from crossagent.waiting import Wait
@@ -107,13 +109,7 @@ def retry(id_: ReviewId = None, timeout_ms: Timeout = None, as_json: AsJson = Fa
 
 def findings(as_json: AsJson = False) -> None:
     """List this worktree's open findings."""
-    found = [each.finding for each in pairing.findings.open_findings(reading_call())]
-    if as_json:
-        say_json({"findings": found})
-    elif found:
-        say_table([["ID", "STATE", "SEVERITY", "WHERE", "BY", "FINDING"], *map(finding_row, found)])
-    else:
-        say("No finding is open.")
+    reports.findings(as_json)
 
 
 def dismiss(

@@ -35,3 +35,26 @@ def test_a_dismissal_is_counted_and_can_be_taken_back(repo):
     assert repo.command("stats").stdout.split()[-3:] == ["1", "0", "1"]
     assert repo.command("reopen", "f1", "--json").json["state"] == "open"
     assert "Wrong number." in repo.command("findings").stdout
+
+
+@pytest.mark.parametrize(
+    "words", ["check", "check --staged", "check --json --staged", "findings", "findings --json"]
+)
+def test_the_usual_forms_need_no_typer_and_give_what_it_gives(repo, monkeypatch, words):
+    room = Room(repo.path)
+    room.peers["%1"].will(review("ADJUST", "- app.py:1 Wrong number."))
+    room.discuss(diff=True)
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    quick, parsed = repo.command(*words.split()), repo.command(*words.split(), "--")
+    assert quick.stdout
+    assert (quick.returncode, quick.stdout) == (parsed.returncode, parsed.stdout)
+    assert ["typer.main" in each.stderr for each in (quick, parsed)] == [False, True]
+
+
+@pytest.mark.parametrize("command", ["findings", "wait"])
+def test_a_review_is_printed_where_the_locale_lacks_its_letters(repo, monkeypatch, command):
+    room = Room(repo.path)
+    room.peers["%1"].will(review("ADJUST", "- app.py:1 Use π."))
+    room.discuss(diff=True)
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert r"Use \u03c0." in repo.command(command).stdout
