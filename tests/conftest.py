@@ -1,10 +1,11 @@
+import contextlib
 import os
 
 import pytest
 from hypothesis import settings
 
 from crossagent import pairing
-from tests.rig import Rig
+from tests.rig import Rig, until
 from tests.rig.human import Human
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -58,6 +59,9 @@ def human(stage, enter):
     rig = enter(stage.rig)
     pairing.history.forget(stage.caller)
     rig.run("sh", "-c", "git reset -q --hard && git clean -qfd && git checkout -q main")
+    # A screen shows work for a moment after the turn's end, and a new agent would lack the stage's flags.
+    with contextlib.suppress(TimeoutError):
+        until(lambda: not (seen := stage.listed()) or seen.state != "busy", 5)
     listed = stage.listed()
     if not listed or listed.state != "idle":
         rig.run("tmux", "kill-pane", "-t", stage.peer.pane, check=False)
