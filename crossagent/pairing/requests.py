@@ -46,6 +46,7 @@ def transition(
     findings: Sequence[TrackedFinding] = (),
     marks: Sequence[Mark] = (),
     to: PeerAddress | None = None,
+    is_news_only: bool = False,
 ) -> Request | None:
     """The one place that changes a stored request, with all that follows. None if it has moved on."""
     store = call.store
@@ -53,6 +54,8 @@ def transition(
         stored = store.requests.if_unfinished(seen.id)
         if not stored or stored.version != seen.version:
             return None
+        if is_news_only and stored.stage != seen.stage:
+            stage = stored.stage  # another process has told since, and our look may be the older one
         stored.progress = {**stored.progress, **(progress or {})}
         request = stored.moved(stage, to)
         request.notes = list(dict.fromkeys([*stored.notes, *notes]))
@@ -138,7 +141,7 @@ def _say_why(
         new = [replies.redacted(call, each) for each in activity[stage.actions :][-_ACTIVITY_KEPT:]]
         stage.activity, stage.actions = [*stage.activity, *new][-_ACTIVITY_KEPT:], len(activity)
     if progress or stage != request.stage:
-        transition(call, request, stage, progress)
+        transition(call, request, stage, progress, is_news_only=True)
 
 
 def _send(call: Call, request: Request, ready: Ready) -> None:

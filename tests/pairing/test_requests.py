@@ -12,6 +12,7 @@ import pytest
 
 from crossagent import pairing
 from crossagent.pairing.discuss import Ask
+from crossagent.protocol.notes import Note
 from crossagent.protocol.requests import Answered, Cancelled, Queued, Request
 from crossagent.waiting import Wait
 from tests.rig import Fail, Say, review
@@ -119,3 +120,17 @@ def test_a_stage_cannot_be_skipped_nor_an_end_undone(room):
         queued.moved(Answered())
     with pytest.raises(AssertionError):
         queued.moved(Cancelled()).moved(Queued())
+
+
+def test_an_older_look_at_the_peer_does_not_call_the_human_to_a_dialog_twice(room):
+    peer = room.peers["%1"]
+    peer.thinks = True
+    room.discuss()
+    peer.waits_on = Note("retrying")
+
+    def another_process_sees_a_dialog():
+        peer.waits_on = Note("dialog")
+        room.wait(room.call(store=room.open_store()))
+
+    room.wait(room.call(meanwhile=another_process_sees_a_dialog))
+    assert [each.kind for each in room.alerts] == ["calls_to_dialog"]

@@ -27,7 +27,7 @@ class Peer:
 
     def __init__(self, pane, **address):
         self.address = PeerAddress(**{"pane": pane, "harness": "scripted"} | address)
-        self.loads, self.folder = (), None
+        self.loads, self.folder, self.waits_on = (), None, None
         self.pane, self.asks, self.turns, self._steps = pane, [], {}, deque()
         self.script, self.thinks, self.is_gone = lambda ask: review(), False, False
         self.claim = None  # the id and nonce of the last request that was sent
@@ -109,7 +109,7 @@ class Memory:
         if peer.is_gone:
             return Ended(Turn.failed(Note("exited")))
         if turn:
-            return Working(activity=turn.activity)
+            return Working(peer.waits_on, turn.activity)
         if held and held.request.id != request.id:
             return Waiting(Note("behind"), held)
         if peer.is_busy:
