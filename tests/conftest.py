@@ -1,5 +1,6 @@
 import contextlib
 import os
+import threading
 
 import pytest
 from hypothesis import settings
@@ -15,6 +16,14 @@ settings.load_profile("seeded")
 def pytest_configure():
     if not os.environ.get("CROSSAGENT_OFFLINE"):
         pytest.exit("The tests start agents and edit their config. Run them with scripts/test.", 2)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown():
+    """Fixtures put the environment back, which fails a program that a thread starts at that moment."""
+    for thread in threading.enumerate():
+        if thread.name == "announce":
+            thread.join()
 
 
 @pytest.fixture

@@ -38,7 +38,9 @@ def announce(alert: Alert, notify: Notify, own_tmux: Callable[[], Tmux]) -> None
     if notify.command:
         _run([*notify.command, f"crossagent: {shortened(Path(alert.worktree).name, 40)}", text])
     # Not a daemon, so a command that is about to end still makes the call.
-    threading.Thread(target=_call_in_tmux, args=(alert, text, own_tmux), daemon=False).start()
+    threading.Thread(
+        target=_call_in_tmux, name="announce", args=(alert, text, own_tmux), daemon=False
+    ).start()
 
 
 def _run(argv: list[str]) -> None:
