@@ -8,7 +8,7 @@ from crossagent import pairing
 from crossagent.agents import base
 from crossagent.agents.known import AGENTS
 from crossagent.errors import CrossagentError
-from crossagent.transports.terminal import pasting
+from crossagent.transports.terminal import delivery, pasting
 from crossagent.waiting import Wait
 from tests.rig import ON_ONE_AGENT, Call, Held, Say, review, until
 from tests.rig.core import Actor
@@ -106,6 +106,16 @@ def test_a_draft_is_neither_sent_nor_lost(human, peer):
     peer.enter(" and the rest")
     assert human.wait().verdict == "AGREE"
     assert peer.model.asks[0].prompt.strip() == "half a sentence and the rest"
+
+
+@ON_ONE_AGENT
+def test_a_request_does_not_slip_in_between_a_draft_and_its_turn(human, peer, monkeypatch):
+    monkeypatch.setattr(delivery, "_AFTER_DRAFT_SECONDS", 600)
+    with monkeypatch.context() as screen:
+        for reading in (base.DRAFT, base.IDLE, base.BUSY):
+            screen.setattr(AGENTS[peer.name], "read_screen", lambda *_, shown=reading: shown)
+            holds_back(human, "middle of a turn" if reading is base.BUSY else "unsent text")
+    assert human.wait().verdict == "AGREE"
 
 
 @ON_ONE_AGENT

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-from crossagent.agents.base import Agent, TranscriptReader
+from crossagent.agents.base import DRAFT, Agent, Reading, TranscriptReader
 from crossagent.errors import CrossagentError
 from crossagent.panes.processes import Process
 from crossagent.protocol.notes import Note
@@ -32,6 +32,7 @@ from crossagent.waiting import Wait
 _PASTE_SECONDS = 3  # one step waits this long to see its paste, so that it leaves none unsent
 _ENTER_AGAIN_SECONDS = 0.3
 _NEXT_TRY_SECONDS = 8
+_AFTER_DRAFT_SECONDS = 1.5
 _MOST_ENTERS = 3  # if each makes a new line, the key is bound to that
 
 
@@ -49,6 +50,8 @@ class Delivery:
         self._next_look = 0.0
         self._behind: Holder | None = None
         self._in_input_since: float | None = None
+        self._follows_draft = False
+        self._idle_since: float | None = None
 
     def step(self, request: Request, agents: Mapping[str, Agent]) -> tuple[Event | None, Progress]:
         self._agents, agent, process = agents, agents.get(request.peer.harness), Process(request.peer.pid)
@@ -122,8 +125,8 @@ class Delivery:
         held = holder_of(seen.sight.pane)
         if held and (held.store, held.request.id) != (self._store, request.id):
             waiting, self._behind = Waiting(Note("behind"), held), held
-        elif seen.reading.reason:
-            waiting = _held_by_screen(seen, seen.reading.reason)
+        elif why := self._why_not_now(seen.reading):
+            waiting = _held_by_screen(seen, why)
         elif request.goes_to_driver and _has_moved_on(request, seen):
             return Ended(Turn.failed(Note("moved_on")))
         else:
@@ -131,6 +134,16 @@ class Delivery:
             loads = peer.agent.loaded_rules(peer.process)
             return Ready(seen.briefed_in(self._store), send, loads, seen.folder, started_in(peer.pane).checks)
         return Ended(Turn.failed(Note("circle"))) if closes_a_circle(request, seen.sight.pane) else waiting
+
+    def _why_not_now(self, reading: Reading) -> Note | None:
+        """A draft that its owner sends leaves the input before its turn shows, and the pane looks idle."""
+        if reading.state in ("draft", "busy"):
+            self._follows_draft = reading.state == "draft" and not reading.may_be_hint
+        if reading.reason or not self._follows_draft:
+            self._idle_since = None
+            return reading.reason
+        self._idle_since = self._idle_since or time.monotonic()
+        return DRAFT.reason if time.monotonic() - self._idle_since < _AFTER_DRAFT_SECONDS else None
 
     def _send(
         self,
