@@ -34,6 +34,7 @@ class Harness(Section):
     idle_regex: re.Pattern[str]
     busy_regex: re.Pattern[str] | None = None
     reset_command: str | None = None
+    needs_focus: bool = False
 
     @model_validator(mode="after")
     def _tells_idle_from_the_rest(self) -> Self:

@@ -45,6 +45,7 @@ DIALOG = Reading("blocked", Note("dialog"))
 SHELL_MODE = Reading("blocked", Note("shell_mode"))
 DRAFT = Reading("draft", Note("draft"))
 END_KEY = "\x1b[F"
+FOCUS_IN = "\x1b[I"  # text to a program that has not asked for focus events
 
 
 def unknown(failed_test: str) -> Reading:

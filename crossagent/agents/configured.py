@@ -28,6 +28,7 @@ class Configured(Agent):
         self.name = self.title = name
         self.command = harness.command
         self.reset_command = harness.reset_command
+        self._needs_focus = harness.needs_focus
         self._idle = re.compile(harness.idle_regex.pattern, re.MULTILINE)
         self._busy = harness.busy_regex and re.compile(harness.busy_regex.pattern, re.MULTILINE)
 
@@ -59,7 +60,8 @@ class Configured(Agent):
                 return replace(base.DRAFT, draft=before[prompt:])
         if _QUESTION.search(before):
             return base.DIALOG
-        return Reading("unknown", Note("idle_regex", self.name))
+        nudge = base.FOCUS_IN if self._needs_focus and not screen.cursor_visible else ""
+        return Reading("unknown", Note("idle_regex", self.name), nudge=nudge)
 
     def _is_idle(self, screen: Screen, before: str, after: str) -> bool:
         """Whether a match takes in the cursor and all the rest of its row."""

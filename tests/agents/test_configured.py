@@ -31,6 +31,7 @@ busy_regex = '[○◎●◉] (Working|Loading)'
 command = "qwen"
 idle_regex = '^[>*] +Type your message.*'
 busy_regex = 'esc to cancel'
+needs_focus = true
 """
 RULED, PROMPT, BOXED = r"^─+\n\n─+$", "^> $", "^│ > +│$"
 AIDER = "^(ask)?> ?$"
@@ -73,6 +74,15 @@ def read(idle, shown, busy=None):
 )
 def test_only_a_match_that_covers_the_cursor_and_the_rest_of_its_row_is_idle(idle, shown, state):
     assert read(idle, shown).state == state
+
+
+@pytest.mark.parametrize(
+    ("needs_focus", "has_cursor", "nudge"), [(True, False, "\x1b[I"), (True, True, ""), (False, False, "")]
+)
+def test_a_focus_event_needs_the_setting_and_a_hidden_cursor(needs_focus, has_cursor, nudge):
+    agent = Configured("any", Harness(command="any", idle_regex=PROMPT, needs_focus=needs_focus))
+    reading = agent.read_screen(None, Screen("> \nfooter\n", "", 0, 2, cursor_visible=has_cursor))
+    assert (reading.state, reading.nudge) == ("unknown", nudge)
 
 
 def test_a_busy_sign_counts_only_near_the_cursor():
@@ -270,6 +280,11 @@ def test_a_forced_brief_clears_pi(pi, monkeypatch):
 def test_an_agent_that_folds_the_whole_request_or_draws_past_its_cursor_reviews(pi, enter, name):
     """Copilot's table replaces its module."""
     human = Human(enter(pi.rig), pi.rig.start(name))
+    if name == "qwen" and pi.rig.terminal:  # its cursor leaves the input with the focus
+        pi.rig.go_to(human.peer.pane)
+        human.sees("idle")
+        pi.rig.go_to(pi.pane)
+        human.sees("unknown")
     human.peer.model.will(review("OBJECT", "Seen on screen."))
     answer = human.discuss(f"For {name}.", new_topic=True)
     assert (answer.verdict, answer.source) == ("OBJECT", "screen"), (answer.reason, human.peer.screen())

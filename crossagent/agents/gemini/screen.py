@@ -33,7 +33,6 @@ _SPEECH = re.compile(r"^(✦| >|User:) ", re.MULTILINE)
 _AT_WORK = re.compile(r"Tip: |[⠁-⣿] |\(esc to cancel|Executing Hook|Shell awaiting input")
 _SPINNER_ROW = re.compile(r" [⠁-⣿] ")
 _EDITED = "gemini-edit-"  # begins the name of the temporary folder in which an editor gets the input
-_FOCUS_IN = "\x1b[I"
 _IN_EDITOR = base.blocked("it waits for an external editor, which a person must close")
 _SEARCHING = base.blocked("its history search is open, which a person must leave")
 _NOT_IN_INPUT = base.blocked("its input does not have the keys, which a person must give back")
@@ -88,7 +87,7 @@ def _read_state(process: Process, screen: Screen) -> Reading:
         # An Enter that came too early adds a blank row, which only an edge or the cursor shows.
         has_edge = "".join(screen.rows[box.stop :]).startswith(("▀", "─"))
         needs_cursor = "[crossagent " in draft and not has_cursor and not has_edge
-        return replace(base.DRAFT, draft=draft, nudge=_FOCUS_IN if needs_cursor else "")
+        return replace(base.DRAFT, draft=draft, nudge=base.FOCUS_IN if needs_cursor else "")
     return _at_rest(process, screen)
 
 
