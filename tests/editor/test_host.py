@@ -99,6 +99,7 @@ def test_a_fault_is_one_line_with_its_remedy(rig, open_editor):
     assert "traceback" not in nvim.screen()
 
 
+@pytest.mark.long
 def test_vim_pack_installs_a_checkout_that_builds_its_own_python(rig, peer, tmp_path):
     source = tmp_path / "crossagent"
     for name in rig.run("git", "ls-files", "-coz", "--exclude-standard", cwd=CHECKOUT).stdout.split("\0"):
