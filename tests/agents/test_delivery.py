@@ -114,6 +114,7 @@ def test_a_request_does_not_slip_in_between_a_draft_and_its_turn(human, peer, mo
     with monkeypatch.context() as screen:
         for reading in (base.DRAFT, base.IDLE, base.BUSY):
             screen.setattr(AGENTS[peer.name], "read_screen", lambda *_, shown=reading: shown)
+            delivery.delivery_of.cache_clear()  # each look may be that of another process
             holds_back(human, "middle of a turn" if reading is base.BUSY else "unsent text")
     assert human.wait().verdict == "AGREE"
 

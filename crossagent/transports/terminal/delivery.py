@@ -41,6 +41,7 @@ class Delivery:
 
     `mark` is where the transcript stood before the send, `old_reply` the digest of a verdict that was then on
     the screen, `files` what is attached, `inline` whether attaching has failed, and `watched` a `Watched`.
+    `after_draft` is whether it last waited for a draft, and `idle_since` when that was first seen gone.
     """
 
     def __init__(self, store: Store) -> None:
@@ -50,8 +51,6 @@ class Delivery:
         self._next_look = 0.0
         self._behind: Holder | None = None
         self._in_input_since: float | None = None
-        self._follows_draft = False
-        self._idle_since: float | None = None
 
     def step(self, request: Request, agents: Mapping[str, Agent]) -> tuple[Event | None, Progress]:
         self._agents, agent, process = agents, agents.get(request.peer.harness), Process(request.peer.pid)
@@ -112,7 +111,7 @@ class Delivery:
             return self._await_arrival(request, seen, claim, watched)
         if request.state == "delivered":
             return screen_fallback.judge(request, seen, None, watched, bool(self._reader))
-        return self._await_pane(request, seen)
+        return self._await_pane(request, seen, changes)
 
     def _why_gone(self, request: Request) -> Note:
         if request.goes_to_driver and request.follows and request.state == "queued":
@@ -121,11 +120,11 @@ class Delivery:
                 return Note("moved_on")  # it was restarted
         return Note("exited_in_send" if request.state == "sending" else "exited")
 
-    def _await_pane(self, request: Request, seen: Observation) -> Event:
+    def _await_pane(self, request: Request, seen: Observation, changes: Progress) -> Event:
         held = holder_of(seen.sight.pane)
         if held and (held.store, held.request.id) != (self._store, request.id):
             waiting, self._behind = Waiting(Note("behind"), held), held
-        elif why := self._why_not_now(seen.reading):
+        elif why := self._why_not_now(request, seen.reading, changes):
             waiting = _held_by_screen(seen, why)
         elif request.goes_to_driver and _has_moved_on(request, seen):
             return Ended(Turn.failed(Note("moved_on")))
@@ -135,15 +134,18 @@ class Delivery:
             return Ready(seen.briefed_in(self._store), send, loads, seen.folder, started_in(peer.pane).checks)
         return Ended(Turn.failed(Note("circle"))) if closes_a_circle(request, seen.sight.pane) else waiting
 
-    def _why_not_now(self, reading: Reading) -> Note | None:
+    def _why_not_now(self, request: Request, reading: Reading, changes: Progress) -> Note | None:
         """A draft that its owner sends leaves the input before its turn shows, and the pane looks idle."""
+        # Another process may have seen the draft during our look.
+        known = (self._store.requests.if_unfinished(request.id) or request).progress
+        after_draft, idle_since = before = known.get("after_draft", False), known.get("idle_since")
         if reading.state in ("draft", "busy"):
-            self._follows_draft = reading.state == "draft" and not reading.may_be_hint
-        if reading.reason or not self._follows_draft:
-            self._idle_since = None
-            return reading.reason
-        self._idle_since = self._idle_since or time.monotonic()
-        return DRAFT.reason if time.monotonic() - self._idle_since < _AFTER_DRAFT_SECONDS else None
+            after_draft = reading.state == "draft" and not reading.may_be_hint
+        idle_since = (idle_since or time.time()) if after_draft and not reading.reason else None
+        if (after_draft, idle_since) != before:
+            changes |= {"after_draft": after_draft, "idle_since": idle_since}
+        is_early = idle_since and abs(time.time() - idle_since) < _AFTER_DRAFT_SECONDS
+        return DRAFT.reason if is_early else reading.reason
 
     def _send(
         self,
