@@ -5,7 +5,6 @@ import threading
 import pytest
 from hypothesis import settings
 
-from crossagent import pairing
 from tests.rig import Rig, until
 from tests.rig.human import Human
 
@@ -66,7 +65,7 @@ def stage(agent):
 def human(stage, enter):
     """A clean repository and an idle real agent, which is started again only if a test left it unfit."""
     rig = enter(stage.rig)
-    pairing.history.forget(stage.caller)
+    stage.forget()
     rig.run("sh", "-c", "git reset -q --hard && git clean -qfd && git checkout -q main")
     # A screen shows work for a moment after the turn's end, and a new agent would lack the stage's flags.
     with contextlib.suppress(TimeoutError):

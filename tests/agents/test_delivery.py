@@ -245,7 +245,7 @@ def test_codex_is_not_asked_again_while_its_daemon_has_stalled(rig):
     human = Human(rig, rig.start("codex"))
     human.discuss()
     human.sees("idle")
-    [daemon] = [each for each in rig.processes() if "--listen" in each.cmdline()]
+    daemon = rig.process_with("--listen")
     daemon.suspend()
     human.peer.model.will(review("OBJECT", "The real answer."))
     human.discuss("Again.", seconds=0)

@@ -209,7 +209,7 @@ def agent():
 @pytest.mark.agents
 def test_enter_is_not_pressed_again_while_the_first_is_unread(human, peer, monkeypatch):
     """Gemini CLI sends the prompt once for each Enter that it finds waiting."""
-    (app,) = [each for each in human.rig.processes() if "--max-old-space-size" in " ".join(each.cmdline())]
+    app = human.rig.process_with("--max-old-space-size")
     presses, submit = [], Tmux.press
 
     def stall_and_submit(*arguments):

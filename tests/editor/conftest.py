@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from crossagent.errors import CrossagentError
+from crossagent.store import Store
 from tests.editor.driver import VERSIONS, Editor
 from tests.editor.scene import APP
 from tests.rig import SERVE, Rig, until
@@ -20,13 +22,19 @@ def shared():
 
 
 @pytest.fixture(scope="module")
-def driver(shared):
-    """A second agent, which stays until the module's end."""
+def second_agent(shared):
+    """It stays until the module's end."""
     rig, agents = shared
     agents.append(rig.start("claude"))
     until(agents[-1].has_tools, 60, agents[-1].screen)
     yield agents[-1]
     rig.tmux("kill-pane", "-t", agents.pop().pane)
+
+
+@pytest.fixture
+def driver(second_agent):
+    second_agent.await_rest(clearing=True)
+    return second_agent
 
 
 @pytest.fixture
@@ -37,6 +45,12 @@ def rig(shared):
         if pane not in [each.pane for each in agents]:
             rig.run("tmux", "kill-pane", "-t", pane, check=False)  # it may be closing by itself
     rig.run("sh", "-c", "git reset -q --hard app && git clean -qfd")
+    if (rig.repo / ".git/crossagent/store.sqlite3").exists():
+        with (
+            contextlib.suppress(CrossagentError),
+            contextlib.closing(Store(rig.repo / ".git/crossagent")) as store,
+        ):
+            agents[0].model.ignore(store.requests.all())  # unless the test has damaged the store
     for folder in (rig.repo / ".git/crossagent", rig.home / ".config/crossagent"):
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -44,6 +58,7 @@ def rig(shared):
 @pytest.fixture
 def peer(shared, rig):
     _, (peer, *_) = shared
+    peer.await_rest(clearing=True)  # an editor may have been killed between a paste and its Enter
     peer.model.reset()
     return peer
 

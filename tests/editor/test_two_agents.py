@@ -69,6 +69,7 @@ def test_of_two_the_one_at_the_cursor_is_decided(nvim, peer, driver):
     nvim.keys("<Esc>5G:PairReject<CR>")
     nvim.hides("Floats?")
     nvim.shows(*CARD, "1 escalation")
+    assert "Floats?" in received(driver, 2)
 
 
 @pytest.mark.parametrize("version", ["0.12"])

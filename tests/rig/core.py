@@ -86,10 +86,18 @@ class Actor:
         command = ("display-message", "-pt", self.pane, "#{pane_current_command}")
         until(lambda: self.rig.tmux(*command).strip() == "bash")
 
-    def await_rest(self):
+    def await_rest(self, clearing=False):
+        """With `clearing`, text that was left in its input is deleted."""
         tmux = Tmux(str(self.rig.socket))
         (there,) = occupants(tmux, [pane for pane in tmux.panes() if pane.id == self.pane], AGENTS)
-        until(lambda: there.read(tmux.look(self.pane)).reading.state == "idle", 30, self.screen)
+
+        def is_at_rest():
+            reading = there.read(tmux.look(self.pane)).reading
+            if clearing and reading.draft:
+                self.keys("C-u")
+            return reading.state == "idle"
+
+        until(is_at_rest, 30, self.screen)
 
     def has_tools(self):
         """An agent may take a prompt before its MCP server is up."""
@@ -246,6 +254,15 @@ class Rig:
                 if process.pid != os.getpid() and process.environ().get("HOME") == str(self.home):
                     found.append(process)
         return found
+
+    def process_with(self, argument):
+        """The eldest: a child has its parent's arguments from its fork until it runs another program."""
+        found = []
+        for process in self.processes():
+            with contextlib.suppress(psutil.Error):
+                if any(each.startswith(argument) for each in process.cmdline()):
+                    found.append(process)
+        return min(found, key=psutil.Process.create_time)
 
     def __enter__(self):
         return self

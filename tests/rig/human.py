@@ -14,6 +14,12 @@ class Human:
     def caller(self):
         return calling.as_human(self.rig.repo)
 
+    def forget(self):
+        """Leave nothing of an earlier test in a rig that tests share."""
+        for model in self.rig.models.values():
+            model.ignore(self.caller.store.requests.all())
+        pairing.history.forget(self.caller)
+
     def discuss(self, message="Please look.", seconds=90, **arguments):
         if self.peer and "panel" not in arguments:
             arguments.setdefault("pane", self.peer.pane)

@@ -10,6 +10,7 @@ from http.server import ThreadingHTTPServer
 from tests.rig.wire import Ask, Call, Http, Say
 
 TASK = re.compile(r"task-\d+")
+NONCE = re.compile(r"\[crossagent (\w+)\]")
 
 
 def review(verdict="AGREE", text="Fine."):
@@ -72,6 +73,7 @@ class Model:
         self.steps = deque()
         self.script = lambda ask: review()
         self.tasks: dict[str, Task] = {}
+        self._past_nonces: set[str] = set()
         answer = self._answer
 
         class Handler(Http):
@@ -96,9 +98,15 @@ class Model:
         self.steps.clear()
         self.script = lambda ask: review()
 
+    def ignore(self, requests):
+        """A test may end while its request is on the way here, which must not count in the next test."""
+        self._past_nonces |= {each.nonce for each in requests}
+
     def _answer(self, ask):
         if (name := TASK.search(ask.prompt)) and name[0] in self.tasks:
             return self.tasks[name[0]].step(ask)
+        if (nonces := NONCE.findall(ask.prompt)) and nonces[-1] in self._past_nonces:
+            return review()
         self.asks.append(ask)
         step = self.steps.popleft() if self.steps else self.script
         return step(ask) if callable(step) else step

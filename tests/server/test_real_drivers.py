@@ -28,7 +28,7 @@ def agents():
 @pytest.fixture(params=[("claude", "codex"), ("codex", "claude")], ids="-drives-".join)
 def pair(request, agents, enter):
     human = Human(enter(agents["claude"].rig))
-    pairing.history.forget(human.caller)
+    human.forget()
     for each in agents.values():
         human.sees("idle", each)
         each.model.reset()

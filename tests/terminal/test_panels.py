@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from crossagent import pairing
 from tests.rig import Fail, Held, Rig, review
 from tests.rig.client import served
 from tests.rig.human import Human
@@ -19,7 +18,7 @@ def peers():
 @pytest.fixture
 def human(peers, enter):
     human = Human(enter(peers[0].rig))
-    pairing.history.forget(human.caller)
+    human.forget()
     for peer in peers:
         human.sees("idle", peer)
         peer.model.reset()
