@@ -76,7 +76,7 @@ def gather(
     _check_size(sizes, spent, limit)
     snapshot = _snapshot(change, patches, parts, saved)
     paths = [each.path for each in attachments]
-    parts += rule_parts(workspace, change.scope.base if change else "HEAD", paths, redactor)
+    parts += rule_parts(workspace, change.scope.base if change else None, paths, redactor)
     parts += [commits_part(change.scope, redactor)] if change and patches else []
     return Gathered(
         [part.attachment for part in parts], _warnings(parts) if parts else [], first_quote, snapshot

@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from crossagent.errors import CrossagentError
@@ -65,6 +66,12 @@ def git(
     raise CrossagentError(
         f"git {arguments[0]} failed in {worktree} ({cause[:300]}). Check that `git status` works there."
     )
+
+
+@lru_cache(maxsize=16)
+def ask_once(worktree: Path, *arguments: str, feed: bytes = b"", at_most: int = -1) -> bytes:
+    """For a question about objects that are named by id. They never change, so later rounds need not ask."""
+    return git(worktree, *arguments, feed=feed, at_most=at_most)
 
 
 def _run(command: list[str], variables: dict[str, str], feed: bytes, at_most: int) -> tuple[int, bytes, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from crossagent.context.git import git
+from crossagent.context.git import ask_once, git
 from crossagent.context.notices import one_line
 from crossagent.context.parts import Part, decode
 from crossagent.context.redaction import Redactor
@@ -20,8 +20,10 @@ _COMMITS, _MESSAGE_LENGTH = 20, 600
 _ANSWER = re.compile(rb"(?:[0-9a-f]+ (\w+)|symlink|dangling|loop|notdir) (\d+)")
 
 
-def rule_parts(workspace: Workspace, base: str, paths: Iterable[str], redactor: Redactor) -> list[Part]:
-    """Those at the top and above the paths, as they are in `base`: a change cannot rewrite its rules."""
+def rule_parts(
+    workspace: Workspace, base: str | None, paths: Iterable[str], redactor: Redactor
+) -> list[Part]:
+    """Those at the top and above the paths, as in `base` or HEAD: a change cannot rewrite its rules."""
     paths = {path for path in paths if path.isprintable() and not path.startswith("/")}
     folders = {above for path in {*paths, "_"} for above in PurePosixPath(path).parents}
     names = [str(folder / name) for name in RULE_FILES for folder in sorted(folders)]
@@ -41,12 +43,13 @@ def rule_parts(workspace: Workspace, base: str, paths: Iterable[str], redactor: 
     return parts
 
 
-def _stored(workspace: Workspace, base: str, names: list[str]) -> Iterator[tuple[str, bytes]]:
+def _stored(workspace: Workspace, base: str | None, names: list[str]) -> Iterator[tuple[str, bytes]]:
     output, at = b"", 0
     if workspace.git_dir:
         with suppress(CrossagentError):  # a review of refs needs no git
-            feed = "".join(f"{base}:{name}\n" for name in names).encode()
-            output = git(
+            commit = base or workspace.loose_head()
+            feed = "".join(f"{commit or 'HEAD'}:{name}\n" for name in names).encode()
+            output = (ask_once if commit else git)(
                 workspace.worktree, "cat-file", "--batch", "--follow-symlinks", feed=feed, at_most=2**22
             )
     for name in names:
@@ -61,7 +64,7 @@ def _stored(workspace: Workspace, base: str, names: list[str]) -> Iterator[tuple
 
 def commits_part(scope: Scope, redactor: Redactor) -> Part:
     listing = ("rev-list", "--no-commit-header", "--encoding=UTF-8", "--format=%x00%h %B")
-    base = _messages(git(scope.worktree, *listing, "-1", scope.base))
+    base = _messages(ask_once(scope.worktree, *listing, "-1", scope.base))
     since = [f"^{scope.base}"] if base else []
     commits = []
     if scope.base != scope.head:

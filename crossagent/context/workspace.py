@@ -34,6 +34,14 @@ class Workspace:
                 return head.removeprefix(b"ref: refs/heads/").decode(errors="backslashreplace")
         return None
 
+    def loose_head(self) -> str | None:
+        """The commit of the present branch, where its ref has a file of its own, as after any commit."""
+        with suppress(OSError):
+            if self.common_dir and (branch := self.branch()):
+                commit = (self.common_dir / "refs/heads" / branch).read_bytes().strip()
+                return commit.decode() if commit.isalnum() else None
+        return None
+
     def branches(self) -> set[str | None]:
         """The present one, and each that was left for it at the same commit, as by `git switch -c`.
 

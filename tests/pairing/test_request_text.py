@@ -99,6 +99,17 @@ def test_the_rules_that_apply_go_once_a_conversation(room, peer, rules):
     assert samples.token(1) not in peer.asks[0].text
 
 
+@pytest.mark.parametrize("diff", [False, True])
+@pytest.mark.parametrize("then", ["status", "pack-refs --all", "checkout --detach"])
+def test_a_running_process_sends_the_rules_of_the_newest_commit(room, repo, peer, diff, then):
+    for rule in ("Be kind.", "Be brief."):
+        repo.commit({"REVIEW.md": rule})
+        repo.git(*then.split())
+        repo.write("a.py", f"# {len(rule)}\n")
+        room.discuss(f"Look {len(rule)}.", diff=diff)
+        assert rule in peer.asks[-1].text
+
+
 def test_a_change_cannot_rewrite_its_own_rules(room, repo, peer, rules):
     peer.loads = ["AGENTS.md"]
     for name in ("REVIEW.md", "AGENTS.md", "src/REVIEW.md"):
