@@ -9,8 +9,6 @@ import threading
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from crossagent import __version__
 from crossagent.agents.setting import Launch
 from crossagent.config import Profile
@@ -118,6 +116,8 @@ def _disabled_servers(tables: list[Table]) -> Table:
 
 
 def _inline(value: Any) -> str:
+    import tomlkit  # only a start needs it
+
     if not isinstance(value, dict):
         return str(tomlkit.item(value).as_string())
     return "{" + ",".join(f"{_inline(key)}={_inline(inner)}" for key, inner in value.items()) + "}"

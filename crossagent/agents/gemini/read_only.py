@@ -7,8 +7,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import tomlkit
-
 from crossagent.agents import check_guard
 from crossagent.agents.gemini import policies
 from crossagent.agents.gemini.policies import ADMIN_TIER
@@ -61,6 +59,8 @@ def _with_checks(checks: Sequence[str], path: Path) -> Path:
         name = re.escape(json.dumps(check, ensure_ascii=False)[1:-1])
         pattern = rf'{name}("| ([^{special}]|\\")*")'
         rules.append({"toolName": _SHELL, "decision": "allow", "priority": _TOP, "commandRegex": pattern})
+    import tomlkit  # only a start needs it
+
     path.write_text(tomlkit.dumps({"rule": rules}), encoding="utf-8")
     return path
 
