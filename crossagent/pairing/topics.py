@@ -2,7 +2,7 @@
 
 import time
 
-from crossagent.protocol import rules
+from crossagent.protocol import continuity, rules
 from crossagent.protocol.notes import Note
 from crossagent.protocol.proposal import Proposal
 from crossagent.protocol.requests import Request
@@ -96,7 +96,7 @@ def open_topic(store: Store, proposal: Proposal) -> Topic | None:
     ]
     if name:
         return next((each for each in here if name in (each.id, each.name, *each.earlier_names)), None)
-    return rules.continued(here, proposal)
+    return continuity.continued(here, proposal)
 
 
 def start_topic(store: Store, proposal: Proposal) -> Topic:
@@ -130,7 +130,7 @@ def _unresolved(store: Store, proposal: Proposal) -> Topic | None:
     if proposal.cap is None:
         return None
     recent = store.topics.open_in(proposal.worktree, since=time.time() - rules.IDLE_TOPIC_SECONDS)
-    same = [each for each in recent if each.rounds and rules.is_same_disagreement(each, proposal)]
+    same = [each for each in recent if each.rounds and continuity.is_same_disagreement(each, proposal)]
     return max(same, key=lambda topic: topic.rounds, default=None)
 
 
