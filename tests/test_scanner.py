@@ -2,8 +2,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +10,7 @@ from tests.context import samples
 from tests.editor.driver import Editor
 from tests.rig import until
 from tests.rig.client import served
-from tests.rig.core import COMMAND
+from tests.rig.core import COMMAND, COMPILED_RULES
 
 COMPILING = "compiling the rules that find secrets"
 
@@ -62,7 +60,7 @@ def uncompiled(rig):
 @pytest.fixture
 def upgraded(uncompiled):
     """Rules that crossagent does not know to be compiled, but that load quickly."""
-    shared = Path(tempfile.gettempdir(), "kingfisher/rule-cache")
+    shared = COMPILED_RULES / "rule-cache"
     python(f"import kingfisher_sdk; kingfisher_sdk.Rules(cache_dir={str(shared)!r})")
     own = uncompiled.home / ".cache/kingfisher/rule-cache"
     shutil.copytree(shared, own, ignore=shutil.ignore_patterns("*.compiled"))

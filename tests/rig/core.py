@@ -23,6 +23,8 @@ from tests.rig.terminal import DARK, Terminal
 
 COMMAND = str(Path(sys.executable).with_name("crossagent"))
 SERVE = {"crossagent": [COMMAND, "serve"]}
+# Kingfisher takes seconds to compile its rules, so all rigs share those of the scratch home.
+COMPILED_RULES = Path.home() / ".cache/kingfisher"
 DETACHED = bool(os.environ.get("RIG_DETACHED"))
 
 
@@ -141,11 +143,9 @@ class Rig:
             "TERM": "xterm-256color",
             "TMUX_TMPDIR": str(self.root),
         }
-        # Kingfisher takes seconds to compile its rules, so all rigs share the result.
-        compiled = Path(tempfile.gettempdir()) / "kingfisher"
-        compiled.mkdir(mode=0o700, exist_ok=True)
+        COMPILED_RULES.mkdir(mode=0o700, parents=True, exist_ok=True)
         (self.home / ".cache").mkdir()
-        (self.home / ".cache/kingfisher").symlink_to(compiled)
+        (self.home / ".cache/kingfisher").symlink_to(COMPILED_RULES)
         self.models: dict[str, Model] = {}
         self.socket = self.root / f"tmux-{os.getuid()}" / (socket_name or "default")
         self.socket.parent.mkdir(mode=0o700)
