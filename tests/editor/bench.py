@@ -88,7 +88,7 @@ def settle(nvim):
         return used() + 1000 * sum(nvim.host().cpu_times()[:2])
 
     before = None
-    while before is None or with_host() - before > 40:
+    while before is None or with_host() - before > 100:  # the timer of STALLS alone takes about 45
         before = with_host()
         time.sleep(0.7)
     return used()
