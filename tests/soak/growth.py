@@ -76,7 +76,7 @@ def _as_human(editor, numbers):
         if n % 10 == 0:
             assert verdict(f"%PairDiscuss Change {n}.") == "ADJUST"
             editor.keys("G")
-            editor.shows("debugging output")
+            editor.shows("■ This looks like debugging")  # at the code, which is later than in the window
             editor.keys(":PairDismiss<CR>")
             editor.hides("1 finding")
         elif n % 10 == 5:
