@@ -122,7 +122,13 @@ class Watch:
         """Returns which it is, if it can be stale."""
         round_, worktree = review_page.round_on_show(call, shown.topic, shown.round), call.workspace.worktree
         changed = self.standing.changed_since(worktree, round_.id) if round_ else []
-        self._update("page", review_page.page(call, self.worktree(call).spots(call), round_, changed))
+        known = self.worktree(call)
+        page = review_page.page(call, known.spots(call), round_, changed)
+        card = page.get("escalation")
+        # One that opened during this look is not yet among those that Neovim can decide.
+        if card and card["worktree"] == call.worktree and card["id"] not in known.escalations:
+            page["escalation"] = None
+        self._update("page", page)
         return (worktree, round_.id) if round_ and round_.finished else None
 
 

@@ -5,10 +5,13 @@ import pytest
 
 from crossagent import calling, pairing
 from crossagent.editor import asking
-from crossagent.editor.watch import Aim, Watch
+from crossagent.editor.watch import Aim, Shown, Watch
 from crossagent.pairing.discuss import Ask
 from crossagent.waiting import Wait
+from tests.context.conftest import Repo
+from tests.editor.scene import escalation
 from tests.rig import Rig, until
+from tests.rig.memory import Room
 
 
 @pytest.mark.slow
@@ -47,3 +50,21 @@ def test_a_selection_is_kept_only_while_it_has_an_open_finding(enter):
         pairing.findings.resolve_finding(caller, finding["id"], "dismissed")
         until(lambda: kept() is None)
         watch._aim = None  # ends its thread, which in the host runs until Neovim quits
+
+
+def test_a_card_is_not_on_the_page_before_neovim_can_decide_it(tmp_path, monkeypatch):
+    repo, news = Repo.create(tmp_path / "repo"), {}
+    repo.git("commit", "-qm", "First", "--allow-empty")
+    repo.git("worktree", "add", "-q", str(tmp_path / "other"))
+    room, watch = Room(repo.path), Watch(news.__setitem__)
+    room.peers["%1"].will(escalation())
+
+    def look(call, meanwhile=lambda: None, topic=None):
+        monkeypatch.setattr(watch._attendant, "attend", lambda _: meanwhile())
+        aim = Aim(folders=[call.worktree], review=Shown(cwd=call.worktree, topic=topic))
+        watch._look([call], aim, {call.worktree: call})
+        return [each["id"] for each in news["escalations"]], (news["page"].get("escalation") or {}).get("id")
+
+    assert look(room.call(), meanwhile=room.discuss) == ([], None)
+    assert look(room.call()) == (["e1"], "e1")
+    assert look(Room(tmp_path / "other").call(), topic=news["page"]["topic"]) == ([], "e1")
