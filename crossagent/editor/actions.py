@@ -8,9 +8,9 @@ from typing import Any, Literal
 from crossagent import __version__, pairing
 from crossagent.agents.known import installed_agents
 from crossagent.changes.git import git
+from crossagent.changes.matching import CitedLines, SourceText
 from crossagent.editor import asking, finding_rows, fixes, messages, review_page
 from crossagent.editor.locator import Locator
-from crossagent.editor.placement import CitedLines, SourceText
 from crossagent.editor.selections import BufferSelection, read_selection
 from crossagent.editor.store_watcher import StoreWatcher, log_of
 from crossagent.editor.worktree_state import is_own

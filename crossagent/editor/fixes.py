@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from crossagent.editor import file_encodings
+from crossagent.changes import file_encodings
+from crossagent.changes.matching import MASK, CitedLines, SourceText
 from crossagent.editor.markup import StyledRow, piece, row, spaced
-from crossagent.editor.placement import MASK, CitedLines, SourceText
 from crossagent.errors import CrossagentError
 from crossagent.model.location import Location
 

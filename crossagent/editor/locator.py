@@ -5,9 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from crossagent.changes.matching import MASK, CitedLines, SourceText
 from crossagent.changes.sources import CONTEXT_LINES
 from crossagent.editor.fixes import FixPart, Target
-from crossagent.editor.placement import MASK, CitedLines, SourceText
 from crossagent.editor.selections import BufferSelection
 from crossagent.exports.markdown import first_sentence
 from crossagent.model.attachments import PARTLY_SEEN, UNNAMED, Excerpt

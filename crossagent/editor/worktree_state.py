@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from crossagent import pairing
+from crossagent.changes.matching import CitedLines
 from crossagent.editor import messages
 from crossagent.editor.locator import Locator
-from crossagent.editor.placement import CitedLines
 from crossagent.editor.selections import BufferSelection
 from crossagent.errors import CrossagentError
 from crossagent.model.records import Escalation, Review

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crossagent.changes.matching import CitedLines, LineMatch, SourceText
 from crossagent.editor.fixes import replacement
-from crossagent.editor.placement import CitedLines, LineMatch, SourceText
 from crossagent.errors import CrossagentError
 
 FILE = [f"line {number}" for number in range(1, 21)]

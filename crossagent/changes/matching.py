@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from crossagent.editor import file_encodings
+from crossagent.changes import file_encodings
 from crossagent.model.attachments import Excerpt
 
 MASK = "[REDACTED"
