@@ -9,6 +9,7 @@ if vim.fn.has("nvim-0.10") == 0 then
 end
 
 local commands = {
+  PairStatus = { desc = "Show what waits for you in each worktree" },
   PairPeers = { desc = "List the peers" },
   PairDiscuss = { desc = "Ask a peer about the range or the diff", nargs = "*", range = true, bang = true },
   PairReply = { desc = "Send the next round of the topic", nargs = "*", range = true, bang = true },

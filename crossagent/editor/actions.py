@@ -12,6 +12,7 @@ from crossagent.changes.matching import CitedLines, SourceText
 from crossagent.editor import asking, finding_rows, fixes, messages, review_page
 from crossagent.editor.locator import Locator
 from crossagent.editor.selections import BufferSelection, read_selection
+from crossagent.editor.status_page import status_page
 from crossagent.editor.store_watcher import StoreWatcher, log_of
 from crossagent.editor.worktree_state import is_own
 from crossagent.errors import CrossagentError
@@ -72,6 +73,10 @@ class Actions:
     def log(self, topic: str | None = None) -> dict[str, Any]:
         """Return what :PairLog shows."""
         return log_of(self.call, topic)
+
+    def status(self) -> dict[str, Any]:
+        """Return what :PairStatus shows."""
+        return status_page(self.call)
 
     def peers(self) -> dict[str, Any]:
         """Return the peers that :PairPeers lists, and the agents that it can start."""

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from crossagent import calling, pairing
 from crossagent.editor import messages, review_page
 from crossagent.editor.agreement import AgreementMonitor, ShownReview
+from crossagent.editor.other_worktrees import cards_elsewhere
 from crossagent.editor.request_runner import POLL_SECONDS, RETRY_SECONDS, RequestRunner
 from crossagent.editor.worktree_state import WorktreeState
 from crossagent.pairing.call import Call
@@ -118,7 +119,8 @@ class StoreWatcher:
         scans = [self.state_of(call).scan(call) for call in calls]
         findings = [finding for scan in scans for finding in scan.findings]
         events = [event for scan in scans for event in scan.events]
-        self._send_if_changed("escalations", [card for scan in scans for card in scan.escalations])
+        cards = [card for scan in scans for card in scan.escalations]
+        self._send_if_changed("escalations", {"visible": cards, "elsewhere": cards_elsewhere(calls)})
         findings_changed = self._send_if_changed("findings", findings)
         self._send_if_changed("requests", [request for scan in scans for request in scan.requests])
         for event in events:

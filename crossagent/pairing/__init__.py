@@ -20,6 +20,7 @@ __all__ = [
     "retry",
     "reviews",
     "stats",
+    "status",
     "wait",
 ]
 
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
         retry,
         reviews,
         stats,
+        status,
         wait,
     )
 else:

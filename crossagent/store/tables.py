@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from pydantic import ValidationError
 
 from crossagent.errors import CrossagentError
-from crossagent.model.participants import PeerAddress
+from crossagent.model.participants import PeerAddress, human_key
 from crossagent.model.records import StoredRecord
 from crossagent.model.requests import Request
 from crossagent.model.topics import Round, Topic, TrackedEscalation, TrackedFinding
@@ -113,6 +113,10 @@ class Rounds(Table[Round]):
     def unread(self) -> list[Round]:
         """Return the rounds whose result has not been read, oldest first."""
         return self._where("NOT read ORDER BY created_at")
+
+    def unread_by_human(self) -> list[Round]:
+        """Return the human's own rounds, of all worktrees, whose result has not been read, oldest first."""
+        return self._where("NOT read AND instr(driver, ?) = 1 ORDER BY created_at", human_key(""))
 
 
 class Requests(Table[Request]):

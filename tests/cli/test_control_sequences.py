@@ -56,6 +56,7 @@ def test_control_sequences_in_a_reply_never_reach_the_terminal(rig):
         "escalations",
         "escalations --json",
         "findings",
+        "status",
     )
     shown = {"discuss": on_a_terminal(rig, "discuss", "Look.")}
     with ThreadPoolExecutor(2) as pool:

@@ -64,7 +64,9 @@ def test_a_card_is_not_on_the_page_before_neovim_can_decide_it(tmp_path, monkeyp
             folders=[call.worktree], review=WindowSubject(cwd=call.worktree, topic=topic)
         )
         watcher._scan(subscription, {call.worktree: call})
-        return [item["id"] for item in news["escalations"]], (news["page"].get("escalation") or {}).get("id")
+        return [item["id"] for item in news["escalations"]["visible"]], (
+            news["page"].get("escalation") or {}
+        ).get("id")
 
     assert look(room.call(), meanwhile=room.discuss) == ([], None)
     assert look(room.call()) == (["e1"], "e1")

@@ -7,10 +7,11 @@ from pydantic import ConfigDict, SkipValidation
 from crossagent.model.notes.headless import HeadlessNote
 from crossagent.model.notes.pairing import PairingNote
 from crossagent.model.notes.panes import PaneNote
+from crossagent.model.notes.status import StatusNote
 from crossagent.model.records import Record
 
 # "text" is English from elsewhere: an error's message, or what an earlier release stored.
-NoteKind = PairingNote | PaneNote | HeadlessNote | Literal["text"]
+NoteKind = PairingNote | PaneNote | HeadlessNote | StatusNote | Literal["text"]
 
 
 class Note(Record):

@@ -49,6 +49,10 @@ end
 
 run.PairReply = run.PairDiscuss
 
+function run.PairStatus()
+  require("crossagent.overview").open()
+end
+
 function run.PairPeers()
   require("crossagent.peers.list").open()
 end

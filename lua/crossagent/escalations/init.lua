@@ -12,6 +12,8 @@ local M = {}
 ---@field key string
 ---@field worktree string
 ---@field topic string
+---@field elsewhere? string Its branch and folder, if no window shows its worktree.
+---@field cwd? string A folder of its repository, if its own worktree is gone.
 ---@field mine? boolean Whether the human is its driver.
 ---@field question string
 ---@field driver string
@@ -28,6 +30,7 @@ local MAX_WIDTH = 100
 
 local namespace = api.nvim_create_namespace("crossagent.cards")
 local open = {} ---@type crossagent.Escalation[]
+local elsewhere = {} ---@type crossagent.Escalation[] Those of the other worktrees, which only the list shows.
 local heights = setmetatable({}, { __mode = "k" }) ---@type table<crossagent.Escalation, integer>
 local anchors ---@type crossagent.Anchors
 local list ---@type crossagent.Popup?
@@ -104,10 +107,40 @@ function M.review_changed()
   end
 end
 
+--- Return what the list shows: the escalations of the visible worktrees, and then those of the others.
+---@return crossagent.Escalation[]
+local function listed()
+  return vim.list_extend(vim.list_slice(open), elsewhere)
+end
+
+--- Put the list's cursor on an escalation, and return whether the list has it.
+---@param wanted { id: string, worktree: string }
+---@return boolean
+local function put_cursor_on(wanted)
+  return list:select(function(escalation)
+    return escalation.id == wanted.id and escalation.worktree == wanted.worktree
+  end)
+end
+
+--- Draw the list again, if it is open.
+---@param selected? crossagent.Escalation The one that the cursor is on.
+local function redraw_list(selected)
+  if not list then
+    return
+  elseif #listed() == 0 then
+    return list:close()
+  end
+  list:draw()
+  if selected and (list:item() or {}).key ~= selected.key then
+    put_cursor_on(selected)
+  end
+end
+
 --- Replace the open escalations, and follow the window layout while there are any.
----@param escalations crossagent.Escalation[]
+---@param escalations { visible: crossagent.Escalation[], elsewhere: crossagent.Escalation[] }
 function M.update(escalations)
-  open = escalations
+  open = escalations.visible
+  elsewhere = escalations.elsewhere
   anchors:set(open)
   local group = api.nvim_create_augroup("crossagent.escalations", {})
   if #open > 0 then
@@ -123,11 +156,7 @@ function M.update(escalations)
       { group = group, callback = vim.schedule_wrap(draw_banner) }
     )
   end
-  if list and #open == 0 then
-    list:close()
-  elseif list then
-    list:draw()
-  end
+  redraw_list(list and list:item())
   redraw()
 end
 
@@ -152,13 +181,18 @@ end
 local function render(width)
   local lines = {}
   local items = {}
-  for index, escalation in ipairs(open) do
+  local escalations = listed()
+  for index, escalation in ipairs(escalations) do
     table.insert(
       lines,
       { { escalation.id .. "  ", "CrossagentBorder" }, { escalation.ref or "", "CrossagentMuted" } }
     )
+    if escalation.elsewhere then
+      local place = require("crossagent.ui.text").fit(escalation.elsewhere, width)
+      table.insert(lines, { { place, "CrossagentPlace" } })
+    end
     vim.list_extend(lines, card.body(escalation, width))
-    if index < #open then
+    if index < #escalations then
       table.insert(lines, { { ("─"):rep(width), "CrossagentMuted" } })
     end
     for row = #items + 1, #lines do
@@ -169,8 +203,9 @@ local function render(width)
 end
 
 --- Open the list of :PairEscalations.
-function M.list()
-  if #open == 0 then
+---@param wanted? { id: string, worktree: string } The escalation to put the cursor on.
+function M.list(wanted)
+  if #listed() == 0 then
     return notice.show("nothing waits for your decision")
   end
   list = require("crossagent.ui.popup").open({
@@ -184,6 +219,10 @@ function M.list()
       { "p", "ask the peer", keys.begin("PairReply") },
     },
   })
+  if wanted and not put_cursor_on(wanted) then
+    list:close()
+    return notice.show(wanted.id .. " no longer waits for your decision")
+  end
   draw_banner()
 end
 
@@ -208,14 +247,16 @@ function M.decide(decision, note)
     if escalation then
       host.call(
         "decide",
-        { cwd = escalation.worktree, id = escalation.id, decision = decision, note = note },
+        { cwd = escalation.cwd or escalation.worktree, id = escalation.id, decision = decision, note = note },
         notice.show
       )
     end
   end
   local here = M.at_cursor()
   local candidates = #here > 0 and here or open
-  if #candidates == 0 then
+  if #candidates == 0 and #elsewhere > 0 then
+    notice.error("Nothing waits in this worktree. Decide for another one in :PairEscalations.")
+  elseif #candidates == 0 then
     notice.error("Nothing waits for your decision. :PairDecisions lists past ones.")
   elseif #candidates == 1 then
     send(candidates[1])

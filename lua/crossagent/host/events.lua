@@ -35,10 +35,13 @@ function M.page(page)
   require("crossagent.findings.details").refresh()
 end
 
----@param escalations crossagent.Escalation[]
+---@param escalations { visible: crossagent.Escalation[], elsewhere: crossagent.Escalation[] }
 function M.escalations(escalations)
   require("crossagent.escalations").update(escalations)
-  require("crossagent.status").update({ escalations = #escalations })
+  require("crossagent.status").update({
+    escalations = #escalations.visible,
+    elsewhere = #escalations.elsewhere,
+  })
 end
 
 ---@param log crossagent.Log

@@ -190,6 +190,12 @@ function M.open(topic, mods)
   end
 end
 
+--- Go to the review of a worktree's topic, or else to its latest one.
+---@param subject crossagent.WindowSubject
+function M.go_to(subject)
+  show(subject, "", true)
+end
+
 --- Show the user's own review without taking the focus, unless `open_review` is off.
 ---@param subject crossagent.WindowSubject
 ---@param outcome_of? string The round that has just ended, if that is why it is offered.

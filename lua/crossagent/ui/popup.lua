@@ -101,6 +101,19 @@ function Popup:item()
   return self:is_open() and self.items[api.nvim_win_get_cursor(self.win)[1]] or nil
 end
 
+--- Put the cursor on the first line whose item is wanted, and return whether there is one.
+---@param is_wanted fun(item: any): boolean
+---@return boolean
+function Popup:select(is_wanted)
+  for row = 1, api.nvim_buf_line_count(self.buf) do
+    if self.items[row] and is_wanted(self.items[row]) then
+      api.nvim_win_set_cursor(self.win, { row, 0 })
+      return true
+    end
+  end
+  return false
+end
+
 --- Return the screen row for a popup: under the lines that it is about, else over them, else as low as fits.
 ---@param beside { win: integer, first: integer, last: integer }
 ---@param height integer

@@ -1,0 +1,150 @@
+"""Sums up each worktree of a repository for the human: what waits for them, and what is agreed."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import get_args
+
+from crossagent.changes.workspace import Workspace
+from crossagent.changes.worktrees import ListedWorktree, list_worktrees, operation_in_progress
+from crossagent.errors import CrossagentError
+from crossagent.model import rules
+from crossagent.model.notes import Note
+from crossagent.model.records import Check, Escalation
+from crossagent.model.status import Agreement, WaitingItem, WaitingKind, Worker, WorktreeStatus
+from crossagent.model.text import encodable, shortened
+from crossagent.model.topics import Round
+from crossagent.pairing.activity import activity_by_worktree
+from crossagent.pairing.call import Call
+from crossagent.pairing.check import check
+from crossagent.pairing.findings import open_findings
+
+_AT_ONCE = 4  # worktrees that git is asked about
+_URGENCY = get_args(WaitingKind)
+
+
+def status(
+    call: Call, call_in: Callable[[Path], Call], has_gate: Callable[[Workspace], bool]
+) -> list[WorktreeStatus]:
+    """Return the status of each worktree of the caller's repository, with those that need the human first.
+
+    `call_in` builds the human's call in another folder. `has_gate` says whether git runs `check` there.
+    """
+    listed = list_worktrees(call.workspace)
+    calls = {worktree.path: call_in(worktree.path) for worktree in listed if worktree.path.is_dir()}
+    repository = call
+    if not call.workspace.git_dir:  # the folder of a bare repository leads to no store, but its worktrees do
+        repository = next(iter(calls.values()), call)
+
+    def inspect(worktree: ListedWorktree) -> WorktreeStatus:
+        there = calls.get(worktree.path)
+        if there and there.workspace.common_dir == repository.workspace.common_dir:
+            return _inspect(there, has_gate)
+        return WorktreeStatus(worktree=encodable(str(worktree.path)), branch=worktree.branch, missing=True)
+
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        by_path = {found.worktree: found for found in threads.map(inspect, listed)}
+    _add_open_items(repository, by_path)  # this comes second, because `check` takes in finished reviews
+    for found in by_path.values():
+        found.current = found.worktree == call.worktree
+        found.waiting.sort(key=_urgency)
+        for item in found.waiting:
+            if item.kind in ("review", "approve") and not found.current:  # these act on the current worktree
+                item.next = f"cd {shlex.quote(found.worktree)} && {item.next}"
+    return sorted(by_path.values(), key=_rank)
+
+
+def _inspect(call: Call, has_gate: Callable[[Workspace], bool]) -> WorktreeStatus:
+    """Return what git and the store say of one worktree's code. A step that fails becomes a warning."""
+    workspace = call.workspace
+    result = WorktreeStatus(
+        worktree=encodable(call.worktree),
+        branch=workspace.branch(),
+        operation=operation_in_progress(workspace),
+    )
+    if workspace.git_dir:
+        with _warning_on_failure(result):
+            result.gate = has_gate(workspace)
+        with _warning_on_failure(result):
+            result.uncommitted = _agreement(check(call))
+    with _warning_on_failure(result):
+        severities = [tracked.finding.severity for tracked in open_findings(call)]
+        result.findings = len(severities)
+        result.errors = severities.count("error")
+    return result
+
+
+@contextmanager
+def _warning_on_failure(result: WorktreeStatus) -> Iterator[None]:
+    """Turn an error in the `with` block into a warning, so that one worktree cannot hide the others."""
+    try:
+        yield
+    except (CrossagentError, OSError) as error:
+        warning = encodable(str(error))
+        if warning not in result.warnings:
+            result.warnings.append(warning)
+
+
+def _agreement(checked: Check, base: str | None = None) -> Agreement | None:
+    """Return how many of a change's files are agreed, or None if it has no file."""
+    files = len(checked.covered) + len(checked.uncovered)
+    if not files:
+        return None
+    return Agreement(agreed=checked.passed, files=files, uncovered=len(checked.uncovered), base=base)
+
+
+def _add_open_items(call: Call, by_path: dict[str, WorktreeStatus]) -> None:
+    """Add the open escalations, the agents' doings and the human's unread reviews to their worktrees."""
+
+    def status_of(path: str, branch: str | None = None) -> WorktreeStatus:
+        # A worktree that git no longer lists is still shown while something is open in it.
+        unlisted = WorktreeStatus(worktree=path, branch=branch, missing=not Path(path).is_dir())
+        return by_path.setdefault(path, unlisted)
+
+    for tracked in call.store.escalations.open():
+        escalation = tracked.escalation
+        status_of(escalation.worktree, tracked.branch).waiting.append(_to_decide(call, escalation))
+    for path, activities in activity_by_worktree(call).items():
+        found = status_of(path)
+        found.waiting += [activity for activity in activities if isinstance(activity, WaitingItem)]
+        found.working += [activity for activity in activities if isinstance(activity, Worker)]
+    for round_ in call.store.rounds.unread_by_human():
+        if Path(round_.worktree).is_dir() and (item := _to_read(call, round_)):
+            status_of(round_.worktree).waiting.append(item)
+
+
+def _to_decide(call: Call, escalation: Escalation) -> WaitingItem:
+    return WaitingItem(
+        kind="escalation",
+        text=call.say(Note("to_decide", escalation.id, Note("text", escalation.question))),
+        next="crossagent escalations",
+        id=escalation.id,
+        topic=escalation.topic,
+    )
+
+
+def _to_read(call: Call, round_: Round) -> WaitingItem | None:
+    """Return the item for an unread review, or None if it has no result or is listed as an escalation."""
+    requests = call.store.requests.of_round(round_.id)
+    progress = rules.joint_status(requests)
+    if round_.escalation or progress in ("pending", "cancelled"):
+        return None
+    summary = f"{rules.joint_verdict(requests) or progress} · {shortened(round_.message, 120)}"
+    return WaitingItem(
+        kind="review",
+        text=call.say(Note("to_read", round_.id, Note("text", summary))),
+        next=f"crossagent wait {round_.id}",
+        id=round_.id,
+        topic=round_.topic,
+    )
+
+
+def _urgency(item: WaitingItem) -> int:
+    return _URGENCY.index(item.kind)
+
+
+def _rank(found: WorktreeStatus) -> tuple[int, bool, bool]:
+    """Return a worktree's sort key: by what waits there, then the caller's own, then those at work."""
+    return min(map(_urgency, found.waiting), default=len(_URGENCY)), not found.current, not found.working
