@@ -4,20 +4,23 @@ import re
 from itertools import groupby
 
 from crossagent.changes.blobs import blob_head, read_blobs
-from crossagent.changes.change import DELETED
 from crossagent.changes.encoding import decode, encoding_remark
 from crossagent.changes.hunks import HunkLine, apply_hunks, hunk_lines
 from crossagent.changes.limits import BULKY_BYTES
+from crossagent.changes.masked_changes import lines_changed_inside_masks
+from crossagent.changes.omissions import DELETED, NEEDS_NO_REVIEW
 from crossagent.changes.patches import Patch
 from crossagent.changes.prepared import WITHHELD, PreparedAttachment
 from crossagent.changes.snapshots import Change
+from crossagent.changes.submodules import is_dirty_submodule, submodule_move
 from crossagent.model.attachments import Attachment
 from crossagent.model.snapshots import blob_of
-from crossagent.model.text import one_line
+from crossagent.model.text import listing, one_line
 from crossagent.redaction.redactor import Redactor, SpansByLine, has_secret_structure, secrets_by_structure
 
 _NEW_BLOB = re.compile(r"\nindex \w+\.\.(\w{7})")
-_DIRTY_SUBMODULE = re.compile(rb"\n\+Subproject commit [0-9a-f]{40,64}-dirty\Z")
+_INSIDE_MASKS = "a change inside masks"
+_SUBMODULE_COMMIT = "a submodule's new commit"
 
 
 def withhold(patches: list[Patch], change: Change, redactor: Redactor) -> None:
@@ -56,14 +59,33 @@ def prepare_diff(patches: list[Patch], change: Change, redactor: Redactor) -> li
     sent = {patch.old_path for patch in patches if patch.body and not (patch.omitted or patch.withheld)}
     contents = read_blobs(change.scope.worktree, {old_blobs.get(path, "") for path in sent} - {""})
     old_contents = {path: contents.get(old_blobs.get(path, ""), b"") for path in sent}
+    versions = {version.path: version for version in change.versions.values()}
+    all_prepared = []
     # A file that became a link, or the reverse, has two patches.
-    by_file = groupby(patches, key=lambda patch: patch.path)
-    return [_prepare_file(list(its_patches), old_contents, redactor) for _, its_patches in by_file]
+    for path, grouped in groupby(patches, key=lambda patch: patch.path):
+        its_patches = list(grouped)
+        prepared = _prepare_file(its_patches, old_contents, redactor)
+        old_path = its_patches[-1].old_path
+        if prepared.unseen and path in versions and old_path in versions:
+            _account_for_sides(prepared, versions[old_path].before, versions[path].after)
+        all_prepared.append(prepared)
+    return all_prepared
+
+
+def _account_for_sides(prepared: PreparedAttachment, before: str, after: str) -> None:
+    """Add a new mode to the title of a file that is only named, and hide it only if it has new content."""
+    old_mode, _, old_id = before.partition(" ")
+    new_mode, _, new_id = after.partition(" ")
+    if blob_of(before) and blob_of(after) and old_mode != new_mode:
+        prepared.attachment.title += f"; its mode is now {new_mode}"
+    if not after or (old_id and old_id == new_id):
+        prepared.hidden = None
 
 
 def _prepare_file(
     patches: list[Patch], old_contents: dict[str, bytes], redactor: Redactor
 ) -> PreparedAttachment:
+    """Return the attachment for one file's patches, and note what it keeps from the peer."""
     last = patches[-1]
     title = f"{one_line(last.path)} ({_status(last) if len(patches) == 1 else 'type changed'})"
     attachment = Attachment(kind="diff", path=last.path, title=title, text="")
@@ -72,24 +94,37 @@ def _prepare_file(
     if any(patch.withheld for patch in patches):
         attachment.title += f": {WITHHELD}{version}"
         attachment.withheld = True
-        return PreparedAttachment(attachment, remark=WITHHELD, unseen="withheld")
+        return PreparedAttachment(
+            attachment, remark=WITHHELD, unseen="withheld", hidden=last.hidden or "withheld"
+        )
     if last.omitted == DELETED:
         attachment.title += f": its {last.size:,} bytes are not shown"
         return PreparedAttachment(attachment, unseen=DELETED)
     if reason := next((patch.omitted for patch in patches if patch.omitted), None):
         remark = f"not included: {reason}"
         attachment.title += f": {remark}, {last.size:,} bytes{version}" if version else f": {remark}"
-        return PreparedAttachment(attachment, remark=remark, unseen=reason)
-    prepared = PreparedAttachment(attachment)
+        hidden = last.hidden if reason in NEEDS_NO_REVIEW else reason
+        return PreparedAttachment(attachment, remark=remark, unseen=reason, hidden=hidden)
+    prepared = PreparedAttachment(
+        attachment, hidden=_SUBMODULE_COMMIT if submodule_move(last) else last.hidden
+    )
+    changed_lines = []
     for patch in patches:
         body, masked = _mask_hunks(patch, old_contents.get(patch.old_path, b""), redactor)
         attachment.text += f"{patch.header}{body}\n"
         prepared.masked += masked
         prepared.remark = prepared.remark or encoding_remark(patch.body)
-    if _DIRTY_SUBMODULE.search(last.body):
+        if body != (plain := decode(patch.body)):
+            changed_lines += lines_changed_inside_masks(plain, body)
+    if is_dirty_submodule(last):
         prepared.remark = "a submodule whose own uncommitted work is not included"
     if prepared.remark:
         attachment.title += f": {prepared.remark}"
+    if changed_lines:
+        prepared.hidden = _INSIDE_MASKS
+        attachment.title += (
+            f"; the masked text differs from the old at line {listing([*map(str, changed_lines)])}"
+        )
     return prepared
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from crossagent.changes.change import collect
 from crossagent.changes.commits import prepare_commits
 from crossagent.changes.diffs import new_blob, prepare_diff, withhold
+from crossagent.changes.filters import encrypted_files
 from crossagent.changes.guidelines import prepare_guidelines
 from crossagent.changes.limits import too_large
 from crossagent.changes.patches import Patch
@@ -70,6 +71,7 @@ def gather(
     if selection and selection.path and not selection.unsaved:
         quoted.append(name_in(workspace, Path(selection.path)) or selection.path)
     saved = saved_versions(workspace.worktree, quoted)
+    withheld |= encrypted_files(workspace, quoted)
     all_prepared = [prepare_selection(workspace, redactor, selection, withheld)] if selection else []
     all_prepared += [
         prepare_ref(workspace, redactor, cwd, ref, withheld, limit) for ref in dict.fromkeys(refs)
@@ -93,7 +95,7 @@ def gather(
     paths = [attachment.path for attachment in attachments]
     all_prepared += prepare_guidelines(workspace, change.scope.base if change else None, paths, redactor)
     if change and patches:
-        all_prepared.append(prepare_commits(change.scope, redactor))
+        all_prepared.append(prepare_commits(change.scope, patches, redactor))
     return Gathered(
         [prepared.attachment for prepared in all_prepared],
         _warnings(all_prepared) if all_prepared else [],
@@ -106,8 +108,9 @@ def _snapshot(
     change: Change | None, patches: list[Patch], all_prepared: list[PreparedAttachment], saved: dict[str, str]
 ) -> Snapshot:
     """Record the version of each file that the peer is shown, for the gate to compare with."""
+    # A quote cannot show whether a masked value has changed, so only a diff covers a file with masks.
     versions = [
-        Version(path, "", saved[path], "file" if prepared.is_whole_file else "lines")
+        Version(path, "", saved[path], "file" if prepared.is_whole_file and not prepared.masked else "lines")
         for prepared in all_prepared
         if prepared.attachment.kind != "diff" and (path := prepared.attachment.path) in saved
     ]
@@ -118,6 +121,7 @@ def _snapshot(
         for prepared in all_prepared
         if prepared.attachment.kind == "diff"
     }
+    hidden = {prepared.attachment.path: prepared.hidden for prepared in all_prepared if prepared.hidden}
     sent_blobs = {patch.old_path: None for patch in patches} | {
         patch.path: new_blob(patch) for patch in patches
     }
@@ -131,7 +135,9 @@ def _snapshot(
             not blob or blob.startswith(sent_blobs[version.path] or "")
         )
         after = version.after if is_as_sent else "saved while it was read"
-        versions.append(version._replace(after=after, unseen=unseen.get(version.path)))
+        versions.append(
+            version._replace(after=after, unseen=unseen.get(version.path), hidden=hidden.get(version.path))
+        )
     return Snapshot(tuple(versions), change.scope.base, change.scope.target)
 
 
@@ -145,11 +151,15 @@ def _check_size(sized: list[tuple[str, int]], spent: int, limit: int) -> None:
 
 
 def _warnings(all_prepared: list[PreparedAttachment]) -> list[Note]:
-    """Return the warnings about what was masked, and what was not shown in full."""
+    """Return the warnings about what was masked, what was not shown in full, and what needs the human."""
     remarks: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for prepared in all_prepared:
         if prepared.remark:
             remarks[prepared.remark][prepared.attachment.path] = None
     masked = list(dict.fromkeys(place for prepared in all_prepared for place in prepared.masked))
     gaps = [Note("partly_shown", f"{listing(list(paths))}: {remark}") for remark, paths in remarks.items()]
+    if hidden := [
+        f"{prepared.attachment.path} ({prepared.hidden})" for prepared in all_prepared if prepared.hidden
+    ]:
+        gaps.append(Note("hidden_from_peer", listing(hidden)))
     return mask_warnings(masked) + gaps

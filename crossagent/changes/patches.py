@@ -22,6 +22,7 @@ class Patch:
     body: bytes = b""  # the hunks, with an LF before each row
     omitted: str | None = None  # why the file is only named
     withheld: bool = False
+    hidden: str | None = None  # why the hunks do not show the file's real change
     size: int = 0  # the size of the file
 
 

@@ -17,4 +17,5 @@ class PreparedAttachment:
     remark: str | None = None  # how the peer's view falls short of the file
     location: Location | None = None  # the lines of a ref or a selection
     unseen: str | None = None  # why a changed file is only named
+    hidden: str | None = None  # why the peer cannot see a change that could hold text or code
     is_whole_file: bool = False

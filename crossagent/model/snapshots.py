@@ -15,6 +15,7 @@ class Version(NamedTuple):
     shown_as: Literal["diff", "file", "lines"] = "diff"  # a quoted file has no `before`
     unseen: str | None = None  # why the peer was only told its name
     source: str | None = None  # the path that it was shown as renamed from, whose content is `before`
+    hidden: str | None = None  # why the peer could not see its change, which only the human can then approve
 
 
 class Snapshot(NamedTuple):

@@ -22,8 +22,49 @@ _SECRET_FILES = (
     *("secrets.json", "secrets.toml", "secrets.y*ml", ".secrets", "auth.json", "oauth_creds.json"),
     *("client_secret*.json", "service?account*.json", "*.tfvars", "*.tfvars.json", "*.tfstate"),
 )
+_SOURCE_SUFFIXES = (
+    *(
+        ".py",
+        ".pyi",
+        ".js",
+        ".mjs",
+        ".cjs",
+        ".jsx",
+        ".ts",
+        ".mts",
+        ".cts",
+        ".tsx",
+        ".vue",
+        ".svelte",
+        ".astro",
+    ),
+    *(
+        ".c",
+        ".h",
+        ".cc",
+        ".cpp",
+        ".cxx",
+        ".hpp",
+        ".m",
+        ".mm",
+        ".cs",
+        ".fs",
+        ".vb",
+        ".go",
+        ".rs",
+        ".zig",
+        ".nim",
+    ),
+    *(".java", ".kt", ".kts", ".scala", ".groovy", ".gradle", ".clj", ".cljs", ".swift", ".dart", ".sol"),
+    *(".rb", ".php", ".pl", ".pm", ".lua", ".vim", ".el", ".r", ".jl", ".ex", ".exs", ".erl", ".hs", ".ml"),
+    *(".sh", ".bash", ".zsh", ".fish", ".ps1", ".psm1", ".bat", ".cmd", ".nix", ".tf", ".cmake", ".mk"),
+    *(".sql", ".proto", ".graphql", ".html", ".css", ".scss"),
+)
+_WORKFLOW = re.compile(r"(?:\A|/)\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml\Z")
 _TEMPLATES = ("*.example", "*.sample", "*.template", "*.dist", "*.pub")
 _BACKUP = r"(?i)(?<![^/])#|(?:~|#|\.(?:bak|backup|old|orig|save)| copy(?: \d{1,9})?){1,20}$"
+LOCK_FILE = "lock file"
+GENERATED = "generated"
 _LOCK_FILES = (
     *("*.lock", "*.lockb", "*.lockfile", "*-lock.json", "*-lock.yaml", "*.lock.json", "*.lock.hcl"),
     *("npm-shrinkwrap.json", "go.sum", "go.work.sum", "Package.resolved", "pylock.toml"),
@@ -85,18 +126,25 @@ def _folded(path: str) -> str:
     return normalize("NFC", path).lower().replace("\n", " ")
 
 
+def is_source(path: str) -> bool:
+    """Return whether the name is that of a source file or of a CI workflow."""
+    return path.lower().endswith(_SOURCE_SUFFIXES) or _WORKFLOW.search(path) is not None
+
+
 def holds_credentials(path: str) -> bool:
-    """Return whether the name is that of a credential file, or of a backup of one."""
+    """Return whether the name is that of a credential file, or of a backup of one. Code is never that."""
     original = re.sub(_BACKUP, "", path)
-    return any(map(matcher(_SECRET_FILES), (path, original))) and not matcher(_TEMPLATES)(original)
+    if is_source(original) or matcher(_TEMPLATES)(original):
+        return False
+    return any(map(matcher(_SECRET_FILES), (path, original)))
 
 
 def why_unreviewed(path: str, head: bytes) -> str | None:
-    """Return "lock file" or "generated" if the name or the first bytes show that, else None."""
+    """Return LOCK_FILE or GENERATED if the name or the first bytes show that, else None."""
     if matcher(_LOCK_FILES)(path):
-        return "lock file"
+        return LOCK_FILE
     if matcher(_GENERATED_FILES)(path) or (
         b"enerated" in head[:500] and re.search(_GENERATED_MARK, head[:500])
     ):
-        return "generated"
+        return GENERATED
     return None

@@ -13,6 +13,7 @@ from crossagent.redaction.file_names import holds_credentials, is_allowed, is_li
 from crossagent.redaction.spans import Span
 
 _MASK = re.compile(rb"\[REDACTED:[a-z0-9-]{1,40}\]")
+_MASK_AND_KIND = re.compile(r"\[REDACTED:([a-z0-9-]{1,40})\]")
 _LINE_CONTENT = re.compile(rb"\S(?:[^\n]*\S)?")
 
 SpansByLine = Mapping[int, Sequence[Span]]  # lines count from 1, and offsets from the start of the line
@@ -125,6 +126,12 @@ def _in_text(data: bytes, spans: SpansByLine) -> Iterator[Span]:
             if start < len(line):
                 yield Span(offset + start, offset + min(end, len(line)), kind)
         offset += len(line) + 1
+
+
+def split_at_masks(text: str) -> tuple[list[str], list[str]]:
+    """Return the pieces of a masked text that stand around its masks, and the kind of each mask."""
+    pieces = _MASK_AND_KIND.split(text)
+    return pieces[::2], pieces[1::2]
 
 
 def mask_warnings(places: Sequence[str]) -> list[Note]:

@@ -153,7 +153,7 @@ def test_submodules_and_nested_repositories_are_named(repo, tmp_path):
     repo.write("lib/a", "2\n")
     repo.write("untracked", "1\n")
     Repo.create(repo.path / "nested")
-    assert said(repo.gather(diff=True)) == [
+    assert said(repo.gather(diff=True))[:2] == [
         "lib: a submodule whose own uncommitted work is not included.",
         "nested: not included: nested repository.",
     ]

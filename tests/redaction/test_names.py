@@ -18,6 +18,10 @@ from crossagent.redaction.redactor import Redactor
         ".env~",
         "#.env#",
         "a.pem copy 2.bak",
+        "config/secrets.yml",
+        ".github/secrets.yml",
+        ".github/workflows/.env",
+        ".env.ts.local",
     ],
 )
 def test_credential_files_are_withheld(redactor, path):
@@ -25,7 +29,8 @@ def test_credential_files_are_withheld(redactor, path):
 
 
 @pytest.mark.parametrize(
-    "path", [".env.example", "id_rsa.pub", "env.py", "credentials.py", "credentials/a.go"]
+    "path",
+    [".env.example", "id_rsa.pub", "env.py", "credentials.py", "credentials/a.go", ".env.d.ts", ".env.py~"],
 )
 def test_their_lookalikes_are_not(redactor, path):
     assert not redactor.withholds(path)

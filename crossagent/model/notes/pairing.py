@@ -14,7 +14,9 @@ OnReply = Literal[
     "agreed_with_error",
 ]
 OnPeer = Literal["other_worktree", "fell_back", "no_fallback"]
-OnCode = Literal["masked", "no_kingfisher", "partly_shown", "unsaved", "stale", "not_compared"]
+OnCode = Literal[
+    "masked", "no_kingfisher", "partly_shown", "hidden_from_peer", "unsaved", "stale", "not_compared"
+]
 OnCall = Literal["already_ended", "already_decided", "decided_meanwhile", "locked", "old_message", "old_code"]
 OnCount = Literal["inherited_rounds", "relayed_accept"]
 AfterVerdict = Literal["AGREE", "ADJUST", "OBJECT", "UNPARSED", "last_round", "panel_incomplete", "decided"]
