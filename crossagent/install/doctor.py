@@ -20,6 +20,7 @@ from crossagent.agents.terminal.processes import ancestors, own_process
 from crossagent.changes.workspace import locate
 from crossagent.config import config_path, load_config
 from crossagent.errors import CrossagentError
+from crossagent.hooks.state import gate_state
 from crossagent.install import probe, programs, setup
 from crossagent.model.records import Record
 from crossagent.redaction import scanner
@@ -50,6 +51,7 @@ def examine(probed: str | None) -> list[Diagnosis]:
         "config": _config,
         "peers": _peers,
         "store": _store,
+        "gate": _gate,
         "redaction": _redaction,
         "plugin": _plugin,
         "agents": _agents,
@@ -138,6 +140,16 @@ def _store() -> str:
     store = open_store(store_folder(workspace.common_dir))
     has_topic = store.topics.latest(str(workspace.worktree), 0, 1)
     return str(store.folder) if has_topic else f"{store.folder}, with no topic yet"
+
+
+def _gate() -> str:
+    """Report whether git runs the gate. It is optional, so only one that was installed can have a problem."""
+    state = gate_state(locate(Path.cwd()))
+    if state.problems:
+        raise _Caution(f"It is {state.summary}. {' '.join(state.problems)}")
+    if state.on_commit or state.on_push:
+        return state.summary
+    return f"{state.summary}; `crossagent hook install` adds it to a repository"
 
 
 def _redaction() -> str:
