@@ -8,14 +8,15 @@ from crossagent import pairing
 from crossagent.cli.calls import reading_call, this_call
 from crossagent.cli.options import AsJson
 from crossagent.cli.output import say, say_json, say_table
+from crossagent.model.finding_text import most_severe_first
 from crossagent.model.records import Finding
 
 FindingId = Annotated[str, typer.Argument(metavar="ID")]
 
 
 def findings(as_json: AsJson = False) -> None:
-    """List this worktree's open findings."""
-    found = [tracked.finding for tracked in pairing.findings.open_findings(reading_call())]
+    """List this branch's open findings, the most severe first."""
+    found = most_severe_first(tracked.finding for tracked in pairing.findings.open_findings(reading_call()))
     if as_json:
         say_json({"findings": found})
     elif found:

@@ -3,11 +3,14 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from textwrap import indent
 
 import typer
 
+from crossagent.model.finding_text import most_severe_first, prose_of
+from crossagent.model.location import Location
 from crossagent.model.records import Escalation, Finding, Record, Review, Usage
-from crossagent.model.text import printable, shortened
+from crossagent.model.text import one_line, printable, shortened
 
 _COLOURS = {"AGREE": "green", "ADJUST": "yellow", "OBJECT": "red", "ESCALATE": "magenta", "failed": "red"}
 
@@ -45,13 +48,12 @@ def say_review(review: Review) -> None:
     for peer_review in review.reviews or []:
         colour = _COLOURS.get(peer_review.verdict or "")
         say(f"\n{peer_review.label}: {peer_review.verdict or peer_review.status}", colour, bold=True)
-        say(peer_review.rationale or peer_review.reason or "")
+        say(_besides_findings(peer_review.rationale, review) or peer_review.reason or "")
         _say_cost(peer_review.model, peer_review.usage)
-    if not review.reviews and (text := review.reason or review.rationale):
+    if not review.reviews and (text := review.reason or _besides_findings(review.rationale, review)):
         say(f"\n{text}")
-    if review.findings:
-        say()
-        say_table([*map(_summary_row, review.findings)], has_heading=False)
+    for finding in most_severe_first(review.findings):
+        _say_finding(finding, with_author=bool(review.reviews))
     _say_cost(review.model, review.usage)
     say_warnings(review.warnings)
     if review.escalation:
@@ -112,5 +114,26 @@ def _say_cost(model: str | None, usage: Usage | None) -> None:
         say(facts, "bright_black")
 
 
-def _summary_row(finding: Finding) -> list[str]:
-    return [finding.id, finding.severity, str(finding.location) or "-", shortened(finding.message, 40)]
+def _besides_findings(rationale: str, review: Review) -> str:
+    """Return what a peer said besides the review's findings, which are printed after it."""
+    return "\n\n".join(filter(None, prose_of(rationale, review.findings)))
+
+
+def _say_finding(finding: Finding, with_author: bool) -> None:
+    """Print a finding in full: a line with its id and place, and below it its message and its fix."""
+    facts = [finding.id, finding.severity, one_line(str(finding.location))]
+    if with_author:
+        facts.append(", ".join([finding.author, *finding.also_by]))
+    if finding.state != "open":
+        facts.append(finding.state)
+    say("\n" + "  ".join(filter(None, facts)), bold=True)
+    say(indent(finding.message, "  "))
+    if finding.suggestion is not None:
+        _say_fix(finding.location, finding.suggestion)
+    for edit in finding.edits:
+        _say_fix(Location(edit.path, edit.line, edit.end_line), edit.text)
+
+
+def _say_fix(location: Location, text: str) -> None:
+    place = one_line(str(location))
+    say(f"  Replace {place} with:\n{indent(text, '    ')}" if text else f"  Delete {place}.", "cyan")

@@ -13,6 +13,7 @@ from crossagent.cli.options import AsJson, Base, diff_of
 from crossagent.cli.output import say, say_json, say_review
 from crossagent.cli.progress import wait_with_progress
 from crossagent.errors import CrossagentError
+from crossagent.model.finding_text import most_severe_first
 from crossagent.model.records import Kind, Review
 from crossagent.pairing.call import Call
 from crossagent.waiting import Wait
@@ -98,7 +99,7 @@ def _read_message(call: Call) -> str:
 
 def _say_result(review: Review, as_json: bool) -> None:
     if as_json:
-        say_json(review)
+        say_json(review.model_copy(update={"findings": most_severe_first(review.findings)}))
     else:
         say_review(review)
 

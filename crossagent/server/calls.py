@@ -19,6 +19,7 @@ from crossagent.pairing.call import Call
 from crossagent.redaction import scanner
 from crossagent.server.attendant import attendant
 from crossagent.server.paging import fitted
+from crossagent.server.sizes import as_json
 from crossagent.waiting import Wait
 
 _PROGRESS_SECONDS = 2
@@ -75,8 +76,8 @@ async def answer(
         raise ToolError(shortened(str(outcome), 3000))
     # Some clients show the model only the text, others only the structured content.
     result = fitted(outcome)
-    text = TextContent(type="text", text=result.model_dump_json())
-    return CallToolResult(content=[text], structured_content=result.model_dump(mode="json"))
+    text = TextContent(type="text", text=as_json(result))
+    return CallToolResult(content=[text], structured_content=result)
 
 
 def _postpone(action: Callable[[], None]) -> None:

@@ -15,6 +15,7 @@ from crossagent.pairing.call import Call
 from crossagent.pairing.findings import Answer
 from crossagent.server.attendant import resume
 from crossagent.server.calls import answer
+from crossagent.server.finding_pages import FindingPage, findings_page
 from crossagent.server.late_start import skip_abandoned_discovery
 from crossagent.waiting import Wait
 
@@ -167,6 +168,14 @@ async def wait_reply(
 async def cancel(ctx: Context, id: Id = None) -> Annotated[CallToolResult, records.Review]:
     """Give up a pending review, which frees the peer for other requests."""
     return await answer(ctx, lambda call, _: pairing.cancel.cancel(call, id))
+
+
+@app.tool(annotations=READS)
+async def findings(
+    ctx: Context, id: str | None = None, offset: int = 0
+) -> Annotated[CallToolResult, FindingPage]:
+    """The branch's open findings in full; with a review's id, that review's."""
+    return await answer(ctx, lambda call, _: findings_page(call, id, offset))
 
 
 @app.tool(annotations=READS)

@@ -11,7 +11,8 @@ from tests.rig import Held, Say, review, until
 from tests.rig.client import served
 
 TOOLS = (
-    "ping list_peers brief discuss wait_reply cancel check escalate wait_decision relay_decision history read"
+    "ping list_peers brief discuss wait_reply cancel findings check escalate wait_decision relay_decision "
+    "history read"
 )
 
 
@@ -113,6 +114,9 @@ class TestWithAPeer:
         peer.model.will(review("ADJUST", text))
         result = server.call("discuss", message="Look.", pane=peer.pane)
         assert "history" in result["warnings"][0]
+        rest = server.call("findings", id=result["id"], offset=len(result["findings"]))
+        assert (rest["total"], rest["findings"][0]["message"]) == (1500, f"{len(result['findings'])}\t漢字")
+        assert server.call("findings")["findings"][0]["id"] == result["findings"][0]["id"]
         whole, id_ = result["rationale"], result["id"]
         while result["next_offset"]:
             result = server.call("history", id=id_, offset=result["next_offset"])
