@@ -59,7 +59,7 @@ class Store:
     def keep_versions(self, round_id: str, versions: Iterable[Version]) -> None:
         """Save the version of each file that a round shows to its peers."""
         for version in versions:
-            self._database.query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)", round_id, *version)
+            self._database.query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)", round_id, *version[:6])
 
     def snapshot(self, round_: Round) -> Snapshot:
         """Return the versions of the files that the round showed to its peers."""
