@@ -19,7 +19,7 @@ from crossagent.model.topics import Round, Topic, TrackedEscalation, TrackedFind
 from crossagent.store import moving, tables
 from crossagent.store.database import Database
 
-_VERSION = ", ".join(Version._fields)
+_VERSION = ", ".join(Version._fields[:6])
 _NEEDS_ATTENTION = """
     SELECT EXISTS (SELECT 1 FROM escalations WHERE open) OR EXISTS (SELECT 1 FROM requests WHERE unfinished)
     OR EXISTS (SELECT 1 FROM rounds WHERE NOT read AND created_at > ?1)
