@@ -133,6 +133,7 @@ class Agent(ABC):
     without_input: tuple[str, ...] = ()  # subcommands and flags with which it can drive, but is no peer
     # It sets these variables for the commands that it runs. A peer must not inherit them.
     session_variables: tuple[str, ...] = ()
+    command_marker: str | None = None  # one of those that no person's own shell has
 
     guideline_files: tuple[str, ...] = ()  # those that it loads from the top of a project
     changes_worktree: bool = False  # it can move to another worktree and leave its MCP servers behind

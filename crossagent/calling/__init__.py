@@ -12,6 +12,7 @@ from crossagent.changes.workspace import locate
 from crossagent.config import Config, load_config
 from crossagent.errors import CrossagentError
 from crossagent.model.participants import Caller, human_key
+from crossagent.model.records import DecidedVia
 from crossagent.pairing.call import Call, Reach
 from crossagent.store import open_store, store_folder
 
@@ -56,6 +57,17 @@ def as_shell_user(cwd: Path, git_index: Path | None = None) -> Call:
 def as_reader(cwd: Path, git_index: Path | None = None) -> Call:
     """Return a call for a command that changes nothing, and shows the same to a person and to an agent."""
     return _call(_human_caller(cwd)._replace(git_index=git_index), load_config())
+
+
+def decided_via(front: DecidedVia, is_attended: bool) -> DecidedVia:
+    """Return `front` if what this process decides is a person's own word, and else "relayed".
+
+    `is_attended` says whether the front has a terminal or a screen. Without one, a person's script looks the
+    same as an agent that we do not know.
+    """
+    from crossagent.calling import sources
+
+    return front if is_attended and not sources.is_run_by_agent(load_config()) else "relayed"
 
 
 def desk_of(call: Call) -> "TmuxDesk":

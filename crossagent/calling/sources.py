@@ -40,6 +40,16 @@ def of_command(config: Config) -> CallSource:
     return _with_thread(source, environment.own().get(variable) if variable else None, config)
 
 
+def is_run_by_agent(config: Config) -> bool:
+    """Return whether an agent started this process, at whatever remove.
+
+    A sandbox hides the agent's process, and a command in the background loses it as an ancestor. Both keep
+    the variable that the agent sets for its commands.
+    """
+    markers = [agent.command_marker for agent in known_agents(config).values() if agent.command_marker]
+    return any(environment.own().get(marker) for marker in markers) or bool(_nearest_agent(config).host)
+
+
 def present_folder(cwd: Path, source: CallSource) -> Path:
     """Return the folder that the calling agent works in now, as its server stays behind when it moves."""
     if not source.host or not source.host.changes_worktree or not source.host.recognises(source.lineage[0]):

@@ -1,9 +1,11 @@
 """Builds the `Call` that a command hands to the core."""
 
 import os
+import sys
 from pathlib import Path
 
 from crossagent import calling
+from crossagent.model.records import DecidedVia
 from crossagent.pairing.call import Call
 
 
@@ -17,6 +19,14 @@ def reading_call() -> Call:
     """Return a call for a command that only reads, and so need not find out who runs it."""
     folder = calling.current_folder()
     return calling.as_reader(folder, _hook_index(folder))
+
+
+def this_via() -> DecidedVia:
+    """Return "cli" if a person runs this command at a terminal, and else "relayed".
+
+    Standard error counts too, as `xargs` takes the terminal away from standard input.
+    """
+    return calling.decided_via("cli", is_attended=sys.stdin.isatty() or sys.stderr.isatty())
 
 
 def _hook_index(folder: Path) -> Path | None:

@@ -1,15 +1,14 @@
 """The commands that list escalations, decide them, and withdraw a decision."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from crossagent import pairing
-from crossagent.cli.calls import reading_call, this_call
+from crossagent.cli.calls import reading_call, this_call, this_via
 from crossagent.cli.options import AsJson
 from crossagent.cli.output import say, say_escalation, say_json
-from crossagent.model.records import DecidedVia, Decision, Escalation
+from crossagent.model.records import Decision, Escalation
 
 EscalationId = Annotated[str, typer.Argument(metavar="ID", help="As `crossagent escalations` shows it.")]
 Comment = Annotated[str | None, typer.Argument(help="Words for the driver and the peer.")]
@@ -22,7 +21,7 @@ def escalations(as_json: AsJson = False) -> None:
 
 
 def accept(id_: EscalationId, note: Comment = None, as_json: AsJson = False) -> None:
-    """Let the driver's position go ahead."""
+    """Let the driver's position go ahead, and the files that its card names be committed."""
     _decide(id_, "accept", note, as_json)
 
 
@@ -51,8 +50,7 @@ def withdraw(id_: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson 
 
 
 def _decide(id_: str, decision: Decision, note: str | None, as_json: bool) -> None:
-    via: DecidedVia = "cli" if sys.stdin.isatty() else "relayed"
-    decided = pairing.escalations.decide(this_call(), id_, decision, note, via)
+    decided = pairing.escalations.decide(this_call(), id_, decision, note, this_via())
     if as_json:
         say_json(decided)
     else:

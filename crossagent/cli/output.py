@@ -9,8 +9,11 @@ import typer
 
 from crossagent.model.finding_text import most_severe_first, prose_of
 from crossagent.model.location import Location
+from crossagent.model.notes import Note
 from crossagent.model.records import Escalation, Finding, Record, Review, Usage
-from crossagent.model.text import one_line, printable, shortened
+from crossagent.model.text import listing, one_line, printable, shortened
+from crossagent.pairing import stakes
+from crossagent.wording import say_to_person
 
 _COLOURS = {"AGREE": "green", "ADJUST": "yellow", "OBJECT": "red", "ESCALATE": "magenta", "failed": "red"}
 
@@ -75,13 +78,21 @@ def say_escalation(escalation: Escalation) -> None:
         ("Peer", "reject", escalation.peer, escalation.peer_cost),
     ):
         say(f"  {side:<7} {position}\n  {'Cost':<7} {cost}", bold=escalation.decision == choice)
+        if is_open and choice == "accept":
+            effect = say_to_person(stakes.effect_of_accept(escalation))
+            say(f"  {'Code':<7} {effect}", "yellow" if escalation.covers else None)
         if is_open:
             say(f"  {'':<7} → crossagent {choice} {escalation.id}", "cyan")
     if is_open:
-        say(f"  Neither → crossagent answer {escalation.id} TEXT", "cyan")
+        remark = " (decides the question alone, and no code)" if escalation.covers else ""
+        say(f"  Neither → crossagent answer {escalation.id} TEXT{remark}", "cyan")
     else:
         note = f": {escalation.note}" if escalation.note else ""
         say(f"  Decided: {escalation.decision} ({escalation.decided_via}){note}", "green")
+    if stakes.is_unconfirmed_accept(escalation):
+        say(f"  {say_to_person(Note('accept_not_own'))}", "yellow")
+    elif escalation.decision == "accept" and escalation.covers and not escalation.withdrawn:
+        say(f"  {'Covers':<7} {listing(escalation.covers)}")
     say_warnings(escalation.warnings)
 
 

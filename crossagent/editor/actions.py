@@ -5,7 +5,7 @@ import sys
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from crossagent import __version__, pairing
+from crossagent import __version__, calling, pairing
 from crossagent.agents.known import installed_agents
 from crossagent.changes.git import git
 from crossagent.changes.matching import CitedLines, SourceText
@@ -16,6 +16,7 @@ from crossagent.editor.status_page import status_page
 from crossagent.editor.store_watcher import StoreWatcher, log_of
 from crossagent.editor.worktree_state import is_own
 from crossagent.errors import CrossagentError
+from crossagent.model.notes import Note
 from crossagent.model.participants import PRACTICE
 from crossagent.model.records import Decision, Review
 from crossagent.model.requests import Request
@@ -113,10 +114,14 @@ class Actions:
         """Open a read-only peer, and return its pane."""
         return pairing.peers.start(self.call, agent)
 
-    def decide(self, id: str, decision: Decision, note: str) -> str:
+    def decide(self, id: str, decision: Decision, note: str, has_ui: bool) -> dict[str, Any]:
         """Decide an escalation, and return the notice to show."""
-        decided = pairing.escalations.decide(self.call, id, decision, note or None, "neovim")
-        return messages.decision_notice(decided, is_own(self.call, decided))
+        via = calling.decided_via("neovim", has_ui)
+        decided = pairing.escalations.decide(self._true_call(), id, decision, note or None, via)
+        if pairing.stakes.is_unconfirmed_accept(decided) and not decided.warnings:
+            decided.warnings = [self.call.say(Note("accept_not_own"))]
+        notice = messages.decision_notice(decided, is_own(self.call, decided))
+        return {"notice": notice, "is_warning": bool(decided.warnings)}
 
     def decisions(self) -> list[dict[str, Any]]:
         """Return the decisions that go along with later requests."""
@@ -124,7 +129,7 @@ class Actions:
 
     def withdraw(self, id: str) -> list[dict[str, Any]]:
         """Withdraw a decision, and return those that remain."""
-        pairing.escalations.withdraw(self.call, id)
+        pairing.escalations.withdraw(self._true_call(), id)
         return self.decisions()
 
     def resolve(self, id: str, state: Literal["applied", "dismissed"], reason: str = "") -> None:
@@ -222,6 +227,13 @@ class Actions:
         else:
             lines.append({"level": "warn", "text": "No peer is open here", "remedy": "Run :PairStart"})
         return [*lines, {"level": "info", "text": "`crossagent doctor` tests the agents' own set-up"}]
+
+    def _true_call(self) -> Call:
+        """Return the call of whoever started this Neovim, for what only the human may do.
+
+        An agent can run Neovim with a command in its arguments, and then has only an agent's rights.
+        """
+        return calling.as_shell_user(self.call.caller.cwd)
 
     def _follow_review(self, review: Review, selected: BufferSelection | None) -> dict[str, Any]:
         """Have the watcher announce a review that was just asked for, and return what to show meanwhile."""

@@ -115,4 +115,6 @@ def decision_notice(escalation: Escalation, is_own: bool) -> str:
         "reject": "rejected: the peer's position goes ahead",
         "answer": "answered in your words",
     }[escalation.decision or "answer"]
+    if escalation.decision == "accept" and escalation.covers:
+        outcome += f", with {count(len(escalation.covers), 'file')}"
     return shortened(" ".join(escalation.warnings) or f"{escalation.id} {outcome}", 400)

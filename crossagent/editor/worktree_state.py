@@ -18,6 +18,7 @@ from crossagent.pairing.call import Call
 from crossagent.pairing.reviews import Outstanding
 from crossagent.waiting import Wait
 
+_FILES_ON_CARD = 5
 _RECENT_REVIEWS = 32  # `expect` may name a review that has just been announced
 EditorEvent = tuple[str, object]  # a handler in lua/crossagent/host/events.lua, and its argument
 
@@ -139,7 +140,10 @@ def _peek_at_review(call: Call, id_: str, mine: bool) -> Review:
 
 def card(call: Call, escalation: Escalation) -> dict[str, Any]:
     """Return the fields of an escalation that the Lua side lays out as a card."""
-    return messages.printable_fields(escalation) | {"mine": is_own(call, escalation)}
+    return messages.printable_fields(escalation) | {
+        "mine": is_own(call, escalation),
+        "effect": call.say(pairing.stakes.effect_of_accept(escalation, _FILES_ON_CARD)),
+    }
 
 
 def is_own(call: Call, escalation: Escalation) -> bool:

@@ -16,7 +16,12 @@ _CODE_OR_TAG = re.compile(
     r"|(?<![`\\])(?P<ticks>`+)[^`\n]+(?P=ticks)(?!`))|<(?=[A-Za-z/!?])",
     re.MULTILINE,
 )
-_VIA = {"neovim": "in Neovim", "cli": "on the command line", "relayed": "relayed by an agent"}
+_VIA = {
+    "neovim": "in Neovim",
+    "cli": "on the command line",
+    "form": "confirmed in the driver's window",
+    "relayed": "relayed by an agent",
+}
 
 
 def whole_text(review: Review) -> str:

@@ -17,7 +17,7 @@ Decision = Literal["accept", "reject", "answer"]
 RaisedBy = Literal["peer", "cap", "driver"]
 Source = Literal["transcript", "screen"]
 TransportName = Literal["pane", "headless"]
-DecidedVia = Literal["neovim", "cli", "relayed"]
+DecidedVia = Literal["neovim", "cli", "form", "relayed"]
 
 MAX_FIELD = 4000  # characters in one part of an escalation
 
@@ -94,6 +94,7 @@ class Escalation(Record):
     peer: str
     peer_cost: str
     ref: str | None = None
+    covers: list[str] = []  # the files that the human's own accept lets be committed
     decision: Decision | None = None
     note: str | None = None
     decided_via: DecidedVia | None = None

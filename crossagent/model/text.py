@@ -39,14 +39,14 @@ def one_line(name: str) -> str:
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in name)
 
 
-def listing(items: Sequence[str], separator: str = ", ") -> str:
+def listing(items: Sequence[str], separator: str = ", ", max_items: int | None = None) -> str:
     """Join as many items as fit in a short message, and count the rest."""
     shown: list[str] = []
     room = _LISTING_BYTES
     for item in items:
         text = one_line(item)[:_LISTING_BYTES]
         room -= len(text.encode()) + len(separator)
-        if shown and room < 0:
+        if shown and (room < 0 or len(shown) == max_items):
             return f"{separator.join(shown)} and {len(items) - len(shown):,} more"
         shown.append(text)
     return separator.join(shown)

@@ -110,7 +110,7 @@ def _blocked_by(call: Call, escalation: TrackedEscalation) -> Review:
         shown = present_escalation(call, escalation)
         result = Review(status="needs_human", escalation=shown, topic=shown.topic)
     result.sent = False
-    result.next = call.say(Note("needs_human"))
+    result.next = present_escalation(call, escalation).next
     result.warnings.append(call.say(Note("locked", escalation.id)))
     return result
 

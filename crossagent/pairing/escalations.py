@@ -13,7 +13,7 @@ from crossagent.model.records import DecidedVia, Decision, Escalation, Positions
 from crossagent.model.requests import Cancelled, Request
 from crossagent.model.text import shortened
 from crossagent.model.topics import Round, Topic, TrackedEscalation
-from crossagent.pairing import asking, drivers, rounds, topics
+from crossagent.pairing import asking, drivers, rounds, stakes, topics
 from crossagent.pairing.call import Call
 from crossagent.pairing.outcomes import open_escalation
 from crossagent.pairing.requests import advance, transition
@@ -55,11 +55,9 @@ def decide(call: Call, id_: str | None, decision: Decision, note: str | None, vi
     id_ = _find(call, id_).id  # before the transaction, which would create a store for a wrong id
     store = call.store
     with store.transaction():
-        tracked = _find(call, id_)
+        tracked = _find_decidable(call, id_)
         escalation = tracked.escalation
         is_own = tracked.driver.key == call.caller.key
-        if not call.caller.human and not is_own:
-            raise call.refusal("others_escalation", id_)
         if escalation.status == "decided":
             take_unheard(call)
             too_late = call.say(Note("already_decided", id_, Note("text", escalation.decided_via or "")))
@@ -67,7 +65,7 @@ def decide(call: Call, id_: str | None, decision: Decision, note: str | None, vi
         escalation.status = "decided"
         escalation.decision = decision
         escalation.note = note
-        escalation.decided_via = via if call.caller.human else "relayed"
+        escalation.decided_via = via if call.caller.human or via == "form" else "relayed"
         tracked.decided_at = time.time()
         tracked.heard = is_own
         if not is_own and tracked.driver.address:
@@ -77,6 +75,27 @@ def decide(call: Call, id_: str | None, decision: Decision, note: str | None, vi
     if tracked.notice:
         advance(call, tracked.notice)
     return present_escalation(call, tracked)
+
+
+def accept_to_confirm(call: Call, id_: str | None) -> Escalation | None:
+    """Return the escalation if it is open and an accept would cover code, which the human must confirm.
+
+    This decides nothing, so it is safe to repeat. It refuses a caller whom `decide` would refuse.
+    """
+    refuse_reviewer(call)
+    drivers.adopt(call)
+    escalation = present_escalation(call, _find_decidable(call, id_))
+    return escalation if escalation.status == "open" and escalation.covers else None
+
+
+def leave_unconfirmed(call: Call, id_: str) -> Escalation:
+    """Return an escalation whose accept the human has not confirmed, with the other ways to decide it."""
+    escalation = present_escalation(call, _find(call, id_))
+    if escalation.status == "open":
+        escalation.next = call.say(Note("not_confirmed", id_))
+    else:  # the human decided elsewhere while the form was open
+        take_unheard(call)
+    return escalation
 
 
 def wait_decision(call: Call, id_: str | None, wait: Wait) -> Escalation:
@@ -92,7 +111,7 @@ def wait_decision(call: Call, id_: str | None, wait: Wait) -> Escalation:
                 take_unheard(call)
             return present_escalation(call, tracked)
         wait.report(call.say(Note("awaits_human", tracked.id)))
-    return tracked.escalation.model_copy(update={"next": call.say(Note("undecided"))})
+    return present_escalation(call, tracked).model_copy(update={"next": call.say(Note("undecided"))})
 
 
 def news(call: Call) -> list[str]:
@@ -145,8 +164,15 @@ def withdraw(call: Call, id_: str) -> Escalation:
 
 
 def _fill_in(call: Call, tracked: TrackedEscalation, stated: dict[str, str], ref: str) -> TrackedEscalation:
-    """Add the driver's words to its open escalation. What the peer stated cannot be reworded."""
-    added = {name: text for name, text in stated.items() if name not in tracked.peers_words}
+    """Add the driver's words to its open escalation. What the peer stated cannot be reworded.
+
+    The files that an accept covers stay as they were when the card opened, whatever the new words are about.
+    """
+    fixed = set(tracked.peers_words)
+    escalation = stakes.with_covers(call.store, tracked)
+    if escalation.covers and escalation.raised_by != "driver":
+        fixed.add("peer")  # the human must see the objection that an accept would overrule
+    added = {name: text for name, text in stated.items() if name not in fixed}
     tracked.escalation = tracked.escalation.model_copy(update={**added, "ref": ref or tracked.escalation.ref})
     tracked.driver = call.driver
     return call.store.escalations.put(tracked)
@@ -193,7 +219,16 @@ def _close_topic(store: Store, topic_id: str) -> None:
             rounds.mark_read(store, round_.id)
 
 
+def _find_decidable(call: Call, id_: str | None) -> TrackedEscalation:
+    """Return an escalation that the caller may decide: an agent's own, or any for the human."""
+    tracked = _find(call, id_)
+    if not call.caller.human and tracked.driver.key != call.caller.key:
+        raise call.refusal("others_escalation", tracked.id)
+    return tracked
+
+
 def _find(call: Call, id_: str | None) -> TrackedEscalation:
+    """Return the escalation with this id, by default the caller's latest. Raise if there is none."""
     escalations = call.store.escalations
     tracked = escalations.get(id_) if id_ else escalations.latest_of(call.caller.key)
     if tracked:

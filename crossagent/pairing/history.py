@@ -7,6 +7,7 @@ from crossagent.model.records import History, RoundSummary, TopicSummary
 from crossagent.model.requests import Request
 from crossagent.model.text import page, shortened
 from crossagent.model.topics import Round, Topic
+from crossagent.pairing import stakes
 from crossagent.pairing.call import Call
 from crossagent.pairing.reviews import find_round, present_escalation, stored_review
 from crossagent.store import Store
@@ -99,7 +100,7 @@ def _overview(call: Call, listed: list[Topic]) -> History:
     escalations = [tracked for topic in listed for tracked in call.store.escalations.of_topic(topic.id)]
     return History(
         topics=[_summary(call, topic) for topic in listed],
-        decisions=[tracked.escalation for tracked in escalations],
+        decisions=[stakes.with_covers(call.store, tracked) for tracked in escalations],
         next=call.say(Note("look_closer")),
     )
 

@@ -14,6 +14,7 @@ from crossagent.model.records import Escalation, Finding, Positions, RaisedBy
 from crossagent.model.requests import Request
 from crossagent.model.topics import Remark, Round, Topic, TrackedEscalation, TrackedFinding
 from crossagent.pairing.renewal import mark_told, renew
+from crossagent.pairing.stakes import files_at_stake
 from crossagent.store import Store
 
 
@@ -49,6 +50,7 @@ def open_escalation(
     escalation = Escalation(
         id=id_, status="open", ref=ref, raised_by=raised_by, topic=topic.id, worktree=topic.worktree, **sides
     )
+    escalation.covers = files_at_stake(store, about.id if about else None)
     stated = [name for name in ("question", "peer", "peer_cost") if getattr(positions, name)]
     requests = store.requests.of_round(about.id) if about else []
     ref_files = [Location.parse(ref).path] if ref else []

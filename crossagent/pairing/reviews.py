@@ -14,6 +14,7 @@ from crossagent.model.records import Escalation, Finding, PeerReview, Review
 from crossagent.model.requests import Delivered, Request
 from crossagent.model.text import listing, shortened
 from crossagent.model.topics import Round, TrackedEscalation
+from crossagent.pairing import stakes
 from crossagent.pairing.call import Call
 from crossagent.prompts.decisions import decision_line
 from crossagent.store.tables import FRESH_SECONDS
@@ -79,9 +80,19 @@ def present_review(call: Call, round_: Round, even_pending: bool = False) -> Rev
 
 def present_escalation(call: Call, tracked: TrackedEscalation) -> Escalation:
     """Return an escalation with advice on what to do next."""
-    escalation = tracked.escalation
-    advice = Note("decided", decision_line(escalation)) if escalation.decision else Note("needs_human")
-    return escalation.model_copy(update={"next": call.say(advice)})
+    escalation = stakes.with_covers(call.store, tracked)
+    if stakes.is_unconfirmed_accept(escalation):
+        advice = Note("decided_without_code", decision_line(escalation), Note("accept_not_own"))
+    elif escalation.decision:
+        advice = Note("decided", decision_line(escalation))
+    elif escalation.covers:
+        advice = Note(
+            "needs_human_on_code", call.say(Note("needs_human")), stakes.effect_of_accept(escalation, 5)
+        )
+    else:
+        advice = Note("needs_human")
+    escalation.next = call.say(advice)
+    return escalation
 
 
 def stored_review(call: Call, round_: Round) -> Review:

@@ -27,12 +27,19 @@ _WRITE_SECONDS = 0.25
 _postponed: set[Callable[[], None]] = set()
 
 
+def call_of(ctx: Context) -> Call:
+    """Return the call of the client that made this request. It blocks, so run it in a thread."""
+    client = ctx.session.client_params
+    thread = (ctx.request_context.meta or {}).get("threadId")
+    return calling.as_client(
+        calling.current_folder(), client.client_info.name if client else None, str(thread) if thread else None
+    )
+
+
 async def answer(
     ctx: Context, work: Callable[[Call, Wait], Record], timeout_ms: int | None = None
 ) -> CallToolResult:
     """Run a tool's work in a thread, reporting progress, and return its record as the tool's result."""
-    client = ctx.session.client_params
-    thread = (ctx.request_context.meta or {}).get("threadId")
     stop = threading.Event()
     progress = "working"
 
@@ -44,11 +51,7 @@ async def answer(
         for action in list(_postponed):  # a new call shows that the last result arrived
             _run_postponed(action)
         try:
-            call = calling.as_client(
-                calling.current_folder(),
-                client.client_info.name if client else None,
-                str(thread) if thread else None,
-            )
+            call = call_of(ctx)
             try:
                 seconds = call.patience(timeout_ms)
                 return work(call, Wait(seconds, stop, set_progress, _postpone))

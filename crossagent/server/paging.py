@@ -25,7 +25,7 @@ def fitted(record: Record) -> dict[str, Any]:
 def _shorten(record: Record) -> None:
     """Shorten a record other than a review, in place."""
     if isinstance(record, Escalation):
-        cut_escalation(record, 1400)
+        cut_escalation(record, 1000)
     elif isinstance(record, History):
         for escalation in record.decisions or []:
             cut_escalation(escalation, 200)

@@ -32,6 +32,14 @@ def cut(text: str, room: int, sign: str = "…") -> str:
 
 def cut_escalation(escalation: Escalation, room: int) -> None:
     """Cut each long field of an escalation to `room` bytes, and say where the rest is."""
+    total = len(escalation.covers)
+    while len(escalation.covers) > 1 and size_of(escalation.covers) > room:
+        del escalation.covers[len(escalation.covers) // 2 :]
+    if len(escalation.covers) < total:
+        escalation.warnings.append(
+            f"`covers` has {len(escalation.covers)} of {total} files; "
+            f"`crossagent log {escalation.topic} --json` has all."
+        )
     sign = f"… (cut; `crossagent log {escalation.topic}` has it all)"
     for name in _LONG_FIELDS:
         if text := getattr(escalation, name):

@@ -4,6 +4,7 @@ from importlib import resources
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.request_state import RequestStateSecurity
 from mcp.types import CallToolResult, Tool, ToolAnnotations
 from pydantic import Field
 
@@ -13,6 +14,7 @@ from crossagent.model.records import Decision, Kind, PeerFilter, Positions
 from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call
 from crossagent.pairing.findings import Answer
+from crossagent.server import accept_form
 from crossagent.server.attendant import resume
 from crossagent.server.calls import answer
 from crossagent.server.finding_pages import FindingPage, findings_page
@@ -79,7 +81,13 @@ def _scope(diff: bool | str | None) -> bool | str:
     return ({"true": True, "false": False}.get(diff, diff) if isinstance(diff, str) else diff) or False
 
 
-app = CompactServer("crossagent", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
+app = CompactServer(
+    "crossagent",
+    instructions=INSTRUCTIONS,
+    version=__version__,
+    log_level="WARNING",
+    request_state_security=RequestStateSecurity.ephemeral(ttl=accept_form.ANSWER_SECONDS),
+)
 
 
 def serve() -> None:
@@ -225,9 +233,20 @@ async def relay_decision(
     ],
     note: Annotated[str, Field(description="The user's words")] = "",
     id: Id = None,
+    *,
+    form: accept_form.PreparedForm,
+    form_answer: accept_form.FormAnswer,
 ) -> Annotated[CallToolResult, records.Escalation]:
     """Record what the user decided in chat. Never decide for them."""
-    return await answer(ctx, lambda call, _: pairing.escalations.decide(call, id, decision, note, "relayed"))
+
+    def work(call: Call, _: Wait) -> records.Escalation:
+        if not form:
+            return pairing.escalations.decide(call, id, decision, note, "relayed")
+        if accept_form.is_confirmed(form_answer):
+            return pairing.escalations.decide(call, form.escalation, decision, note, "form")
+        return pairing.escalations.leave_unconfirmed(call, form.escalation)
+
+    return await answer(ctx, work)
 
 
 @app.tool(annotations=READS)

@@ -38,11 +38,11 @@ class McpClient:
 
 
 @contextlib.contextmanager
-def served(rig, mode="auto", cwd=None, **env):
-    """Start a server in the rig, and yield a client of it."""
+def served(rig, mode="auto", cwd=None, on_form=None, **env):
+    """Start a server in the rig, and yield a client of it. With `on_form`, the client has forms."""
     server = StdioServerParameters(command=COMMAND, args=["serve"], env=rig.env | env, cwd=cwd or rig.repo)
     with (
         start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(Client(server, mode=mode)) as client,
+        portal.wrap_async_context_manager(Client(server, mode=mode, elicitation_callback=on_form)) as client,
     ):
         yield McpClient(portal, client)

@@ -50,6 +50,7 @@ class Claude(Agent):
     expands_at_signs = True
     compaction_sign = b'"subtype":"compact_boundary"'
     without_input = ("-p", "--print", "mcp")
+    command_marker = "CLAUDE_CODE_SESSION_ID"
     session_variables = (
         "AI_AGENT",
         "CLAUDECODE",

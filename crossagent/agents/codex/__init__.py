@@ -33,6 +33,7 @@ class Codex(Agent):
     compaction_sign = b'"type":"compacted"'
     thread_variable = "CODEX_THREAD_ID"
     without_input = ("app-server", "e", "exec", "mcp-server", "review")
+    command_marker = "CODEX_THREAD_ID"
     session_variables = (
         "CODEX_THREAD_ID",
         "CODEX_SESSION_ID",

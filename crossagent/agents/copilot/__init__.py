@@ -31,6 +31,7 @@ class Copilot(Agent):
     changes_worktree = True
     compaction_sign = b'"type":"session.compaction_complete"'
     without_input = ("-p", "--prompt", "--acp", "--server", "--headless", "login", "mcp", "update")
+    command_marker = "COPILOT_AGENT_SESSION_ID"
     session_variables = (
         "COPILOT_CLI",
         "COPILOT_AGENT_SESSION_ID",

@@ -48,6 +48,7 @@ class Gemini(Agent):
     expands_at_signs = True
     compaction_sign = b'{"$set":{"sessionId"'
     without_input = ("-p", "--prompt", "--acp")
+    command_marker = "GEMINI_CLI"
     session_variables = ("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_WORKTREE_HANDLED")
 
     def recognises(self, process: Process) -> bool:

@@ -40,6 +40,7 @@ class OpenCode(Agent):
     client_name = "opencode"
     wait_seconds = 50  # a call times out after 60 s without progress
     without_input = ("acp", "agent", "debug", "mcp", "run", "serve", "web")
+    command_marker = "OPENCODE_PID"
     session_variables = ("AGENT", "OPENCODE", "OPENCODE_PID")
 
     def recognises(self, process: Process) -> bool:

@@ -42,9 +42,11 @@ NotNow = Literal["no_topic_yet", "no_review_yet", "no_escalation_yet", "clears_d
 NotSo = Literal["not_failed", "no_pane", "author_gone", "no_driver", "several_drivers", "practice_finding"]
 NotYours = Literal["others_request", "others_escalation", "others_finding", "is_reviewing"]
 OnlyHuman = Literal["human_withdraws", "human_forgets"]
+OnCard = Literal["covers_no_code", "covers_code", "overrules_peer", "counted_files", "accept_not_own"]
+AfterCard = Literal["needs_human_on_code", "decided_without_code", "not_confirmed"]
 
 Refusal = BadInput | BadChoice | NotFound | NotNow | NotSo | NotYours | OnlyHuman
 Caution = OnReply | OnPeer | OnCode | OnCall | OnCount
 AfterReview = AfterVerdict | AfterAgreement | AfterStatus | AfterRepeat
 Advice = AfterReview | AfterPing | AfterListing | AfterHistory | AfterCheck
-PairingNote = Pending | Failure | Caution | Advice | Uncovered | Alert | Refusal
+PairingNote = Pending | Failure | Caution | Advice | Uncovered | Alert | Refusal | OnCard | AfterCard

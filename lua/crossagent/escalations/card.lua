@@ -41,9 +41,13 @@ function M.body(escalation, width)
   end
   add(":PairAccept", escalation.mine and "You" or "Driver", escalation.driver)
   add_cost(escalation.driver_cost)
+  local covers_code = #escalation.covers > 0
+  add("", "code", escalation.effect, covers_code and "CrossagentWarning" or "CrossagentMuted")
   add(":PairReject", "Peer", escalation.peer)
   add_cost(escalation.peer_cost)
-  add(":PairAnswer", escalation.mine and "Or" or "You", "something else, in your own words")
+  local answer = covers_code and "decide the question alone, in your own words"
+    or "something else, in your own words"
+  add(":PairAnswer", escalation.mine and "Or" or "You", answer)
   return lines
 end
 

@@ -21,6 +21,8 @@ local M = {}
 ---@field peer string
 ---@field peer_cost string
 ---@field ref? string
+---@field covers string[] The files that an accept lets be committed.
+---@field effect string The sentence that says so.
 ---@field decision? "accept"|"reject"|"answer"
 ---@field note? string
 ---@field decided_via? string
@@ -245,11 +247,15 @@ end
 function M.decide(decision, note)
   local function send(escalation)
     if escalation then
-      host.call(
-        "decide",
-        { cwd = escalation.cwd or escalation.worktree, id = escalation.id, decision = decision, note = note },
-        notice.show
-      )
+      host.call("decide", {
+        cwd = escalation.cwd or escalation.worktree,
+        id = escalation.id,
+        decision = decision,
+        note = note,
+        has_ui = #api.nvim_list_uis() > 0,
+      }, function(result)
+        (result.is_warning and notice.warn or notice.show)(result.notice)
+      end)
     end
   end
   local here = M.at_cursor()
