@@ -10,6 +10,7 @@ from pathlib import Path
 from crossagent.changes import sources
 from crossagent.changes.hunks import hunk_lines
 from crossagent.changes.quotes import quoted_lines
+from crossagent.changes.reviewed_files import ReviewedFiles
 from crossagent.changes.workspace import Workspace
 from crossagent.errors import CrossagentError
 from crossagent.model.attachments import PARTLY_SEEN, Attachment, Excerpt
@@ -38,8 +39,17 @@ class SeenFile:
     """One file as the peer saw it. It is read and redacted once, however often it is cited."""
 
     def __init__(
-        self, workspace: Workspace, redactor: Redactor, path: str, sent: list[Attachment], sent_at: float
+        self,
+        workspace: Workspace,
+        redactor: Redactor,
+        path: str,
+        sent: list[Attachment],
+        sent_at: float,
+        reviewed: ReviewedFiles | None = None,
     ) -> None:
+        """`reviewed` has the files of a review of a commit or an index. Any other review is of the disk."""
+        self._reviewed = reviewed
+        self._path = path
         self._workspace = workspace
         self._redactor = redactor
         self._sent = sent
@@ -73,6 +83,10 @@ class SeenFile:
             found.doubt = "This file changed during the review."
         return found
 
+    def exists(self) -> bool:
+        """Return whether the reviewed code has a file of this name."""
+        return self._path in self._reviewed.paths if self._reviewed else os.path.lexists(self._file)
+
     def shows(self, line: int, end_line: int) -> bool:
         """Return whether the request itself held these lines."""
         return any(line in view and end_line in view for view in self._views)
@@ -87,7 +101,7 @@ class SeenFile:
     @cached_property
     def _views(self) -> list[dict[int, str]]:
         """Return the file's lines by number, once for each attachment that showed some."""
-        return [*_sent_views(self._sent)]
+        return [*sent_views(self._sent, diff_first=self._reviewed is not None)]
 
     @cached_property
     def _numbers(self) -> list[int]:
@@ -96,7 +110,9 @@ class SeenFile:
 
     @cached_property
     def _saved(self) -> list[bytes] | None:
-        """Return the file's lines on disk, or None if they may not be read."""
+        """Return the file's lines in the reviewed code, or None if they may not be read."""
+        if self._reviewed:
+            return self._reviewed.read_lines(self._path, self._redactor)
         try:
             sources.checked_name(self._workspace, self._file)
             is_secret = sources.is_secret(self._workspace, self._redactor, self._file)
@@ -106,6 +122,8 @@ class SeenFile:
 
     @cached_property
     def _has_changed(self) -> bool:
+        if self._reviewed:
+            return False
         try:
             return self._file.stat().st_mtime > self._sent_at
         except OSError:
@@ -122,6 +140,8 @@ class SeenFile:
 
     def _shift(self, line: int) -> int:
         """Return by how many lines the sent text nearest to `line` has moved in the file."""
+        if self._reviewed:
+            return 0
         at = bisect_left(self._numbers, line)
         count = sources.CONTEXT_LINES
         around = self._numbers[max(at - count, 0) : at + count]
@@ -164,9 +184,13 @@ def _cut(seen: dict[int, str], line: int, end_line: int) -> Excerpt | None:
     return Excerpt(first_line=first, lines=lines)
 
 
-def _sent_views(own: list[Attachment]) -> Iterator[dict[int, str]]:
-    """Yield the file's lines by number from each attachment, the likeliest to be cited first."""
-    for attachment in sorted(own, key=lambda sent: ("selection", "ref", "diff").index(sent.kind)):
+def sent_views(own: list[Attachment], diff_first: bool = False) -> Iterator[dict[int, str]]:
+    """Yield the file's lines by number from each attachment, the likeliest to be cited first.
+
+    Refs and selections are read from the checkout, so `diff_first` is for a review of other code than that.
+    """
+    order = ("diff", "selection", "ref") if diff_first else ("selection", "ref", "diff")
+    for attachment in sorted(own, key=lambda sent: order.index(sent.kind)):
         if attachment.kind == "diff":
             lines = hunk_lines(attachment.text)
             yield {line.new: line.text.removesuffix("\n") for line in lines if line.sign != "-"}

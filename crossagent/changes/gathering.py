@@ -47,6 +47,7 @@ def gather(
     refs: Sequence[str] = (),
     earlier_refs: Sequence[str] = (),
     selection: Selection | None = None,
+    earlier_selections: Sequence[Selection] = (),
     spent: int = 0,
 ) -> Gathered:
     """Read and redact the diff, refs, selection and guidelines of a request. Raise if they are too large.
@@ -68,8 +69,9 @@ def gather(
 
     # We take the versions before we read the files, so that an edit in between makes the review stale.
     quoted = [located(workspace, cwd, ref).path for ref in (*refs, *earlier_refs)]
-    if selection and selection.path and not selection.unsaved:
-        quoted.append(name_in(workspace, Path(selection.path)) or selection.path)
+    for selected in filter(None, (selection, *earlier_selections)):
+        if selected.path and not selected.unsaved:
+            quoted.append(name_in(workspace, Path(selected.path)) or selected.path)
     saved = saved_versions(workspace.worktree, quoted)
     withheld |= encrypted_files(workspace, quoted)
     all_prepared = [prepare_selection(workspace, redactor, selection, withheld)] if selection else []
@@ -79,6 +81,9 @@ def gather(
     first_quote = next(
         (prepared.location for prepared in all_prepared if prepared.location and prepared.location.path), None
     )
+    for selected in earlier_selections:
+        all_prepared.append(prepare_selection(workspace, redactor, selected, withheld))
+        all_prepared[-1].attachment.inherited = True
     for ref in earlier_refs:
         with suppress(CrossagentError):  # its lines are gone
             all_prepared.append(prepare_ref(workspace, redactor, cwd, ref, withheld, limit))

@@ -15,7 +15,7 @@ from crossagent.changes.patches import decode_name
 from crossagent.changes.prepared import WITHHELD, PreparedAttachment
 from crossagent.changes.workspace import Workspace
 from crossagent.errors import CrossagentError
-from crossagent.model.attachments import UNNAMED, Attachment, Selection
+from crossagent.model.attachments import UNNAMED, Attachment, Excerpt, Quote, Selection
 from crossagent.model.location import Location
 from crossagent.model.text import one_line
 from crossagent.redaction.redactor import Redactor
@@ -51,6 +51,9 @@ def prepare_ref(
     location = Location(path, line, end_line)
     title = one_line(str(location)) + (f": {remark}" if remark else "")
     attachment = Attachment(kind="ref", path=path, title=title, text=_with_numbers(masked, first))
+    if named.line is not None:
+        context = Excerpt(first_line=first, lines=[text.removesuffix("\r") for text in masked])
+        attachment.quote = Quote(context=context, line=line, end_line=end_line)
     return PreparedAttachment(
         attachment,
         [f"{kind} in {path}:{number}" for number, kind in hits],
@@ -110,6 +113,7 @@ def prepare_selection(
     else:
         text = "\n".join(lines)
     partial = not selection.whole_lines
+    quote = _quote_of(selection, text if partial else None)
     notes = []
     if selection.unsaved or not file:
         notes.append("unsaved")
@@ -120,8 +124,21 @@ def prepare_selection(
         masked += [f"{kind} in a diagnostic" for _, kind in hits]
         text = text.removesuffix("\n") + f"\n\nThe editor's diagnostics for these lines:\n{report}\n"
     title = one_line(f"{'' if path else UNNAMED}{location}") + (f" ({'; '.join(notes)})" if notes else "")
-    attachment = Attachment(kind="selection", path=path, title=title, text=text, partial=partial)
+    attachment = Attachment(kind="selection", path=path, title=title, text=text, partial=partial, quote=quote)
     return PreparedAttachment(attachment, masked, location=location)
+
+
+def _quote_of(selection: Selection, part: str | None) -> Quote | None:
+    """Return what a later round finds the selected lines by, if the editor has given their context."""
+    if not selection.context:
+        return None
+    return Quote(
+        context=selection.context,
+        line=selection.line,
+        end_line=selection.end_line,
+        part=part,
+        buffer=selection.buffer,
+    )
 
 
 def _saved_lines(file: Path) -> list[bytes]:

@@ -7,6 +7,7 @@ from crossagent.changes.encoding import HEAD_BYTES, decode, encoding_remark, is_
 from crossagent.changes.patches import decode_name
 from crossagent.changes.workspace import Workspace
 from crossagent.errors import CrossagentError
+from crossagent.model.attachments import Excerpt
 from crossagent.model.text import one_line
 from crossagent.redaction.redactor import (
     Hit,
@@ -67,11 +68,17 @@ def read_lines(file: Path) -> list[bytes] | None:
                 raise CrossagentError(
                     f"{one_line(str(file))} is over {MAX_FILE_BYTES:,} bytes. Quote its lines in the message."
                 )
-            data = (head + stream.read()).removeprefix(b"\xef\xbb\xbf")
+            data = head + stream.read()
     except OSError as error:
         raise CrossagentError(
             f"Cannot read {one_line(str(file))}: {error.strerror}. Correct that, or leave the file out."
         ) from error
+    return text_lines(data)
+
+
+def text_lines(data: bytes) -> list[bytes] | None:
+    """Split a file's content into lines without their LF. Return None if it is binary or UTF-16."""
+    data = data.removeprefix(b"\xef\xbb\xbf")
     if not is_text(data):
         return None
     return data.removesuffix(b"\n").split(b"\n") if data else []
@@ -83,6 +90,14 @@ def secrets_from_line(lines: list[bytes], first: int) -> SpansByLine:
     if not has_secret_structure(content):
         return {}
     return {line - first + 1: spans for line, spans in secrets_by_structure(decode(content)).items()}
+
+
+def masked_excerpt(lines: list[str], line: int, end_line: int, redactor: Redactor) -> Excerpt:
+    """Return these lines of a text and a few around them, masked."""
+    first = max(1, line - CONTEXT_LINES)
+    encoded = [text.removesuffix("\r").encode(errors="replace") for text in lines]
+    masked, _, _ = masked_lines(encoded, first, end_line + CONTEXT_LINES, redactor)
+    return Excerpt(first_line=first, lines=masked)
 
 
 def masked_lines(

@@ -11,7 +11,7 @@ from crossagent.changes.git import git
 from crossagent.changes.matching import CitedLines, SourceText
 from crossagent.editor import asking, finding_rows, fixes, messages, review_page
 from crossagent.editor.locator import Locator
-from crossagent.editor.selections import BufferSelection, read_selection
+from crossagent.editor.selections import BufferSelection, followed_selections, read_selection
 from crossagent.editor.status_page import status_page
 from crossagent.editor.store_watcher import StoreWatcher, log_of
 from crossagent.editor.worktree_state import is_own
@@ -40,11 +40,12 @@ class Actions:
         review = asking.run_request(
             call, typed, selected, lambda ask: pairing.discuss.discuss(call, ask, Wait(0))
         )
-        return self._follow_review(review, selected)
+        followed = followed_selections(call, review.id or "", typed.get("buffers", []))
+        return self._follow_review(review, [selected, *followed] if selected else followed)
 
     def retry(self, id: str | None = None) -> dict[str, Any]:
         """Send a failed request again: that one, or the human's latest."""
-        return self._follow_review(pairing.retry.retry(self.call, id, Wait(0)), None)
+        return self._follow_review(pairing.retry.retry(self.call, id, Wait(0)), [])
 
     def preview(self, selection: dict[str, Any] | None = None, **typed: Any) -> list[str]:
         """Return the lines of the request that `discuss` would send, under its warnings."""
@@ -235,12 +236,12 @@ class Actions:
         """
         return calling.as_shell_user(self.call.caller.cwd)
 
-    def _follow_review(self, review: Review, selected: BufferSelection | None) -> dict[str, Any]:
+    def _follow_review(self, review: Review, selections: list[BufferSelection]) -> dict[str, Any]:
         """Have the watcher announce a review that was just asked for, and return what to show meanwhile."""
         if review.sent is False:
             raise CrossagentError(messages.not_sent_message(review))
         if review.id:
-            self.watcher.state_of(self.call).expect(review.id, selected)
+            self.watcher.state_of(self.call).expect(review.id, selections)
             self.watcher.rescan()
         return {
             "notice": messages.sent_notice(review) if review.status == "pending" else None,

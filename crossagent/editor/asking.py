@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_args
 
 from crossagent import pairing
 from crossagent.changes.change import EmptyDiff
-from crossagent.editor.selections import BufferSelection
+from crossagent.editor.selections import BufferSelection, read_buffers
 from crossagent.errors import CrossagentError
 from crossagent.model.records import Kind
 from crossagent.model.text import encodable
@@ -22,14 +22,15 @@ def run_request(
 ) -> _Result:
     """Build the request and pass it to `run`.
 
-    If the diff is empty, was not asked for by name, and the message can stand alone, it runs again with none.
+    If the diff is empty and was not asked for by name, it runs again with none, provided that the message can
+    stand alone or the topic has quoted lines.
     """
     ask = _build_request(call, typed, selected)
     try:
         return run(ask)
     except EmptyDiff:
         stands_alone = typed["message"] and (typed.get("reply") or ask.kind != "implementation")
-        if "diff" in typed or not stands_alone:
+        if "diff" in typed or not (stands_alone or _has_quotes(call, ask.topic)):
             raise
         return run(replace(ask, diff=False))
 
@@ -55,7 +56,22 @@ def _build_request(call: Call, typed: dict[str, Any], selected: BufferSelection 
     if typed.keys() & {"pane", "peer", "panel"}:
         panel = [pane for pane in typed.get("panel", "").split(",") if pane]
         ask = replace(ask, pane=typed.get("pane"), peer=typed.get("peer"), panel=panel)
-    return replace(ask, task=encodable(typed.get("task", "")) or None, unsaved=typed.get("unsaved", ()))
+    return replace(
+        ask,
+        task=encodable(typed.get("task", "")) or None,
+        unsaved=typed.get("unsaved", ()),
+        buffers=read_buffers(call, typed.get("buffers", [])),
+    )
+
+
+def _has_quotes(call: Call, topic: str | None) -> bool:
+    """Return whether a round of this topic has sent a selection or a ref."""
+    rounds = call.store.rounds.of_topic(topic) if topic else []
+    return any(
+        attachment.kind in ("selection", "ref")
+        for round_ in rounds
+        for attachment in call.store.attachments(round_.id)
+    )
 
 
 def _default_topic(call: Call) -> str | None:

@@ -21,7 +21,10 @@ class Locator:
     """Locates findings and escalations. It reads each file once, so make one for each scan of the store."""
 
     def __init__(
-        self, worktree: Path, selections: dict[str, BufferSelection], earlier_cards: dict[str, CitedLines]
+        self,
+        worktree: Path,
+        selections: dict[str, list[BufferSelection]],
+        earlier_cards: dict[str, CitedLines],
     ) -> None:
         """`selections` is by review. `earlier_cards` has the lines at which each escalation first showed."""
         self._worktree = worktree
@@ -105,8 +108,9 @@ class Locator:
         if not location.line or not location.end_line:
             return None, None
         seen = _cite(excerpt, location.line, location.end_line) if excerpt else None
-        selected = self._selections.get(review)
-        if selected and self._is_selected(selected, location.path, location.line, location.end_line):
+        for selected in self._selections.get(review, []):
+            if not self._is_selected(selected, location.path, location.line, location.end_line):
+                continue
             if not (seen and any(MASK in line for line in seen.cited)):
                 seen = _cite(selected.context, location.line, location.end_line)
                 seen.doubt = None if selected.selection.whole_lines else PARTLY_SEEN

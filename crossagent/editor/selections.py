@@ -1,5 +1,6 @@
 """Turns the text that was selected in a buffer into the core's selection, less any withheld file's lines."""
 
+import os
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -32,15 +33,14 @@ def read_selection(call: Call, selected: dict[str, Any]) -> BufferSelection:
     is_file = selected["is_file"]
     lines = encodable(selected["buffer_text"]).split("\n")
     file = Path(selected["name"]) if is_file else buffer_files.file_of(call, selected["name"])
-    context_start = max(1, first - sources.CONTEXT_LINES)
-    context_numbers = range(context_start, min(len(lines), last + sources.CONTEXT_LINES) + 1)
 
     if withheld_file := _withheld_file_of(call, selected, file):
         file = call.workspace.worktree / withheld_file
-        withheld = dict.fromkeys(context_numbers, withheld_file)
+        withheld = dict.fromkeys(range(1, len(lines) + 1), withheld_file)
     else:
-        withheld = _withheld_quotes(call, lines, context_numbers, is_file)
+        withheld = _withheld_quotes(call, lines, is_file)
     withheld_files = [withheld[number] for number in range(first, last + 1) if number in withheld]
+    context = sources.masked_excerpt(_hide(lines, 1, withheld).split("\n"), first, last, call.redactor)
 
     selection = Selection(
         path=str(file) if file else None,
@@ -51,11 +51,45 @@ def read_selection(call: Call, selected: dict[str, Any]) -> BufferSelection:
         unsaved=selected["unsaved"],
         diagnostics=[] if withheld_files else [encodable(text) for text in selected["diagnostics"]],
         withheld_files=list(dict.fromkeys(withheld_files)),
+        context=context,
+        # Only the editor knows which lines of a file quote a withheld one, so such a file is not read later.
+        buffer=None if is_file and not withheld else selected["key"],
     )
-    context_lines = [lines[number - 1].removesuffix("\r") for number in context_numbers]
-    context, _ = call.redactor.mask(_hide(context_lines, context_start, withheld))
-    excerpt = Excerpt(first_line=context_start, lines=context.split("\n"))
-    return BufferSelection(selection, selected["buffer"], is_file, excerpt)
+    return BufferSelection(selection, selected["buffer"], is_file, context)
+
+
+def read_buffers(call: Call, buffers: list[dict[str, Any]]) -> dict[str, str]:
+    """Return the text of each `crossagent.Buffer`, less any withheld file's lines, as `Ask.buffers`."""
+    texts = {}
+    for buffer in buffers:
+        is_file = buffer["is_file"]
+        file = Path(buffer["name"]) if is_file else buffer_files.file_of(call, buffer["name"])
+        if _withheld_file_of(call, buffer, file):
+            continue
+        lines = [line.removesuffix("\r") for line in encodable(buffer["buffer_text"]).split("\n")]
+        text = _hide(lines, 1, _withheld_quotes(call, lines, is_file))
+        texts[buffer["key"]] = text
+        if is_file and buffer["unsaved"]:
+            texts[os.path.realpath(buffer["name"])] = text
+    return texts
+
+
+def followed_selections(call: Call, review: str, buffers: list[dict[str, Any]]) -> list[BufferSelection]:
+    """Return the selections that a round took over from an earlier one, if they are in these buffers."""
+    by_key = {buffer["key"]: buffer for buffer in buffers}
+    followed = []
+    for attachment in call.store.attachments(review) if buffers else []:
+        quote = attachment.quote
+        if quote and attachment.inherited and (buffer := by_key.get(quote.buffer)):
+            selection = Selection(
+                path=attachment.path or None,
+                line=quote.line,
+                end_line=quote.end_line,
+                text=attachment.text,
+                whole_lines=not attachment.partial,
+            )
+            followed.append(BufferSelection(selection, buffer["buffer"], buffer["is_file"], quote.context))
+    return followed
 
 
 def _withheld_file_of(call: Call, selected: dict[str, Any], file: Path | None) -> str | None:
@@ -70,13 +104,11 @@ def _withheld_file_of(call: Call, selected: dict[str, Any], file: Path | None) -
     return next(filter(None, (buffer_files.withheld_file_of(call, name) for name in names)), None)
 
 
-def _withheld_quotes(call: Call, lines: list[str], numbers: range, is_file: bool) -> dict[int, str]:
-    """Map each of these line numbers that quotes a withheld file to that file."""
+def _withheld_quotes(call: Call, lines: list[str], is_file: bool) -> dict[int, str]:
+    """Map the number of each line that quotes a withheld file to that file."""
     withheld_file_named_by = cache(partial(buffer_files.withheld_file_named_by, call))
     withheld = {}
     for number, names in enumerate(quoted_files(lines, is_file), 1):
-        if number not in numbers:
-            continue
         path = next(filter(None, map(withheld_file_named_by, names)), None)
         if not path and not is_file:
             path = buffer_files.withheld_file_at_start(call, lines[number - 1])

@@ -38,15 +38,15 @@ class WorktreeState:
 
     awaited: dict[str, bool] = field(default_factory=dict)  # reviews, and whether each is the human's own
     announced: deque[str] = field(default_factory=lambda: deque(maxlen=_RECENT_REVIEWS))
-    selections: dict[str, BufferSelection] = field(default_factory=dict)  # by review
+    selections: dict[str, list[BufferSelection]] = field(default_factory=dict)  # by review
     cards: dict[str, CitedLines] = field(default_factory=dict)
     open_escalations: set[str] = field(default_factory=set)
     finding_requests: set[str] = field(default_factory=set)  # those of :PairAsk and :PairHand
 
-    def expect(self, review: str, selected: BufferSelection | None) -> None:
+    def expect(self, review: str, selections: list[BufferSelection]) -> None:
         """Make sure that this review is announced, even if it ends before the next scan."""
-        if selected:
-            self.selections[review] = selected
+        if selections:
+            self.selections[review] = selections
         self.awaited[review] = True
 
     def locator(self, call: Call) -> Locator:

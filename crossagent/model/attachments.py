@@ -8,6 +8,24 @@ UNNAMED = "[unnamed buffer]"  # stands for the path of a buffer with no file
 PARTLY_SEEN = "The peer saw only part of these lines."
 
 
+class Excerpt(Record):
+    """A finding's lines and a few around them, redacted, as the peer saw them."""
+
+    first_line: int
+    lines: list[str]  # without line endings
+    doubt: str | None = None  # why these may not be the lines that a suggestion is for
+
+
+class Quote(Record):
+    """What a later round needs to find the lines of a ref or a selection again. It is not sent."""
+
+    context: Excerpt
+    line: int
+    end_line: int
+    part: str | None = None  # the masked text, if only a part of the lines was selected
+    buffer: str | None = None  # the editor's key for a buffer whose text no saved file can stand for
+
+
 class Selection(Record):
     """Text from an editor's buffer, which may differ from the file."""
 
@@ -19,6 +37,8 @@ class Selection(Record):
     unsaved: bool = False
     diagnostics: list[str] = []
     withheld_files: list[str] = []  # those whose lines the editor has masked in `text`
+    context: Excerpt | None = None  # the whole lines and a few around them, redacted
+    buffer: str | None = None  # as in `Quote`
 
 
 class Attachment(Record):
@@ -32,6 +52,7 @@ class Attachment(Record):
     partial: bool = False  # parts of lines, without their numbers
     inherited: bool = False  # named in an earlier round, and shown as it is now
     rewritten: bool = False  # guidelines that the change alters, so a peer that loads them has the wrong ones
+    quote: Quote | None = None
 
     @property
     def is_code(self) -> bool:
@@ -40,11 +61,3 @@ class Attachment(Record):
     @property
     def is_guideline(self) -> bool:
         return self.kind == "rules"
-
-
-class Excerpt(Record):
-    """A finding's lines and a few around them, redacted, as the peer saw them."""
-
-    first_line: int
-    lines: list[str]  # without line endings
-    doubt: str | None = None  # why these may not be the lines that a suggestion is for

@@ -1,7 +1,7 @@
 """What a driver asks for in `discuss`, and what that says about the branch, the code and the topic."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from crossagent.changes.quotes import located
@@ -34,6 +34,7 @@ class Ask:
     peer: str | None = None
     task: str | None = None
     unsaved: Sequence[str] = ()  # the files of an editor's modified buffers
+    buffers: Mapping[str, str] = field(default_factory=dict)  # an editor's texts, by file or `Quote.buffer`
     kept: Sequence[Attachment] = ()  # from a request that failed
 
     @property

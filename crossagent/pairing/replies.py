@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from crossagent.changes.reviewed_files import ReviewedFiles
 from crossagent.changes.workspace import locate
 from crossagent.model.findings import FollowUps
 from crossagent.model.notes import Note
@@ -103,7 +104,15 @@ def _known_files(call: Call, request: Request) -> KnownFiles:
     sent = [
         attachment.path for attachment in call.store.attachments(request.round or "") if attachment.is_code
     ]
-    return KnownFiles(locate(Path(request.worktree)), sent)
+    return KnownFiles(locate(Path(request.worktree)), sent, _reviewed_files(call, request))
+
+
+def _reviewed_files(call: Call, request: Request) -> ReviewedFiles | None:
+    """Return the files of the commit or the index that a request is about, or None if it is the disk."""
+    round_ = call.store.rounds.get(request.round)
+    if not round_ or round_.target == "worktree":
+        return None
+    return ReviewedFiles(locate(Path(round_.worktree)), call.store.snapshot(round_), None)
 
 
 def _parsed(call: Call, request: Request, files: KnownFiles, text: str) -> Reply:
@@ -193,6 +202,7 @@ def _placed_findings(call: Call, request: Request, answered: Answered) -> list[T
         return []
     workspace = locate(Path(round_.worktree))
     code = [attachment for attachment in call.store.attachments(round_.id) if attachment.is_code]
+    reviewed = _reviewed_files(call, request)
     now = time.time()
     return [
         TrackedFinding(
@@ -205,5 +215,7 @@ def _placed_findings(call: Call, request: Request, answered: Answered) -> list[T
             review=round_.id,
             harness=request.peer.harness,
         )
-        for placed in place_findings(workspace, call.redactor, code, answered.findings, round_.created_at)
+        for placed in place_findings(
+            workspace, call.redactor, code, answered.findings, round_.created_at, reviewed
+        )
     ]

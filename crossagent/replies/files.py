@@ -13,6 +13,7 @@ from typing import NamedTuple
 from crossagent.changes.excerpts import relative_path
 from crossagent.changes.git import git
 from crossagent.changes.patches import decode_name
+from crossagent.changes.reviewed_files import ReviewedFiles
 from crossagent.changes.workspace import Workspace, locate
 from crossagent.errors import CrossagentError
 from crossagent.model.attachments import UNNAMED
@@ -45,7 +46,11 @@ class _Tails(NamedTuple):
 class KnownFiles:
     """The files that a peer can mean. Git is asked for them once, and only when a name is looked for."""
 
-    def __init__(self, workspace: Workspace, sent: Collection[str]) -> None:
+    def __init__(
+        self, workspace: Workspace, sent: Collection[str], reviewed: ReviewedFiles | None = None
+    ) -> None:
+        """`reviewed` has the files of a review of a commit or an index. Any other review is of the disk."""
+        self._reviewed = reviewed
         self._workspace = workspace
         self._sent = {path or UNNAMED for path in sent}
         self._tails: dict[str, _Tails] = {}
@@ -108,7 +113,10 @@ class KnownFiles:
         if prefix := _URL_PREFIX.match(written):
             written = written[prefix.end() :]
         written = written.removeprefix(self._root).removeprefix(".../")
-        path = relative_path(self._workspace, unicodedata.normalize("NFC", written))
+        path = unicodedata.normalize("NFC", written)
+        if self._reviewed and path in self._reviewed.paths:  # the disk must not decide what `a/` means
+            return path
+        path = relative_path(self._workspace, path)
         if path.startswith("/"):
             path = self._in_another_worktree(path)
         if path.startswith(("/", "../")):
@@ -116,6 +124,8 @@ class KnownFiles:
         plain = plain_spelling(path).text
         listed = self._tails_of(plain.rpartition("/")[2]).paths.get(plain)
         if listed and plain_spelling(listed).text == plain:
+            return listed
+        if self._reviewed:
             return listed
         is_file = os.path.isfile(self._workspace.worktree / path)  # noqa: PTH113 - pathlib raises on a long name
         return path if is_file else listed
@@ -140,15 +150,19 @@ class KnownFiles:
 
     @cached_property
     def _paths_by_name(self) -> dict[str, list[str]]:
-        listed: list[bytes] = []
+        paths = defaultdict(list)
+        for path in self._sent.union(self._reviewed.paths if self._reviewed else self._paths_on_disk()):
+            paths[plain_spelling(path).text.rstrip("/").rpartition("/")[2]].append(path)
+        return paths
+
+    def _paths_on_disk(self) -> list[str]:
+        """Return the paths of the worktree's files, less those that git ignores."""
         if self._workspace.git_dir:
             with suppress(CrossagentError):  # the review is worth more than the locations outside the change
                 options = ("-z", "--cached", "--others", "--exclude-standard")
                 listed = git(self._workspace.worktree, "ls-files", *options).split(b"\0")
-        paths = defaultdict(list)
-        for path in self._sent.union(map(decode_name, filter(None, listed))):
-            paths[plain_spelling(path).text.rstrip("/").rpartition("/")[2]].append(path)
-        return paths
+                return [decode_name(name) for name in listed if name]
+        return []
 
     @cached_property
     def _name_lengths(self) -> dict[str, list[int]]:

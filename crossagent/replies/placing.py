@@ -1,12 +1,12 @@
 """Checks the lines of findings and of their fixes against the code that the peer saw."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from crossagent.changes.excerpts import SeenFile
+from crossagent.changes.reviewed_files import ReviewedFiles
 from crossagent.changes.workspace import Workspace
 from crossagent.model.attachments import UNNAMED, Attachment, Excerpt
 from crossagent.model.records import Edit, Finding
@@ -28,9 +28,13 @@ def place_findings(
     code: list[Attachment],
     findings: Sequence[Finding],
     sent_at: float,
+    reviewed: ReviewedFiles | None = None,
 ) -> list[PlacedFinding]:
-    """Return the findings with their code. Lines or a fix that do not fit the file move into the message."""
-    seen = _SeenCode(workspace, redactor, code, sent_at)
+    """Return the findings with their code. Lines or a fix that do not fit the file move into the message.
+
+    `reviewed` has the files of a review of a commit or an index. Any other review is of the disk.
+    """
+    seen = _SeenCode(workspace, redactor, code, sent_at, reviewed)
     return [_placed(seen, finding.model_copy()) for finding in findings]
 
 
@@ -38,8 +42,14 @@ class _SeenCode:
     """The files as the peer saw them. Each is read once."""
 
     def __init__(
-        self, workspace: Workspace, redactor: Redactor, code: list[Attachment], sent_at: float
+        self,
+        workspace: Workspace,
+        redactor: Redactor,
+        code: list[Attachment],
+        sent_at: float,
+        reviewed: ReviewedFiles | None,
     ) -> None:
+        self._reviewed = reviewed
         self._workspace = workspace
         self._redactor = redactor
         self._sent_at = sent_at
@@ -52,7 +62,9 @@ class _SeenCode:
         """Return one file as the peer saw it."""
         if path not in self._files:
             sent = self._sent.get(path, [])
-            self._files[path] = SeenFile(self._workspace, self._redactor, path, sent, self._sent_at)
+            self._files[path] = SeenFile(
+                self._workspace, self._redactor, path, sent, self._sent_at, self._reviewed
+            )
         return self._files[path]
 
     def existing_end(self, path: str, line: int, end_line: int) -> int:
@@ -61,7 +73,7 @@ class _SeenCode:
             return end_line
         last_line = self.file(path).last_line
         if last_line is None:
-            return end_line if os.path.lexists(self._workspace.worktree / path) else 0
+            return end_line if self.file(path).exists() else 0
         return min(end_line, last_line) if line <= last_line else 0
 
 

@@ -17,6 +17,7 @@ OnPeer = Literal["other_worktree", "fell_back", "no_fallback"]
 OnCode = Literal[
     "masked", "no_kingfisher", "partly_shown", "hidden_from_peer", "unsaved", "stale", "not_compared"
 ]
+OnQuote = Literal["quote_gone", "quote_unreadable"]
 OnCall = Literal["already_ended", "already_decided", "decided_meanwhile", "locked", "old_message", "old_code"]
 OnCount = Literal["inherited_rounds", "relayed_accept"]
 AfterVerdict = Literal["AGREE", "ADJUST", "OBJECT", "UNPARSED", "last_round", "panel_incomplete", "decided"]
@@ -46,7 +47,7 @@ OnCard = Literal["covers_no_code", "covers_code", "overrules_peer", "counted_fil
 AfterCard = Literal["needs_human_on_code", "decided_without_code", "not_confirmed"]
 
 Refusal = BadInput | BadChoice | NotFound | NotNow | NotSo | NotYours | OnlyHuman
-Caution = OnReply | OnPeer | OnCode | OnCall | OnCount
+Caution = OnReply | OnPeer | OnCode | OnQuote | OnCall | OnCount
 AfterReview = AfterVerdict | AfterAgreement | AfterStatus | AfterRepeat
 Advice = AfterReview | AfterPing | AfterListing | AfterHistory | AfterCheck
 PairingNote = Pending | Failure | Caution | Advice | Uncovered | Alert | Refusal | OnCard | AfterCard

@@ -30,7 +30,7 @@ end
 function M.open(ask)
   close()
   ask.cwd = ask.cwd or require("crossagent.worktree").of()
-  ask.unsaved = require("crossagent.requests").unsaved()
+  require("crossagent.requests").add_buffers(ask)
   local previous_win = api.nvim_get_current_win()
   local message = api.nvim_create_buf(false, true)
   local preview = scratch_buffer.create("preview")

@@ -16,6 +16,7 @@ local M = {}
 ---@field task? string
 ---@field cwd? string
 ---@field unsaved? string[]
+---@field buffers? crossagent.Buffer[]
 
 --- The `name=value` words that each command takes before its message.
 M.settings = {
@@ -56,7 +57,7 @@ end
 
 --- Return the files of all buffers with unsaved changes, including hidden ones.
 ---@return string[]
-function M.unsaved()
+local function unsaved_files()
   local files = {}
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do -- getbufinfo() would also list every sign.
     local name = vim.api.nvim_buf_get_name(buf)
@@ -65,6 +66,15 @@ function M.unsaved()
     end
   end
   return files
+end
+
+--- Add to a request what the host must know of the buffers as they are now.
+---@param ask crossagent.Ask
+function M.add_buffers(ask)
+  ask.unsaved = unsaved_files()
+  if ask.reply or ask.topic then -- An earlier round may have sent a selection.
+    ask.buffers = require("crossagent.requests.buffers").to_follow()
+  end
 end
 
 --- Show that a request was sent, and open its review window.
@@ -79,7 +89,7 @@ end
 ---@param ask crossagent.Ask
 ---@param on_success? fun()
 function M.send(ask, on_success)
-  ask.unsaved = M.unsaved()
+  M.add_buffers(ask)
   require("crossagent.peers").call("discuss", ask, function(event)
     if on_success then
       on_success()

@@ -3,18 +3,12 @@ local api = vim.api
 
 local M = {}
 
----@class crossagent.Selection What `read_selection` in crossagent/editor/selections.py takes.
+---@class crossagent.Selection: crossagent.Buffer What `read_selection` in crossagent/editor/selections.py takes.
 ---@field line integer
 ---@field end_line integer
 ---@field text string
 ---@field whole_lines boolean
----@field unsaved boolean
 ---@field diagnostics string[]
----@field buffer integer
----@field name string The buffer's name.
----@field is_file boolean Whether the buffer is an ordinary one, which edits the file of that name.
----@field buffer_text string All of the text. The host reads it to withhold lines, and does not send it.
----@field related_names string[] The names of other files that the text may come from.
 
 --- Describe the diagnostics on these lines, other than the plugin's own.
 ---@param first integer
@@ -52,21 +46,13 @@ end
 ---@return crossagent.Selection
 function M.lines(first, last, part)
   local whole = api.nvim_buf_get_lines(0, first - 1, last, true)
-  local name = api.nvim_buf_get_name(0)
-  local is_file = vim.bo.buftype == "" and name:sub(1, 1) == "/"
-  return {
+  return vim.tbl_extend("error", require("crossagent.requests.buffers").selected(related_names()), {
     line = first,
     end_line = last,
     text = table.concat(part or whole, "\n", 1, math.min(#(part or whole), #whole)),
     whole_lines = part == nil or vim.deep_equal(part, whole),
-    unsaved = vim.bo.modified or not (is_file and vim.uv.fs_stat(name)),
     diagnostics = diagnostics(first, last),
-    buffer = api.nvim_get_current_buf(),
-    name = name,
-    is_file = is_file,
-    buffer_text = table.concat(api.nvim_buf_get_lines(0, 0, -1, true), "\n"),
-    related_names = related_names(),
-  }
+  })
 end
 
 --- Return the current or last Visual area. It yanks, as only that handles `$` in a block, 'selection' and tabs.
