@@ -222,7 +222,7 @@ class Actions:
             remedy = "Run Neovim inside tmux, or give :PairDiscuss a peer="
             return [*lines, {"level": "warn", "text": f"No tmux pane: {ping.reason}", "remedy": remedy}]
         lines.append({"level": "ok", "text": f"Neovim is in tmux pane {ping.pane}, in {ping.repo}"})
-        if peers := pairing.peers.list_peers(self.call).peers:
+        if peers := [peer for peer in pairing.peers.list_peers(self.call).peers if peer.role != "driver"]:
             named = ", ".join(f"{peer.harness} {peer.pane} ({peer.state})" for peer in peers)
             lines.append({"level": "ok", "text": f"Peers: {named}"})
         else:

@@ -103,6 +103,7 @@ class Choice(StoredRecord):
     """The peer that a driver's next request goes to. The id is the driver's key."""
 
     peer: Annotated[PeerAddress, STORED_AS_SEAT]
+    while_driving: bool = False  # it was chosen although it was driving
 
 
 class Briefing(StoredRecord):

@@ -1,6 +1,7 @@
-"""Chooses the peers that a request goes to. It never guesses between several."""
+"""Chooses the peers that a request goes to. It never guesses between several, or takes a busy driver."""
 
 import contextlib
+from collections.abc import Sequence
 from typing import Literal
 
 from crossagent.errors import CrossagentError
@@ -48,12 +49,32 @@ def pick(call: Call, name: str | None) -> PeerAddress:
         if not call.caller.human and peer.pane and call.desk.pane() == peer.pane:
             raise call.refusal("own_pane", name)
         return peer
-    return _last_choice(call) or _only_or_default_peer(call)
+    choice = _last_choice(call)
+    status = call.look(choice.peer) if choice else None
+    return status.address if status and choice_holds(choice, status) else _only_or_default_peer(call)
+
+
+def choice_holds(choice: Choice | None, status: PeerStatus) -> bool:
+    """Return whether a new topic goes to this peer by that choice. It does not once the peer drives."""
+    if not choice or choice.peer.key != status.address.key:
+        return False
+    return choice.while_driving or not status.drives
 
 
 def remember_choice(call: Call, peer: PeerAddress) -> str:
     """Send the caller's next requests to this peer. Return its pane, or its name if it has none."""
-    return call.store.choices.put(Choice(id=call.caller.key, peer=peer)).peer.handle
+    status = call.look(peer)
+    call.store.choices.put(
+        Choice(id=call.caller.key, peer=peer, while_driving=bool(status and status.drives))
+    )
+    return peer.handle
+
+
+def without_free_peer(call: Call, open_agents: Sequence[PeerStatus]) -> str:
+    """Return what to do when no peer is open, naming the agents that are passed over as they drive."""
+    advice = call.say(advice_without_panes(call, "only_named"))
+    drivers = ", ".join(str(status.address) for status in open_agents)
+    return f"{advice} {call.say(Note('busy_drivers', drivers))}" if drivers else advice
 
 
 def advice_without_panes(call: Call, kind: Literal["no_tmux", "only_named"]) -> Note:
@@ -68,39 +89,42 @@ def advice_without_panes(call: Call, kind: Literal["no_tmux", "only_named"]) -> 
 def _peers_of_topic(call: Call, topic: Topic) -> list[PeerAddress]:
     """Return the peers of a topic's last round that are still there.
 
-    A driver's single open peer is left out, so that the driver's latest choice of a pane holds.
+    A driver's single open peer is left out if the driver has chosen another pane since.
     """
     rounds = call.store.rounds.of_topic(topic.id)
     if not rounds:
         return []
     peers = [request.peer for request in call.store.requests.of_round(rounds[-1].id)]
     if len(peers) == 1 and peers[0].stays_open and topic.driver.key == call.caller.key:
-        return []
+        choice = _last_choice(call)
+        return peers if choice and choice.peer.key == peers[0].key else []
     return [peer for peer in peers if call.look(peer)]
 
 
-def _last_choice(call: Call) -> PeerAddress | None:
-    """Return the peer that the caller last chose, if that very agent still runs."""
+def _last_choice(call: Call) -> Choice | None:
+    """Return the caller's last choice of a peer, if that very agent still runs."""
     choice = call.store.choices.get(call.caller.key)
     with contextlib.suppress(NoSuchPeer, Unreachable):
         if choice and call.transport_to(choice.peer).find(choice.peer.handle).key == choice.peer.key:
-            return choice.peer
+            return choice
     return None
 
 
 def _only_or_default_peer(call: Call) -> PeerAddress:
+    """Return the only open agent that is not driving, or with none the default peer of the config."""
     default = call.config.defaults.peer
     try:
-        candidates = call.panes.peers("repo")
+        open_agents = call.panes.peers("repo")
     except Unreachable as error:
         if default:
             return naming.peer_named(call, default)
         advice = advice_without_panes(call, "no_tmux")
         raise Unreachable(f"{error} {call.say(advice)}" if advice.detail else str(error)) from error
+    candidates = [status for status in open_agents if not status.drives]
     if not candidates:
         if default:
-            return naming.peer_named(call, default)
-        raise NoPeer(call.say(advice_without_panes(call, "only_named")))
+            return naming.peer_named(call, default, may_drive=False)
+        raise NoPeer(without_free_peer(call, open_agents))
     if not call.caller.human and not call.desk.pane():
         raise call.refusal("name_the_peer")
     if len(candidates) > 1:

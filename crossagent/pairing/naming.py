@@ -7,11 +7,11 @@ from crossagent.pairing.call import Call
 from crossagent.transports.base import PeerStatus, Unreachable
 
 
-def peer_named(call: Call, name: str) -> PeerAddress:
+def peer_named(call: Call, name: str, may_drive: bool = True) -> PeerAddress:
     """Return the peer with this pane id or name. Among several, prefer the last choice, then a non-driver."""
     if name.startswith("%") or name.isdecimal():
         return call.panes.find(name)
-    panes = _panes_named(call, name, call.worktree)
+    panes = [pane for pane in _panes_named(call, name, call.worktree) if may_drive or not pane.drives]
     if not call.caller.human and not call.desk.pane():  # any pane of its own agent may be itself
         panes = [pane for pane in panes if pane.address.name or pane.address.harness != call.caller.harness]
     choice = call.store.choices.get(call.caller.key)

@@ -2,12 +2,11 @@
 
 from crossagent.changes.workspace import locate
 from crossagent.model.notes import Note
-from crossagent.model.participants import PeerAddress
 from crossagent.model.records import HeadlessPeer, PaneText, Peer, PeerFilter, PeerList, Ping
 from crossagent.model.text import printable
 from crossagent.pairing import naming
 from crossagent.pairing.call import Call
-from crossagent.pairing.choosing import advice_without_panes, remember_choice
+from crossagent.pairing.choosing import advice_without_panes, choice_holds, remember_choice, without_free_peer
 from crossagent.pairing.escalations import news
 from crossagent.transports.base import PeerStatus, Unreachable
 
@@ -36,24 +35,30 @@ def ping(call: Call, told_pane: str | None = None) -> Ping:
 
 
 def list_peers(call: Call, scope: PeerFilter = "repo") -> PeerList:
-    """Return the agents that are open in panes, and those that can be asked by name with no pane."""
-    headless = [_present_headless(call, status.address) for status in call.headless.peers(scope)]
+    """Return the agents that are open in panes, and those that can be asked by name with no pane.
+
+    Busy drivers come last, and the advice does not count them.
+    """
+    headless = [_present_headless(call, status) for status in call.headless.peers(scope)]
     try:
-        peers = [present_peer(call, status) for status in call.panes.peers(scope)]
+        open_agents = sorted(call.panes.peers(scope), key=lambda status: status.drives)
     except Unreachable as error:
         if not headless:
             raise
         advice = advice_without_panes(call, "no_tmux")
         return PeerList(peers=[], headless=headless, next=f"{error} {_with_news(call, advice)}")
-    paired = next((peer for peer in peers if peer.paired), None)
-    if not peers:
-        advice = advice_without_panes(call, "only_named")
-    elif not call.caller.human and not call.desk.pane():
+    call.desk.mark_as_driver()  # an agent that looks for a peer is about to drive
+    peers = [present_peer(call, status) for status in open_agents]
+    offered = [peer for peer in peers if peer.paired] or [peer for peer in peers if peer.role != "driver"]
+    if not offered:
+        told = " ".join([*news(call), without_free_peer(call, open_agents)])
+        return PeerList(peers=peers, headless=headless, next=told)
+    if not call.caller.human and not call.desk.pane():
         advice = Note("may_be_listed")
-    elif paired or len(peers) == 1:
-        advice = Note("keep_peer", (paired or peers[0]).pane)
+    elif len(offered) == 1:
+        advice = Note("keep_peer", offered[0].pane)
     else:
-        advice = Note("pick_peer")
+        advice = Note("pick_peer", ", ".join(peer.pane for peer in offered))
     return PeerList(peers=peers, headless=headless, next=_with_news(call, advice))
 
 
@@ -91,7 +96,7 @@ def present_peer(call: Call, status: PeerStatus) -> Peer:
         worktree=str(locate(status.folder).worktree),
         window=status.window,
         briefed=status.briefed,
-        paired=_is_chosen(call, status.address),
+        paired=_is_chosen(call, status),
     )
     if status.drives:
         peer.role = "driver"
@@ -100,16 +105,16 @@ def present_peer(call: Call, status: PeerStatus) -> Peer:
     return peer
 
 
-def _present_headless(call: Call, address: PeerAddress) -> HeadlessPeer:
+def _present_headless(call: Call, status: PeerStatus) -> HeadlessPeer:
+    address = status.address
     model = call.config.profile(address.name).model
     return HeadlessPeer(
-        peer=address.name, harness=address.harness, model=model, paired=_is_chosen(call, address)
+        peer=address.name, harness=address.harness, model=model, paired=_is_chosen(call, status)
     )
 
 
-def _is_chosen(call: Call, address: PeerAddress) -> bool:
-    choice = call.store.choices.get(call.caller.key)
-    return choice is not None and choice.peer.key == address.key
+def _is_chosen(call: Call, status: PeerStatus) -> bool:
+    return choice_holds(call.store.choices.get(call.caller.key), status)
 
 
 def _with_news(call: Call, advice: Note) -> str:

@@ -25,7 +25,9 @@ AfterAgreement = Literal["review_again", "answer_errors"]
 AfterStatus = Literal["pending", "stuck", "failed", "needs_human", "undecided", "after_cancel"]
 AfterRepeat = Literal["await_earlier", "resend_message", "resend_code", "brief_again", "discuss"]
 AfterPing = Literal["needs_tmux", "no_tmux", "pane_lost", "tell_pane", "list_peers", "only_the_screen"]
-AfterListing = Literal["no_peer", "only_named", "default_peer", "may_be_listed", "keep_peer", "pick_peer"]
+AfterListing = Literal[
+    "no_peer", "only_named", "default_peer", "may_be_listed", "keep_peer", "pick_peer", "busy_drivers"
+]
 AfterHistory = Literal["all", "look_closer", "more"]
 AfterCheck = Literal["may_commit", "no_change", "get_review", "deal_with", "decide_first", "other_staged"]
 Uncovered = Literal[

@@ -17,10 +17,10 @@ from crossagent.model.participants import Caller, Choice, PeerAddress
 from crossagent.model.text import shortened
 from crossagent.store import Store
 from crossagent.transports.base import Alert, Holder, NoSuchPeer, Unreachable
-from crossagent.transports.pane import announcing, launching, layout, pane_lock
+from crossagent.transports.pane import announcing, driving, launching, layout, pane_lock
 from crossagent.transports.pane.discovery import Occupant, occupants
 from crossagent.transports.pane.sockets import own_socket, servers_in
-from crossagent.transports.pane.tmux import DRIVES, Pane, Tmux, TmuxGone
+from crossagent.transports.pane.tmux import Pane, Tmux, TmuxGone
 from crossagent.waiting import Wait
 
 _LAUNCH_SECONDS = 10
@@ -126,8 +126,8 @@ class TmuxDesk:
         return pane_lock.holder_of(self.own_pane) if self.own_pane else None
 
     def mark_as_driver(self) -> None:
-        if self._address and self.own_pane and self.own_pane.drives != pane_lock.store_token(self.store):
-            self.tmux.run("set-option", "-pt", self.own_pane.id, DRIVES, pane_lock.store_token(self.store))
+        if self._address and self.own_pane:
+            driving.mark_as_driver(self.own_pane, self._address, self.store)
 
     def conversation(self) -> str | None:
         host = self.source.host

@@ -1,4 +1,4 @@
-"""Keeps two requests out of one pane, and marks drivers. Pane options hold both, across repositories.
+"""Keeps two requests out of one pane, across repositories, by a claim in a pane option.
 
 A claim names the last request that pressed a key in the pane. The pane is taken while that request is
 unfinished, so there is nothing to release and no crash can leave it locked.
@@ -14,7 +14,6 @@ from typing import NamedTuple
 from crossagent.errors import CrossagentError
 from crossagent.model.participants import PeerAddress
 from crossagent.model.requests import Request
-from crossagent.model.rules import IDLE_TOPIC_SECONDS
 from crossagent.store import Store, open_store
 from crossagent.transports.base import Holder
 from crossagent.transports.pane.tmux import Pane, Tmux
@@ -35,7 +34,8 @@ def store_token(store: Store) -> str:
     return base64.urlsafe_b64encode(os.fsencode(store.folder)).decode()
 
 
-def _store_named(token: str) -> Store:
+def store_named(token: str) -> Store:
+    """Open the store that a token of `store_token` names."""
     return open_store(Path(os.fsdecode(base64.urlsafe_b64decode(token))))
 
 
@@ -45,6 +45,7 @@ def new_claim(store: Store, request: Request, enters: int) -> str:
 
 
 def claim_on(pane: Pane) -> Claim | None:
+    """Return the pane's claim, or None if no request has pressed a key in it."""
     with contextlib.suppress(ValueError):
         request, nonce, enters, at, token = pane.claim.split(":")
         return Claim(request, nonce, int(enters), float(at), token)
@@ -55,23 +56,10 @@ def holder_of(pane: Pane) -> Holder | None:
     """Return the unfinished request that has claimed this pane. An unreadable store holds no pane."""
     with contextlib.suppress(CrossagentError, ValueError):
         if claim := claim_on(pane):
-            store = _store_named(claim.store_token)
+            store = store_named(claim.store_token)
             request = store.requests.if_unfinished(claim.request)
             return Holder(store, request, claim.nonce) if request else None
     return None
-
-
-def is_driving(pane: Pane, address: PeerAddress) -> bool:
-    """Return whether the agent in this pane has a recent open topic or an open escalation, anywhere."""
-    if pane.drives:
-        with contextlib.suppress(CrossagentError, ValueError):
-            store = _store_named(pane.drives)
-            since = time.time() - IDLE_TOPIC_SECONDS
-            own = [topic for topic in store.topics.open_in_pane(pane.id) if topic.driver.address == address]
-            return any(
-                topic.active_at > since or store.escalations.open_of(topic.driver.key) for topic in own
-            )
-    return False
 
 
 def would_deadlock(request: Request, pane: Pane) -> bool:
@@ -94,6 +82,6 @@ def _sent_by(address: PeerAddress, pane: Pane) -> list[Request]:
     """Return the unfinished requests that the agent in this pane has sent."""
     if pane.drives:
         with contextlib.suppress(CrossagentError, ValueError):
-            unfinished = _store_named(pane.drives).requests.unfinished()
+            unfinished = store_named(pane.drives).requests.unfinished()
             return [request for request in unfinished if request.sender == address]
     return []

@@ -14,9 +14,10 @@ from crossagent.errors import CrossagentError
 from crossagent.transports.base import Unreachable
 
 TIMEOUT_SECONDS = 5
-# The pane options that we set. pane_lock.py explains the first two, and launching.py the third.
+# The pane options that we set. pane_lock.py, driving.py and launching.py explain them.
 CLAIM = "@crossagent_claim"
 DRIVES = "@crossagent_drives"
+DRIVER = "@crossagent_driver"
 STARTED = "@crossagent_started"
 # The separators are random, because a path or a title may hold any fixed one.
 _FIELD = f"<{secrets.token_hex(4)}>"
@@ -30,6 +31,7 @@ _PANE = (
     f"#{{{CLAIM}}}",
     f"#{{{DRIVES}}}",
     f"#{{{STARTED}}}",
+    f"#{{{DRIVER}}}",
 )
 _CAPTURE = (
     *_PANE,
@@ -64,6 +66,7 @@ class Pane:
     claim: str
     drives: str
     started: str = ""
+    driver: str = ""
 
 
 @dataclass(frozen=True)

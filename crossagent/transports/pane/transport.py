@@ -10,7 +10,7 @@ from crossagent.model.records import PeerFilter
 from crossagent.model.requests import Progress, Request
 from crossagent.store import Store
 from crossagent.transports.base import Event, PeerStatus
-from crossagent.transports.pane import pane_lock, pasting
+from crossagent.transports.pane import driving, pane_lock, pasting
 from crossagent.transports.pane.delivery import delivery_of
 from crossagent.transports.pane.desk import TmuxDesk
 from crossagent.transports.pane.discovery import PeerView, occupants, view_peer
@@ -75,7 +75,7 @@ class PaneTransport:
             folder=view.folder or Path("/"),
             window=view.pane.window,
             briefed=view.briefed_in(self._desk.store) is not None,
-            drives=pane_lock.is_driving(view.pane, address),
+            drives=driving.is_driving(view, self._desk.store),
             reviews=bool(holder and holder.request.round),
             can_reset=bool(view.agent.reset_command),
         )
