@@ -1,8 +1,9 @@
 """Asks git for the patches of a change."""
 
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from crossagent.changes import enclosing, omissions
@@ -47,7 +48,6 @@ def collect(change: Change, limit: int) -> list[Patch]:
     reasons = omissions.omitted(change, sizes, generated, filters, limit)
     skipped = _kept_from_git(change, sizes, reasons)
     excluded = [f":(exclude,literal){os.fsdecode(name)}" for name in skipped - change.untracked]
-    names = {version.path: name for name, version in change.versions.items()}
     # Attributes that are part of the change cannot pass its text off as binary.
     as_text = ["--text"] if any(path.rpartition("/")[2] == ".gitattributes" for path in change.paths) else []
     ceiling = 16 * max(limit, BULKY_BYTES)
@@ -64,34 +64,20 @@ def collect(change: Change, limit: int) -> list[Patch]:
         for patch in patches:
             reason = None if _is_disguised(patch, generated) else why.get(patch.path)
             patch.omitted = reason or patch.omitted or _why_left_out(patch, limit)
-        _classify_binaries(
-            [patch for patch in patches if patch.path in names and patch.omitted == BINARY], change, sizes
-        )
+        _classify_binaries(patches, change, sizes)
         enclosing.widen(
             [patch for patch in patches if not patch.omitted],
             lambda lines: split_diff(diff(lines, as_text, excluded)),
         )
-        # An older attribute such as `-diff` makes git call plain text binary. We ask for its lines again.
-        if unshown := [
-            patch
-            for patch in patches
-            if patch.omitted == TEXT_AS_BINARY and max(sizes[names[patch.path]]) <= BULKY_BYTES
-        ]:
-            both_names = {names[path] for patch in unshown for path in (patch.old_path, patch.path)}
-            pathspecs = [f":(literal){os.fsdecode(name)}" for name in both_names]
-            if len(forced := diff(enclosing.LEAST_LINES, ["--text"], pathspecs)) < ceiling:
-                _fill_in_text(unshown, split_diff(forced), limit)
+        _fill_in_text(patches, change, sizes, limit, partial(diff, enclosing.LEAST_LINES, ["--text"]))
     patches += [_only_named(change.versions[name], reasons[name]) for name in skipped]
+    names = _names_by_path(change)
     for patch in patches:
         if name := names.get(patch.path):
             patch.size = sizes[name].after or sizes[name].before
             if not change.versions[name].after:
                 patch.omitted = DELETED
-    screen_filtered(
-        [patch for patch in patches if patch.path in names and _may_show_filtered_text(patch)],
-        change,
-        filters,
-    )
+    screen_filtered([*filter(_needs_review, patches)], change, filters)
     return sorted(patches, key=lambda patch: patch.path)
 
 
@@ -104,58 +90,75 @@ def _kept_from_git(change: Change, sizes: dict[bytes, Size], reasons: dict[bytes
     return costly | new
 
 
+def _names_by_path(change: Change) -> dict[str, bytes]:
+    return {version.path: name for name, version in change.versions.items()}
+
+
 def _is_disguised(patch: Patch, generated: Container[str]) -> bool:
     """Return whether an ordinary file was renamed to pass for a lock file or a generated one."""
-    was_left_out, is_left_out = (
-        bool(why_unreviewed(path, b"")) or path in generated for path in (patch.old_path, patch.path)
-    )
-    return is_left_out and not was_left_out
+
+    def is_left_out(path: str) -> bool:
+        return path in generated or why_unreviewed(path, b"") is not None
+
+    return is_left_out(patch.path) and not is_left_out(patch.old_path)
 
 
 def _classify_binaries(patches: list[Patch], change: Change, sizes: dict[bytes, Size]) -> None:
-    """Give each of these patches, which git has called binary, the reason that its file's content shows."""
-    scope = change.scope
-    names = {version.path: name for name, version in change.versions.items()}
-    versions = {names[patch.path]: change.versions[names[patch.path]] for patch in patches}
-    stored = {
-        name: blob_of(version.after)
-        for name, version in versions.items()
-        if not omissions.is_on_disk(scope, version)
-    }
-    small = read_blobs(
-        scope.worktree, {blob for name, blob in stored.items() if blob and sizes[name].after <= BULKY_BYTES}
-    )
-    for patch in patches:
-        name = names[patch.path]
-        if name not in stored:
-            head = file_head(scope.worktree / os.fsdecode(name))
-        elif stored[name] in small:
-            head = small[stored[name]][:HEAD_BYTES]
+    """Give each patch that git has called binary the reason that its file's first bytes show."""
+    names = _names_by_path(change)
+    binaries = [patch for patch in patches if patch.omitted == BINARY and patch.path in names]
+    heads = _new_heads(change, sizes, [names[patch.path] for patch in binaries])
+    for patch in binaries:
+        patch.omitted = kind_of_binary(patch.path, heads[names[patch.path]])
+
+
+def _new_heads(change: Change, sizes: dict[bytes, Size], names: list[bytes]) -> dict[bytes, bytes]:
+    """Return the first bytes of the new side of each of these files. One run of git reads the small ones."""
+    worktree = change.scope.worktree
+    heads = {}
+    small_blobs = {}
+    for name in names:
+        version = change.versions[name]
+        blob = blob_of(version.after)
+        if omissions.is_on_disk(change.scope, version):
+            heads[name] = file_head(worktree / os.fsdecode(name))
+        elif blob and sizes[name].after <= BULKY_BYTES:
+            small_blobs[name] = blob
         else:
-            head = blob_head(scope.worktree, stored[name], HEAD_BYTES)
-        patch.omitted = kind_of_binary(patch.path, head)
+            heads[name] = blob_head(worktree, blob, HEAD_BYTES)
+    contents = read_blobs(worktree, set(small_blobs.values()))
+    return heads | {name: contents[blob][:HEAD_BYTES] for name, blob in small_blobs.items()}
 
 
-def _fill_in_text(patches: list[Patch], forced: list[Patch], limit: int) -> None:
-    """Give these patches the hunks that `--text` made for them, where those are text of modest size."""
-    by_paths = {(patch.old_path, patch.path): patch for patch in forced}
+def _fill_in_text(
+    patches: list[Patch],
+    change: Change,
+    sizes: dict[bytes, Size],
+    limit: int,
+    diff_as_text: Callable[[list[str]], bytes],
+) -> None:
+    """Give hunks to the modest texts that git has called binary only for an attribute such as `-diff`.
+
+    `diff_as_text` returns git's diff of the given pathspecs, with every file taken for text.
+    """
+    names = {path: name for path, name in _names_by_path(change).items() if max(sizes[name]) <= BULKY_BYTES}
     room = limit // 4
     for patch in patches:
-        text = by_paths.get((patch.old_path, patch.path))
-        if (
-            text
-            and b"\0" not in text.body
-            and is_text(text.body)
-            and len(text.body) <= min(room, omissions.MODEST_BYTES)
-        ):
-            room -= len(text.body)
-            patch.header = text.header
-            patch.body = text.body
-            patch.omitted = None
+        if patch.omitted != TEXT_AS_BINARY or not {patch.old_path, patch.path} <= names.keys():
+            continue
+        pathspecs = [f":(literal){os.fsdecode(names[path])}" for path in (patch.old_path, patch.path)]
+        for text in split_diff(diff_as_text(pathspecs)):
+            is_same_file = (text.old_path, text.path) == (patch.old_path, patch.path)
+            is_modest = 0 < len(text.body) <= min(room, omissions.MODEST_BYTES)
+            if is_same_file and is_modest and b"\0" not in text.body and is_text(text.body):
+                room -= len(text.body)
+                patch.header = text.header
+                patch.body = text.body
+                patch.omitted = None
 
 
-def _may_show_filtered_text(patch: Patch) -> bool:
-    """Return whether the patch gives its file new content that would need a review."""
+def _needs_review(patch: Patch) -> bool:
+    """Return whether the patch gives new content to a file that is neither a lock file nor generated."""
     return "\nindex " in patch.header and patch.omitted not in (DELETED, LOCK_FILE, GENERATED)
 
 

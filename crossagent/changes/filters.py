@@ -60,10 +60,11 @@ def screen_filtered(patches: list[Patch], change: Change, filters: Mapping[str, 
     for patch in patches:
         file = worktree / patch.path
         if b"oid sha256:" in patch.body and (pointer := _LFS_POINTER.fullmatch(_new_side(patch))):
+            patch.size = int(pointer["size"])
             head = _lfs_head(worktree, patch.path, pointer)
             patch.omitted = BINARY if _is_true_binary(patch.path, head) else BEHIND_FILTER
         elif patch.path in encrypted:
-            is_as_on_disk = on_disk[patch.path] == new_sides[patch.path]
+            is_as_on_disk = on_disk[patch.path] == new_sides.get(patch.path)
             if (
                 is_as_on_disk
                 and not _names_a_cipher(filters[patch.path])
