@@ -15,6 +15,14 @@ from crossagent.redaction.spans import Span
 _MASK = re.compile(rb"\[REDACTED:[a-z0-9-]{1,40}\]")
 _MASK_AND_KIND = re.compile(r"\[REDACTED:([a-z0-9-]{1,40})\]")
 _LINE_CONTENT = re.compile(rb"\S(?:[^\n]*\S)?")
+# Each finder of FINDERS_BY_STRUCTURE needs one of these words, or else `kind: Secret`.
+_STRUCTURE_WORDS = (
+    b"kubernetes_secret",
+    b"kubernetes_manifest",
+    b"secretGenerator",
+    b"--from-literal",
+    b"curl",
+)
 
 SpansByLine = Mapping[int, Sequence[Span]]  # lines count from 1, and offsets from the start of the line
 
@@ -99,18 +107,18 @@ def has_secret_structure(data: bytes) -> bool:
     """Return whether a file may hold secrets that only its structure shows, as a Kubernetes Secret does."""
     from crossagent.redaction.detectors.kubernetes import declares_secret
 
-    return declares_secret(data)
+    return declares_secret(data) or any(word in data for word in _STRUCTURE_WORDS)
 
 
 def secrets_by_structure(file_text: str) -> SpansByLine:
     """Find the secrets in a whole file that a few of its lines would not show to be secrets."""
-    from crossagent.redaction.detectors.kubernetes import find_kubernetes_secrets
+    from crossagent.redaction.detectors import FINDERS_BY_STRUCTURE
 
     data = file_text.encode(errors="surrogatepass")
     found: dict[int, list[Span]] = {}
     line = 1
     position = 0
-    for start, end, kind in sorted(find_kubernetes_secrets(data)):
+    for start, end, kind in sorted(span for find in FINDERS_BY_STRUCTURE for span in find(data)):
         line += data.count(b"\n", position, start)
         position = start
         line_start = data.rfind(b"\n", 0, start) + 1

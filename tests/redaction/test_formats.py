@@ -36,6 +36,38 @@ MANIFESTS = {
     "code with kind last": 'body = {\n  "data": {\n    "a": encode(a),\n    "b": "§"\n  },\n'
     '  "kind": "Secret"\n}\n',
     "reference": "kind: Gateway\nrefs:\n- kind: Secret\n  name: tls\ndata:\n  a: b\n",
+    "terraform": 'resource "kubernetes_secret" "db" {\n  metadata {\n    name = "db"\n  }\n  data = {\n'
+    '    url = "§" # old\n    "tls.crt" : "§"\n    # was = "§"\n  }\n  type = "Opaque"\n}\n'
+    'resource "kubernetes_config_map" "db" {\n  data = {\n    mode = "fast"\n  }\n}\n',
+    "terraform lookups": 'resource "kubernetes_secret_v1" "db" {\n  data = {\n    a = var.a["one"]\n'
+    '    b = file("b.txt")\n    c = "${file("${path.module}/c.txt")}"\n'
+    '    d = var.env == "prod" ? "§" : "§"\n  }\n'
+    '  binary_data = { e = base64encode("§") }\n}\n',
+    "terraform calls": 'resource "kubernetes_secret" "db" {\n  data = merge(local.all, { a = "§" }, {\n'
+    '    b = jsonencode({ hosts = { "main" = "§" } })\n  })\n  metadata {\n    name = "db"\n  }\n}\n',
+    "terraform heredoc": 'resource "kubernetes_secret" "db" {\n  data = {\n    a = <<-EOT\n      §\n'
+    '      ${var.b}\n    EOT\n    b = "§"\n  }\n  type = "Opaque"\n}\n',
+    "terraform manifest": 'resource "kubernetes_manifest" "db" {\n  manifest = {\n'
+    '    "data" = { "a" = "§" }\n'
+    '    "kind" = "Secret"\n  }\n}\nresource "kubernetes_manifest" "map" {\n  manifest = {\n'
+    '    kind = "ConfigMap"\n    data = { a = "b" }\n  }\n}\n',
+    "terraform cut short": 'resource "kubernetes_secret" "db" {\n  data = {\n    a = "§"\n'
+    '@@ -9 +9 @@\n a = "b"\n',
+    "kustomize": "secretGenerator:\n- name: db\n  literals:\n  - url=§ # old\n  - 'b=§'\n  - c=\"§\"\n"
+    "  # - d=§\n  - e=${E}\n  files:\n  - f=f.txt\n- literals:\n    - a=§\n  name: other\n"
+    "configMapGenerator:\n- name: db\n  literals:\n  - mode=fast\n",
+    "kustomize flow": 'secretGenerator:\n  - literals: [a=§, "b=§"]\n  - literals: [\n    a=§,\n    b=§]\n',
+    "kustomize block": "secretGenerator:\n- literals:\n  - |\n    a=§\n    §\n  - b=§\n  type: Opaque\n",
+    "kubectl": "kubectl create secret generic db --from-literal=url=§ --from-literal b='§' \\\n"
+    '  --from-literal=c="§" --from-file=d=d.txt -n shop\n'
+    "kubectl create configmap db --from-literal=mode=fast\n",
+    "kubectl lookups": 'oc create secret generic --from-literal=a=$A --from-literal=b="$(cat "b c")" \\\n'
+    "  --from-literal=c=${{ secrets.C }} --from-literal=d=<value> --from-literal=e=$1 "
+    "--from-literal=f=§; ls\n",
+    "kubectl in code": 'run(["kubectl", "create", "secret", "--from-literal=a=§",\n'
+    '  "--from-literal", "file.b=§"])\n'
+    'run("kubectl create secret generic db --from-literal=a=§")\n',
+    "kustomize edit": "Run `kustomize edit add secret db --from-literal=a=§` once.\n",
 }
 
 
@@ -48,6 +80,11 @@ def random_text(length):
 def test_only_the_values_of_a_kubernetes_secret_are_masked(redactor, form, ending):
     form = form.replace("\n", ending)
     assert redactor.mask(form.replace("§", "c2hvcA=="))[0] == form.replace("§", MASK)
+
+
+def test_a_literal_that_is_quoted_with_its_name_keeps_the_name(redactor):
+    form = 'kubectl create secret generic db --from-literal="greeting=§"'
+    assert redactor.mask(form.replace("§", "open sesame"))[0] == form.replace("§", MASK)
 
 
 def long_manifest(syntax, value):
@@ -90,6 +127,42 @@ def test_a_ref_or_selection_that_does_not_show_the_kind_is_masked(repo, syntax):
     for request in requests:
         text = repo.gather(**request).attachments[0].text
         assert MASK in text and "-value" not in text
+
+
+@pytest.mark.parametrize(
+    ("opening", "entry", "closing"),
+    [
+        ('resource "kubernetes_secret" "db" {\n  data = {\n', '    entry# = "§"\n', "  }\n}\n"),
+        ("secretGenerator:\n- literals:\n", "  - entry#=§\n", ""),
+        ("kubectl create secret generic db \\\n", "  --from-literal=entry#=§ \\\n", "  -n shop\n"),
+        ("curl https://shop.test \\\n", "  -b 'entry#=§' \\\n", "  -s\n"),
+    ],
+    ids=["terraform", "kustomize", "kubectl", "curl"],
+)
+def test_a_hunk_far_below_the_line_that_makes_it_secret_is_masked(repo, opening, entry, closing):
+    text = opening + "".join(entry.replace("#", str(number)) for number in range(200)) + closing
+    repo.commit({"deploy": text.replace("§", "plain")})
+    repo.write("deploy", text.replace("§", "plain", 100).replace("§", "other", 1).replace("§", "plain"))
+    patch = repo.diff()["deploy"].text
+    assert "entry100" in patch and "plain" not in patch and "other" not in patch
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "curl -b 'shop=§; theme=§' https://shop.test",
+        'curl -s https://shop.test/?a=1&b=2 \\\n  -H "Accept: a=b" \\\n  --cookie "shop=§; id=$ID"',
+        "curl -sb shop=§ -c jar.txt shop.test | grep -b a=b",
+        "curl.exe --cookie=shop=§ shop.test",
+        "curl -H 'cookie: theme=§; shop=§' shop.test",
+        'run(["curl", "-b", "shop=§; theme=§", url])',
+        'run("curl -b \\"shop=§; theme=§\\" shop.test")',
+        'curl -b jar.txt --cookie-jar a=b.txt -b "shop=${SHOP}" -b "$(cat jar)" shop.test',
+        "curl -O shop.test && git checkout -b a=b",
+    ],
+)
+def test_the_cookies_of_a_curl_command_are_masked(redactor, form):
+    assert redactor.mask(form.replace("§", "0a1b2c"))[0] == form.replace("§", "[REDACTED:cookie]")
 
 
 @pytest.mark.parametrize("domain", [".shop.test", "#HttpOnly_shop.test"])

@@ -7,48 +7,24 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
 
+from crossagent.redaction.detectors.yaml_lines import (
+    BLOCK_INDICATOR,
+    QUOTED_SCALAR,
+    SCALAR,
+    YamlLine,
+    yaml_lines,
+)
 from crossagent.redaction.spans import Span
 
 _KIND = "kubernetes-secret"
 _SECRET_KINDS = (b"Secret", b"SecretList")
 _DATA_KEYS = (b"data", b"stringData")
 _DECLARES_SECRET = re.compile(rb"kind\\?[\"']?[ \t]{0,40}:\s{0,40}\\?[\"']?Secret(?:List)?\b")
-_QUOTED = rb"\"(?:[^\"\\\n]|\\.)*+\"|'(?:[^'\n]|'')*+'"
 _TEMPLATE = re.compile(rb"\{\{.*\}\}|\{%.*%\}|\$\{\w+\}|\$[A-Z_]+|\$\(.*\)|<[\w -]+>")
 
-# A quoted diff puts its sign where the indentation starts. The dash of a list has an odd number of spaces.
-_YAML_LINE = re.compile(
-    rb"(?m)^(?:\xef\xbb\xbf)?(?P<indent>(?:\+|-(?=\w|(?:  )++\S))?[ \t]*+)(?P<dashes>(?:- +)*+)"
-    rb"(?P<content>(?:(?P<key>%b|[\w./-]++) *+:(?:[ \t]++|(?=\r?$)))?(?P<value>[^\r\n]*+))" % _QUOTED
-)
-_ENDS_DOCUMENT = (b"---", b"...", b"```", b"@@ ")
-_YAML_SCALAR = re.compile(rb"(?:%b)(?=\s*(?:#|\Z))|.*?(?=\s#|\Z)" % _QUOTED)
 _COMMENTED_ENTRY = re.compile(rb"#++[ \t]*+[\w.-]++: ++(\S++)\s*+")
-_BLOCK_INDICATOR = re.compile(rb"[|>][-+0-9]{0,2}")
-_FLOW_TOKEN = re.compile(rb"%b|[{}:,]|(?![\s:])(?:\\.|[^\n{}:,\"']|:(?=[^\s{\"']))++" % _QUOTED)
-
-
-class _YamlLine(NamedTuple):
-    """One line of YAML that is not blank."""
-
-    indent: int
-    column: int  # where its key starts, after the dashes of a list
-    match: re.Match[bytes]
-
-    @property
-    def key(self) -> bytes:
-        return (self.match["key"] or b"").strip(b"\"'")
-
-    @property
-    def is_aside(self) -> bool:
-        """Return whether this is a comment or a template's directive, whose indentation means nothing."""
-        return self.match["content"].startswith((b"#", b"{{", b"{%"))
-
-    @property
-    def ends_document(self) -> bool:
-        return self.match["content"].startswith(_ENDS_DOCUMENT) and self.indent <= 1
+_FLOW_TOKEN = re.compile(rb"%b|[{}:,]|(?![\s:])(?:\\.|[^\n{}:,\"']|:(?=[^\s{\"']))++" % QUOTED_SCALAR)
 
 
 @dataclass
@@ -80,11 +56,7 @@ def find_kubernetes_secrets(data: bytes) -> Iterator[Span]:
 
 
 def _find_in_yaml(data: bytes) -> Iterator[Span]:
-    lines = [
-        _YamlLine(len(match["indent"]), match.start("content") - match.start("indent"), match)
-        for match in _YAML_LINE.finditer(data)
-        if match["content"].strip()
-    ]
+    lines = yaml_lines(data)
     read_up_to: dict[int, int] = {}  # by column, so that no mapping is read twice
     for number, line in enumerate(lines):
         if line.key != b"kind" or number < read_up_to.get(line.column, 0):
@@ -103,11 +75,11 @@ def _find_in_yaml(data: bytes) -> Iterator[Span]:
                 yield from _values_under(lines, position)
 
 
-def _mapping_around(lines: list[_YamlLine], number: int) -> range:
+def _mapping_around(lines: list[YamlLine], number: int) -> range:
     """Return the positions of the lines of the mapping that has a key on this line."""
     column = lines[number].column
 
-    def is_inside(line: _YamlLine) -> bool:
+    def is_inside(line: YamlLine) -> bool:
         return not line.ends_document and (line.indent >= column or line.is_aside)
 
     first = number
@@ -123,7 +95,7 @@ def _mapping_around(lines: list[_YamlLine], number: int) -> range:
     return range(first, end)
 
 
-def _values_under(lines: list[_YamlLine], position: int) -> Iterator[Span]:
+def _values_under(lines: list[YamlLine], position: int) -> Iterator[Span]:
     """Yield the values of the mapping that the `data` key on this line opens."""
     header = lines[position]
     if header.match["value"].startswith(b"{") and not _TEMPLATE.match(header.match["value"]):
@@ -136,17 +108,17 @@ def _values_under(lines: list[_YamlLine], position: int) -> Iterator[Span]:
         line = lines[number]
         continues_value = entry_column is not None and line.indent > entry_column
         if continues_value:
-            yield from _span(line.match["content"], line.match.start("content"))
+            yield from secret_span(line.match["content"], line.match.start("content"))
         elif line.is_aside:
             if entry := _COMMENTED_ENTRY.fullmatch(line.match["content"]):
-                yield from _span(entry[1], line.match.start("content") + entry.start(1))
+                yield from secret_span(entry[1], line.match.start("content") + entry.start(1))
         elif line.indent <= header.column:
             return
         else:
             entry_column = line.indent
-            scalar = _YAML_SCALAR.match(line.match["value"])
-            if scalar and not _BLOCK_INDICATOR.fullmatch(scalar[0].strip()):
-                yield from _span(scalar[0], line.match.start("value"))
+            scalar = SCALAR.match(line.match["value"])
+            if scalar and not BLOCK_INDICATOR.fullmatch(scalar[0].strip()):
+                yield from secret_span(scalar[0], line.match.start("value"))
 
 
 def _find_in_braces(data: bytes) -> Iterator[Span]:
@@ -186,10 +158,10 @@ def _secret_values(mapping: _FlowMapping) -> Iterator[Span]:
     allows_bare = mapping.kind in _SECRET_KINDS
     for value in (*mapping.data_values, *mapping.item_values):
         if allows_bare or value[0].startswith((b'"', b"'")):
-            yield from _span(value[0], value.start())
+            yield from secret_span(value[0], value.start())
 
 
-def _span(value: bytes, start: int) -> Iterator[Span]:
+def secret_span(value: bytes, start: int) -> Iterator[Span]:
     """Yield the value's span without its quotes, unless it is empty or something else fills it in."""
     value = value.rstrip()
     if len(value) > 1 and value[:1] in b"\"'" and value.endswith(value[:1]):

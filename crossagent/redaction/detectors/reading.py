@@ -14,6 +14,21 @@ QUOTED = (
 )
 
 
+# This matches one word of a shell command. It ends at a quote that closes a string around the command.
+SHELL_WORD = (
+    rb"(?:\$?\{\{[^}\n]{0,400}+\}\}|\$\([^)\n]{0,400}+\)|<[\w-]{1,80}+>|\\\"(?:(?!\\\").){0,8000}+\\\""
+    rb"|\$?'[^'\n]{0,8000}+'|\"(?:\$\([^)\n]{0,400}+\)|[^\"\\\n]|\\.){0,8000}+\"|[^\s\"'`;|&<>\\]|\\[^\s\"n])++"
+)
+_OUTER_QUOTES = re.compile(rb"(?s)\$?(\\?[\"'])(.*)\1")
+
+
+def unquoted(value: bytes, start: int) -> tuple[bytes, int]:
+    """Return a value that starts at this offset without the quotes around it, and its new offset."""
+    if quoted := _OUTER_QUOTES.fullmatch(value):
+        return quoted[2], start + quoted.start(2)
+    return value, start
+
+
 def lowered(data: bytes) -> bytes:
     """Return the text in lower case with its masks blanked, ready for a search for words."""
     return _MASK.sub(lambda mask: b"[" + b"_" * (len(mask[0]) - 2) + b"]", data.lower())

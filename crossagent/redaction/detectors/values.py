@@ -16,6 +16,12 @@ _OPENS_TEMPLATE = re.compile(rb"\$\{|\{\{|\$\([a-z]+\b|<%|\{%|\$[0-9]\Z")
 _IS_TEMPLATE = re.compile(
     rb"\$?\{\{ ?[\w.]+ ?\}\}|\$\{\w+\}|\$[A-Z0-9_]+|.{0,8}\xc2\xab[\w -]+\xc2\xbb"
 )  # «x»
+_FILLED_IN = re.compile(
+    rb"(?:\$?\{\{.{0,400}?\}\}|[$#]?\{[^{}]{0,400}+\}|\$\(.{0,400}\)|`[^`]{0,400}+`"
+    rb"|<[\w -]{1,80}+>|%\w++%|%[sv]"
+    rb"|\$(?![A-Z]?[a-z]++[0-9]{2})(?:env:)?(?:[A-Za-z_]++[0-9]?(?:_\w++)?|[A-Z0-9_]++)|\.\.\.)"
+    rb"(?:[:/@._-]?(?:\$\{[^{}]{0,400}+\}|\$[A-Z_][A-Z0-9_]*+))*+"
+)
 _PATH_OR_OPTION = re.compile(rb"(?:~/|/(?=[\w.-]*+/|[a-z.]++\Z)|[A-Z]:\\|--[a-z])[\w./\\*=-]*+")
 _URL = re.compile(rb"[a-z+]{2,20}://|\.\.?/[\w./-]+\Z")
 _SAYS_WHAT_BELONGS = re.compile(
@@ -70,6 +76,11 @@ _REGEX = re.compile(rb"\(\?(?::|<?[=!])|\\[sSdDwW][*+{]|\[\^?(?:a-z|A-Z|0-9)|[a-
 _DIGIT = re.compile(rb"[0-9]")
 _UUID = re.compile(rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _HEXADECIMAL = re.compile(rb"(?:[A-Za-z_-]{1,20}[_-]|0x)?(?:[0-9a-f-]{16,}+|[0-9A-F-]{16,}+)")
+
+
+def is_filled_in(value: bytes) -> bool:
+    """Return whether all of the value comes from elsewhere: from variables, a command or a template."""
+    return _FILLED_IN.fullmatch(value) is not None
 
 
 def is_filler(value: bytes) -> bool:
