@@ -42,12 +42,16 @@ class EmptyDiff(CrossagentError):
 
 def collect(change: Change, limit: int) -> list[Patch]:
     """Return a patch for each file, sorted by path. A file that became a link, or the reverse, has two."""
+    if not change.versions and change.is_part:
+        return []
     sizes = omissions.measure(change)
     generated = omissions.marked_generated(change)
     filters = filters_of(change)
     reasons = omissions.omitted(change, sizes, generated, filters, limit)
     skipped = _kept_from_git(change, sizes, reasons)
-    excluded = [f":(exclude,literal){os.fsdecode(name)}" for name in skipped - change.untracked]
+    selected = [f":(literal){os.fsdecode(name)}" for name in change.versions if change.is_part]
+    selected += [f":(exclude,literal){os.fsdecode(name)}" for name in skipped - change.untracked]
+    names = _names_by_path(change)
     # Attributes that are part of the change cannot pass its text off as binary.
     as_text = ["--text"] if any(path.rpartition("/")[2] == ".gitattributes" for path in change.paths) else []
     ceiling = 16 * max(limit, BULKY_BYTES)
@@ -57,9 +61,9 @@ def collect(change: Change, limit: int) -> list[Patch]:
             command = change.scope.diff_command(*_PATCH, *options, f"--unified={context}")
             return git(change.scope.worktree, *command, *pathspecs, index=index, at_most=ceiling)
 
-        if len(narrow := diff(enclosing.LEAST_LINES, as_text, excluded)) == ceiling:
+        if len(narrow := diff(enclosing.LEAST_LINES, as_text, selected)) == ceiling:
             raise omissions.over_limit(change, sizes, reasons, limit)
-        patches = split_diff(narrow)
+        patches = [patch for patch in split_diff(narrow) if patch.path in names or not change.is_part]
         why = {change.versions[name].path: reason for name, reason in reasons.items()}
         for patch in patches:
             reason = None if _is_disguised(patch, generated) else why.get(patch.path)
@@ -67,11 +71,10 @@ def collect(change: Change, limit: int) -> list[Patch]:
         _classify_binaries(patches, change, sizes)
         enclosing.widen(
             [patch for patch in patches if not patch.omitted],
-            lambda lines: split_diff(diff(lines, as_text, excluded)),
+            lambda lines: split_diff(diff(lines, as_text, selected)),
         )
         _fill_in_text(patches, change, sizes, limit, partial(diff, enclosing.LEAST_LINES, ["--text"]))
     patches += [_only_named(change.versions[name], reasons[name]) for name in skipped]
-    names = _names_by_path(change)
     for patch in patches:
         if name := names.get(patch.path):
             patch.size = sizes[name].after or sizes[name].before

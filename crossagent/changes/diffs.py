@@ -59,6 +59,7 @@ def prepare_diff(patches: list[Patch], change: Change, redactor: Redactor) -> li
     sent = {patch.old_path for patch in patches if patch.body and not (patch.omitted or patch.withheld)}
     contents = read_blobs(change.scope.worktree, {old_blobs.get(path, "") for path in sent} - {""})
     old_contents = {path: contents.get(old_blobs.get(path, ""), b"") for path in sent}
+    old_contents |= {patch.path: patch.old_content for patch in patches if patch.old_content is not None}
     versions = {version.path: version for version in change.versions.values()}
     all_prepared = []
     # A file that became a link, or the reverse, has two patches.
@@ -108,6 +109,9 @@ def _prepare_file(
     prepared = PreparedAttachment(
         attachment, hidden=_SUBMODULE_COMMIT if submodule_move(last) else last.hidden
     )
+    if last.old_content is not None:
+        attachment.title += "; only what differs from the agreed text"
+        attachment.is_remainder = True
     changed_lines = []
     for patch in patches:
         body, masked = _mask_hunks(patch, old_contents.get(patch.old_path, b""), redactor)

@@ -1,7 +1,7 @@
 """Gathers everything that is attached to one request."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from crossagent.changes.limits import too_large
 from crossagent.changes.patches import Patch
 from crossagent.changes.prepared import PreparedAttachment
 from crossagent.changes.quotes import located, prepare_ref, prepare_selection
+from crossagent.changes.remainder import Remainder, narrow
 from crossagent.changes.snapshots import Change, saved_versions
 from crossagent.changes.sources import name_in
 from crossagent.changes.workspace import Workspace
@@ -44,6 +45,7 @@ def gather(
     *,
     cwd: Path,
     change: Change | None = None,
+    remainders: Mapping[str, Remainder] | None = None,
     refs: Sequence[str] = (),
     earlier_refs: Sequence[str] = (),
     selection: Selection | None = None,
@@ -52,6 +54,7 @@ def gather(
 ) -> Gathered:
     """Read and redact the diff, refs, selection and guidelines of a request. Raise if they are too large.
 
+    A file with one of the `remainders` is compared with its agreed content.
     `spent` is how many bytes of max_request_bytes the message has used.
     """
     limit = config.defaults.max_request_bytes
@@ -59,6 +62,7 @@ def gather(
     patches = collect(change, limit) if change else []
     if change:
         withhold(patches, change, redactor)
+        patches = narrow(patches, remainders or {})
     withheld = {patch.path for patch in patches if patch.withheld}
 
     # We measure before redaction too, so that a refusal does not wait for it.
@@ -143,7 +147,7 @@ def _snapshot(
         versions.append(
             version._replace(after=after, unseen=unseen.get(version.path), hidden=hidden.get(version.path))
         )
-    return Snapshot(tuple(versions), change.scope.base, change.scope.target)
+    return Snapshot(tuple(versions), change.scope.base, change.scope.target, change.scope.head)
 
 
 def _check_size(sized: list[tuple[str, int]], spent: int, limit: int) -> None:

@@ -35,8 +35,11 @@ class _Stretch(NamedTuple):
 
 def delta(before: list[Attachment], after: list[Attachment]) -> list[Attachment]:
     """Return the attachments of `after`, with each patch cut down to what has changed since `before`."""
-    seen = {patch.path: patch for patch in before if patch.kind == "diff"}
-    pairs = [(seen.pop(now.path, None) if now.kind == "diff" else None, now) for now in after]
+    seen = {patch.path: patch for patch in before if _is_from_base(patch)}
+    for agreed in after:
+        if agreed.kind == "agreed":
+            seen.pop(agreed.path, None)
+    pairs = [(seen.pop(now.path, None) if _is_from_base(now) else None, now) for now in after]
     pairs = [(then, now) for then, now in pairs if not then or _identity(then) != _identity(now)]
     hunks = _compared(
         [
@@ -53,6 +56,10 @@ def delta(before: list[Attachment], after: list[Attachment]) -> list[Attachment]
     return changes
 
 
+def _is_from_base(attachment: Attachment) -> bool:
+    return attachment.kind == "diff" and not attachment.is_from_merged
+
+
 def _identity(patch: Attachment) -> list[str]:
     """Return the title and the ids of both sides. The hunks would not do, as their context varies."""
     return [patch.title, patch.text.partition("\n@@ ")[0], *re.findall(r"\nindex .*", patch.text)]
@@ -64,7 +71,7 @@ def _share_a_base(then: Attachment, now: Attachment) -> bool:
 
 def _since(then: Attachment, now: Attachment, hunks: str) -> Attachment:
     """Return the attachment for a file that has changed again, given the hunks between its rounds."""
-    if not now.text:
+    if not now.text or (now.is_remainder and not _share_a_base(then, now)):
         return now
     if not _share_a_base(then, now):
         return now.model_copy(update={"title": f"{now.title}; replaces its earlier patch"})

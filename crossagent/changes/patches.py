@@ -23,6 +23,7 @@ class Patch:
     omitted: str | None = None  # why the file is only named
     withheld: bool = False
     hidden: str | None = None  # why the hunks do not show the file's real change
+    old_content: bytes | None = None  # set where the patch starts from agreed content, and not from the base
     size: int = 0  # the size of the file
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from crossagent.changes.git import git
 from crossagent.changes.workspace import Workspace
@@ -15,7 +14,6 @@ from crossagent.errors import CrossagentError
 from crossagent.model.snapshots import Target
 from crossagent.model.text import one_line
 
-_PAST_CHANGES = 200
 _RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)", re.DOTALL)
 
 
@@ -28,6 +26,11 @@ class Scope:
     target: Target
     base: str  # a commit or, where there is none, the empty tree
     head: str  # the last commit of the change, or HEAD
+    merged: tuple[str, ...] = ()  # the other parents of the merges that are part of the change
+    end: str | None = None  # how the user wrote the last commit, where the change is one of commits
+
+    def empty_tree(self) -> str:
+        return _empty_tree(self.worktree)
 
     def diff_command(self, *options: str) -> tuple[str, ...]:
         """Return the arguments of the git command that compares the two sides."""
@@ -46,22 +49,6 @@ class Scope:
             yield copy
 
 
-class Past(NamedTuple):
-    """The blobs that a file has held, and the time of its last change."""
-
-    blobs: set[str]
-    changed_at: int
-
-
-def past_contents(scope: Scope, path: str) -> Past:
-    """Return what a file has held in the base and in its last changes before that."""
-    listing = ("--literal-pathspecs", "rev-list", "--timestamp", f"-{_PAST_CHANGES}", scope.base, "--", path)
-    commits = [row.split() for row in git(scope.worktree, *listing).decode().splitlines()]
-    feed = "".join(f"{commit}:{path}\n" for _, commit in commits if path.isprintable()).encode()
-    blobs = git(scope.worktree, "cat-file", "--batch-check=%(objectname)", feed=feed).decode().splitlines()
-    return Past({*blobs}, int(commits[0][0]) if commits else 0)
-
-
 def resolve_scope(workspace: Workspace, diff: bool | str, hook_index: Path | None = None) -> Scope:
     """Return the scope that a `diff` argument names. `hook_index` is the index that git gives a hook."""
     worktree = workspace.worktree
@@ -74,19 +61,26 @@ def resolve_scope(workspace: Workspace, diff: bool | str, hook_index: Path | Non
         raise CrossagentError(
             f"GIT_INDEX_FILE belongs to another repository than {worktree}. Run this there, or unset it."
         )
+    merging = _being_merged(git_dir)
     if diff == "staged":
-        return Scope(worktree, index, "index" if index == git_dir / "index" else "hook", head, head)
+        return Scope(worktree, index, "index" if index == git_dir / "index" else "hook", head, head, merging)
     if not isinstance(diff, str):
-        return Scope(worktree, index, "worktree", head, head)
+        return Scope(worktree, index, "worktree", head, head, merging)
     if diff.endswith("^!"):
-        last = _commit(worktree, diff.removesuffix("^!"))
-        return Scope(worktree, index, "commit", _parent(workspace, last), last)
+        end = diff.removesuffix("^!")
+        last = _commit(worktree, end)
+        return Scope(worktree, index, "commit", _parent(workspace, last), last, end=end)
     if ends := _RANGE.fullmatch(diff):
         # Both kinds of range mean the commits that only the second end has, as in `git log A..B`.
         first = ends[1] or "HEAD"
-        last = _commit(worktree, ends[3] or "HEAD")
-        return Scope(worktree, index, "commit", _merge_base(worktree, first, last), last)
-    return Scope(worktree, index, "worktree", _merge_base(worktree, diff, "HEAD"), head)
+        end = ends[3] or "HEAD"
+        last = _commit(worktree, end)
+        base = _merge_base(worktree, first, last)
+        return Scope(worktree, index, "commit", base, last, _merged_from_remotes(worktree, base, last), end)
+    base = _merge_base(worktree, diff, "HEAD")
+    return Scope(
+        worktree, index, "worktree", base, head, merging + _merged_from_remotes(worktree, base, head)
+    )
 
 
 def is_ancestor(worktree: Path, commit: str, of: str) -> bool:
@@ -94,6 +88,27 @@ def is_ancestor(worktree: Path, commit: str, of: str) -> bool:
     with suppress(CrossagentError):  # it was pruned, or stands for the time before the first commit
         return git(worktree, "merge-base", commit, of).decode().strip() == commit
     return False
+
+
+def _being_merged(git_dir: Path) -> tuple[str, ...]:
+    """Return the other parents of a merge that is yet to be committed."""
+    with suppress(FileNotFoundError):
+        return tuple((git_dir / "MERGE_HEAD").read_text().split())
+    return ()
+
+
+def _merged_from_remotes(worktree: Path, base: str, head: str) -> tuple[str, ...]:
+    """Return the published commits that the user's own merges since `base` have brought in.
+
+    What a merge of a local branch brings is still the user's work, and so is all of a published merge.
+    """
+    rows = git(worktree, "rev-list", "--parents", head, "--not", base, "--remotes").decode().splitlines()
+    own = {row.split()[0] for row in rows}
+    parents = [parent for row in rows for parent in row.split()[2:] if parent not in own]
+    if not parents:
+        return ()
+    latest = git(worktree, "merge-base", "--independent", base, *parents).decode().split()
+    return tuple(commit for commit in latest if commit != base)
 
 
 def _head(worktree: Path) -> str:

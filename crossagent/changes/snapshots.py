@@ -7,7 +7,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -32,10 +32,17 @@ class Change:
     scope: Scope
     versions: dict[bytes, Version]  # by the file's name on disk
     untracked: set[bytes] = field(default_factory=set)
+    is_part: bool = False  # the scope changes other files too
 
     @property
     def paths(self) -> list[str]:
         return sorted(version.path for version in self.versions.values())
+
+    def only(self, paths: Container[str | None]) -> "Change":
+        """Return the part of the change that is in these files."""
+        versions = {name: version for name, version in self.versions.items() if version.path in paths}
+        is_part = self.is_part or len(versions) < len(self.versions)
+        return Change(self.scope, versions, self.untracked & versions.keys(), is_part)
 
 
 def survey(scope: Scope) -> Change:

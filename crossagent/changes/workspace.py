@@ -5,7 +5,6 @@ subfolder is part of the checkout above it, which it remembers.
 """
 
 import os
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -16,12 +15,6 @@ from crossagent.changes.git import git
 from crossagent.errors import CrossagentError
 from crossagent.model.text import one_line
 
-_REFLOG_BYTES = 32_000
-_BRANCH_SWITCH = re.compile(
-    r"^(\w+) (\w+) .*\t(?:checkout: moving from |Branch: (renamed) refs/heads/)"
-    r"(\S+) to (?:refs/heads/)?(\S+)$",
-    re.MULTILINE,
-)
 _OTHER_SYSTEMS = {".jj": "jj", ".hg": "Mercurial", ".sl": "Sapling"}
 
 
@@ -40,40 +33,19 @@ class Workspace:
         return CrossagentError(one_line(f"{self.worktree} is not in a git repository{cause}. {remedy}"))
 
     def branch(self) -> str | None:
-        """Return the name of the branch that is checked out, or None if there is none."""
+        """Return the name of the branch that is checked out or being rebased, or None if there is none."""
         if self.git_dir is None:
             return None
         with suppress(OSError, CrossagentError):
             head = (self.git_dir / "HEAD").read_bytes().strip()
             if head == b"ref: refs/heads/.invalid":  # a reftable repository keeps HEAD in a binary table
                 head = b"ref: " + git(self.worktree, "symbolic-ref", "--quiet", "HEAD").strip()
+            for rebase in ("rebase-merge", "rebase-apply"):  # a rebase detaches HEAD until it is done
+                if (self.git_dir / rebase / "head-name").is_file():
+                    head = b"ref: " + (self.git_dir / rebase / "head-name").read_bytes().strip()
             if head.startswith(b"ref: refs/heads/"):
                 return head.removeprefix(b"ref: refs/heads/").decode(errors="backslashreplace")
         return None
-
-    def branches(self) -> set[str | None]:
-        """Return the current branch, and those that it continues, as after `git switch -c` or a rename.
-
-        A branch that has been checked out since has work of its own, and no longer counts.
-        """
-        names = {self.branch()}
-        visited = set()
-        for old_commit, new_commit, renamed, old_name, new_name in reversed(self._branch_switches()):
-            leads_here = new_name in names or (None in names and new_name == "HEAD")
-            if leads_here and (old_commit == new_commit or renamed) and old_name not in visited:
-                was_detached = old_name == old_commit
-                names.add(None if was_detached else old_name)
-            visited.add(new_name)
-        return names
-
-    def _branch_switches(self) -> list[tuple[str, ...]]:
-        """Return the latest switches and renames in HEAD's reflog, oldest first."""
-        if self.git_dir:
-            with suppress(OSError), (self.git_dir / "logs/HEAD").open("rb") as reflog:
-                size = reflog.seek(0, os.SEEK_END)
-                reflog.seek(max(size - _REFLOG_BYTES, 0))
-                return _BRANCH_SWITCH.findall(reflog.read().decode(errors="backslashreplace"))
-        return []
 
     @property
     def checkout(self) -> str | None:

@@ -47,6 +47,7 @@ def discuss(
     staged: Annotated[bool, typer.Option("--staged", help="Attach only what is staged.")] = False,
     base: Base = None,
     ref: Annotated[list[str] | None, typer.Option(metavar="PATH:LINES", help="Attach these lines.")] = None,
+    whole: Annotated[bool, typer.Option("--whole", help="Send also what this peer has agreed.")] = False,
     timeout_ms: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
@@ -61,6 +62,7 @@ def discuss(
         refs=ref or (),
         peer=peer,
         task=task,
+        whole=whole,
         panel=[name for names in panel or () for name in names.split(",") if name],
     )
     _await_review(call, lambda wait: pairing.discuss.discuss(call, ask, wait), timeout_ms, as_json)

@@ -44,13 +44,16 @@ class Selection(Record):
 class Attachment(Record):
     """One redacted piece of a request: a file's patch, lines with their numbers, or what goes with them."""
 
-    kind: Literal["diff", "ref", "selection", "commits", "rules"]  # "rules" is a file of guidelines
+    # "rules" is a file of guidelines, and "agreed" names a changed file that the peer need not see again.
+    kind: Literal["diff", "ref", "selection", "commits", "rules", "agreed"]
     path: str  # relative to the worktree; "" for a buffer with no name
     title: str  # one line that tells the peer what this is
     text: str  # "" when the file is only named
     withheld: bool = False
     partial: bool = False  # parts of lines, without their numbers
     inherited: bool = False  # named in an earlier round, and shown as it is now
+    is_remainder: bool = False  # a diff from what is already agreed, and not from the base
+    is_from_merged: bool = False  # a diff from a parent that is merged in, and not from the base
     rewritten: bool = False  # guidelines that the change alters, so a peer that loads them has the wrong ones
     quote: Quote | None = None
 

@@ -4,19 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from crossagent.model.branches import Branch
 from crossagent.model.participants import Driver
 from crossagent.model.records import Kind
 from crossagent.model.topics import Topic
-
-
-@dataclass(frozen=True)
-class Branch:
-    """The branch that a driver has checked out, and where."""
-
-    name: str | None  # None on a detached HEAD, and outside git
-    lineage: Collection[str | None]  # its name, with those of the branches that it was just made from
-    worktree: str
-    checkout: str | None  # git's own name for the worktree, which outlasts a move
 
 
 @dataclass(frozen=True)
@@ -25,6 +16,8 @@ class TopicQuery:
 
     driver: Driver
     branch: Branch
+    worktree: str
+    checkout: str | None  # git's own name for the worktree, which outlasts a move
     name: str | None = None
     kind: Kind | None = None
     task: str | None = None
@@ -49,16 +42,23 @@ def continued_topic(open_topics: Sequence[Topic], query: TopicQuery) -> Topic | 
 
 
 def is_same_disagreement(topic: Topic, query: TopicQuery) -> bool:
-    """Return whether a new topic would only give this topic's driver fresh rounds on the same matter."""
+    """Return whether a new topic would only give fresh rounds on the matter of this one."""
     kind = query.kind or ("implementation" if query.has_diff else topic.kind)
-    return topic.driver.is_same_as(query.driver) and topic.kind == kind and _share_most_files(topic, query)
+    if topic.kind == kind == "plan":  # a plan often names no file, and a branch has only one
+        return _share_most_files(topic, query) or not _has_other_task(topic, query)
+    return topic.kind == kind and _share_most_files(topic, query)
+
+
+def share_most_files(files: Collection[str], others: Collection[str]) -> bool:
+    """Return whether over half of the smaller set of files is in both. Any work may share a changelog."""
+    return 2 * len(set(files).intersection(others)) > min(len(files), len(others))
 
 
 def _is_other_work(topic: Topic, query: TopicQuery) -> bool:
     """Return whether the call is plainly about something other than this topic."""
     if query.answers_findings or _share_most_files(topic, query):
         return False
-    if topic.task and query.task and not _is_same_task(topic.task, query.task):
+    if _has_other_task(topic, query):
         return True
     if not topic.files or not query.files:
         return False
@@ -66,6 +66,10 @@ def _is_other_work(topic: Topic, query: TopicQuery) -> bool:
         return True
     # Refs to other files are no sign by themselves: they may be the evidence for a rebuttal.
     return query.has_diff and set(topic.files).isdisjoint(query.files)
+
+
+def _has_other_task(topic: Topic, query: TopicQuery) -> bool:
+    return bool(topic.task and query.task and not _is_same_task(topic.task, query.task))
 
 
 def _is_same_task(task: str, other: str) -> bool:
@@ -76,6 +80,4 @@ def _is_same_task(task: str, other: str) -> bool:
 
 
 def _share_most_files(topic: Topic, query: TopicQuery) -> bool:
-    """Return whether over half of the smaller set of files is in both. Any work may share a changelog."""
-    shared = set(topic.files).intersection(query.files)
-    return 2 * len(shared) > min(len(topic.files), len(query.files))
+    return share_most_files(topic.files, query.files)

@@ -1,5 +1,6 @@
 """The rules of a finding's identity: what a follow-up may change, and which findings share their lines."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from typing import Literal
@@ -11,6 +12,8 @@ from crossagent.model.topics import TrackedFinding
 FollowUpState = Literal["fixed", "standing", "withdrawn", "unclear"]
 FollowUps = dict[str, FollowUpState]  # by the earlier finding's id
 
+_LAYOUT = re.compile(r"""[\s"'`,;()]""")  # what a formatter may add, drop or change
+_MASK = re.compile(r"\[REDACTED:[\w-]+\]|\\x[0-9a-f]{2}")
 _SourceLine = tuple[str, int, str | None]  # a path, a line's number, and its text if that is known
 
 
@@ -43,6 +46,24 @@ def restate(old: TrackedFinding, new: TrackedFinding) -> None:
         finding.edits = new.finding.edits
         old.excerpt = new.excerpt
         old.edit_excerpts = new.edit_excerpts
+
+
+def has_cited_line(tracked: TrackedFinding, text: str) -> bool:
+    """Return whether a text has one of a finding's lines, in any layout. Without known lines, it may have."""
+    return _has_any([line or "" for _, _, line in _source_lines(tracked)], text)
+
+
+def has_line_around(tracked: TrackedFinding, text: str) -> bool:
+    """Return whether a text has one of a finding's lines, or of those that stood around them."""
+    return _has_any(tracked.excerpt.lines if tracked.excerpt else [], text)
+
+
+def _has_any(lines: list[str], text: str) -> bool:
+    """Return whether a text has one of these lines. A line with no word, such as a brace, shows nothing."""
+    pieces = [max(_MASK.split(_LAYOUT.sub("", line)), key=len) for line in lines]
+    telling = [piece for piece in pieces if re.search(r"\w", piece)]
+    bare_text = _LAYOUT.sub("", text)
+    return not telling or any(piece in bare_text for piece in telling)
 
 
 def other_peers(findings: Collection[TrackedFinding]) -> dict[str, list[str]]:

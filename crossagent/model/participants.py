@@ -88,6 +88,10 @@ class Driver(Record):
     conversation: str | None = None  # the one that it called from, where its agent tells
     called_at: float = 0
 
+    def is_caller(self, other: "Driver") -> bool:
+        """Return whether both make their calls as one driver. The human is one in all worktrees."""
+        return self.key == other.key or (self.human and other.human)
+
     def is_same_as(self, other: "Driver") -> bool:
         """Return whether both are one agent, even if it was resumed, or cleared or restarted in its pane."""
         if self.key == other.key or (self.conversation and self.conversation == other.conversation):

@@ -1,26 +1,20 @@
 """The rules of pairing: what verdicts mean for a topic, and what the driver is told to do next."""
 
-import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import get_args
 
+from crossagent.model.branches import Branch
 from crossagent.model.notes import Note
 from crossagent.model.records import Severity, Status, Verdict
 from crossagent.model.requests import Request
 from crossagent.model.topics import Round, Topic
 
-IDLE_TOPIC_SECONDS = 3600
 VERDICTS_BY_SEVERITY: tuple[Verdict, ...] = ("ESCALATE", "OBJECT", "ADJUST", "UNPARSED", "AGREE")
 
 
-def is_idle(topic: Topic) -> bool:
-    """Return whether nothing has happened in a topic for an hour."""
-    return time.time() - topic.active_at > IDLE_TOPIC_SECONDS
-
-
-def has_lapsed(topic: Topic, branches: Collection[str | None]) -> bool:
-    """Return whether a topic is idle, or belongs to none of these branches."""
-    return topic.branch not in branches or is_idle(topic)
+def has_lapsed(topic: Topic, branch: Branch) -> bool:
+    """Return whether a topic was left open while later work of its branch was agreed and has landed."""
+    return topic.status == "open" and topic.active_at <= branch.landed_at
 
 
 def is_stuck(requests: Sequence[Request]) -> bool:

@@ -24,6 +24,7 @@ class Snapshot(NamedTuple):
     versions: tuple[Version, ...] = ()
     base: str | None = None  # a commit; None with no diff
     target: Target = "worktree"
+    head: str | None = None  # the last commit of the change, or HEAD
 
 
 def blob_of(side: str) -> str:

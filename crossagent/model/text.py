@@ -39,10 +39,11 @@ def one_line(name: str) -> str:
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in name)
 
 
-def listing(items: Sequence[str], separator: str = ", ", max_items: int | None = None) -> str:
-    """Join as many items as fit in a short message, and count the rest."""
+def listing(
+    items: Sequence[str], separator: str = ", ", max_items: int | None = None, room: int = _LISTING_BYTES
+) -> str:
+    """Join as many items as fit in `room` bytes, and count the rest."""
     shown: list[str] = []
-    room = _LISTING_BYTES
     for item in items:
         text = one_line(item)[:_LISTING_BYTES]
         room -= len(text.encode()) + len(separator)

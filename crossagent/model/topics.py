@@ -21,7 +21,7 @@ class Topic(StoredRecord):
     kind: Kind
     worktree: str
     checkout: str | None = None  # git's own name for the worktree, which outlasts a move
-    branch: str | None
+    branch: str | None  # the name of the branch on which it was last active
     subject: str
     task: str | None = None
     status: Literal["open", "agreed", "decided", "lapsed"] = "open"
@@ -45,12 +45,17 @@ class Round(StoredRecord):
     refs: list[str] = []  # those of earlier rounds too
     base: str | None = None  # of its snapshot, whose files have a table of their own
     target: Target = "worktree"
+    head: str | None = None  # the last commit of its change, or HEAD at the time
+    branch: str = ""  # the id of the branch's record
+    other_reviewers: list[str] = []  # the open panes, not asked now, that answer for findings of the branch
+    whole: bool = False  # nothing that its peers have seen is left out
     aside: bool = False  # the human's word in an agent's topic, which uses none of its rounds
     digest: str  # of the arguments, to recognise a repeated call
     ref: str | None = None
     notes: list[Note] = []
     created_at: float
     finished: bool = False
+    finished_at: float = 0
     read: bool = False
     escalation: str | None = None
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "asking",
+    "branches",
     "brief",
     "cancel",
     "check",
@@ -22,12 +23,14 @@ __all__ = [
     "stakes",
     "stats",
     "status",
+    "vouching",
     "wait",
 ]
 
 if TYPE_CHECKING:
     from crossagent.pairing import (
         asking,
+        branches,
         brief,
         cancel,
         check,
@@ -44,6 +47,7 @@ if TYPE_CHECKING:
         stakes,
         stats,
         status,
+        vouching,
         wait,
     )
 else:

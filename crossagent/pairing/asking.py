@@ -8,13 +8,16 @@ from crossagent.changes.quotes import located
 from crossagent.changes.scope import resolve_scope
 from crossagent.changes.snapshots import Change, survey
 from crossagent.model.attachments import Attachment, Selection
-from crossagent.model.continuity import Branch, TopicQuery
+from crossagent.model.branches import Branch
+from crossagent.model.continuity import TopicQuery
 from crossagent.model.location import Location
 from crossagent.model.participants import PeerAddress
 from crossagent.model.records import Kind
 from crossagent.model.text import digest, encodable
+from crossagent.pairing.branches import branch_of
 from crossagent.pairing.call import Call
 from crossagent.pairing.findings import Answer
+from crossagent.pairing.landing import note_landing
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Ask:
     new_topic: bool = False
     peer: str | None = None
     task: str | None = None
+    whole: bool = False  # send also what the peers have agreed
     unsaved: Sequence[str] = ()  # the files of an editor's modified buffers
     buffers: Mapping[str, str] = field(default_factory=dict)  # an editor's texts, by file or `Quote.buffer`
     kept: Sequence[Attachment] = ()  # from a request that failed
@@ -45,7 +49,8 @@ class Ask:
         """Return a hash by which a repeat of this call, to these peers, is recognised."""
         handles = sorted(peer.handle for peer in peers)
         kind = self.kind or "implementation"
-        return digest(ascii((self.message, kind, self.diff, [*self.refs], self.selection, handles)))
+        diff = ("whole", self.diff) if self.whole else self.diff
+        return digest(ascii((self.message, kind, diff, [*self.refs], self.selection, handles)))
 
 
 class NamedCode(NamedTuple):
@@ -82,16 +87,22 @@ def change_of(call: Call, diff: bool | str) -> Change:
     return survey(resolve_scope(call.workspace, diff, call.caller.git_index))
 
 
-def current_branch(call: Call) -> Branch:
-    workspace = call.workspace
-    return Branch(workspace.branch(), workspace.branches(), call.worktree, workspace.checkout)
+def topic_name(call: Call, ask: Ask) -> str | None:
+    """Return the topic that a call names, or else the open one whose findings it answers."""
+    answered = call.store.findings.get(ask.answers[0].id) if ask.answers and not ask.topic else None
+    topic = call.store.topics.get(answered.topic) if answered else None
+    if topic and topic.status == "open" and not topic.driver.human and ask.kind in (None, topic.kind):
+        return topic.id
+    return ask.topic
 
 
 def topic_query(call: Call, ask: Ask, code: NamedCode) -> TopicQuery:
-    """Collect what is needed to find the call's topic, on the branch that is checked out."""
+    """Collect what is needed to find the call's topic, with the branch that the call is about."""
     return TopicQuery(
         driver=call.driver,
-        branch=current_branch(call),
+        branch=_branch_under_review(call, ask, code),
+        worktree=call.worktree,
+        checkout=call.workspace.checkout,
         name=ask.topic,
         kind=ask.kind,
         task=ask.task,
@@ -100,3 +111,25 @@ def topic_query(call: Call, ask: Ask, code: NamedCode) -> TopicQuery:
         answers_findings=bool(ask.answers),
         new_topic=ask.new_topic,
     )
+
+
+def _branch_under_review(call: Call, ask: Ask, code: NamedCode) -> Branch:
+    """Return the branch of the call's change. A reply to a review of commits stays with their branch."""
+    store = call.store
+    is_reply = not (code.change or ask.new_topic) and (
+        ask.topic or not (ask.kind or ask.refs or ask.selection)
+    )
+    last = None
+    if is_reply and store.topics.get(ask.topic):
+        last = next(reversed(store.rounds.of_topic(ask.topic or "")), None)
+    elif is_reply and not ask.topic:
+        last = store.rounds.latest_of(call.caller.key)
+    topic = store.topics.get(last.topic) if last and last.target == "commit" else None
+    if (
+        last
+        and topic
+        and (ask.topic or topic.status == "open")
+        and (branch := store.branches.get(last.branch))
+    ):
+        return branch
+    return note_landing(call, branch_of(call, code.change.scope if code.change else None))

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from typing import Literal
 
 from crossagent.errors import CrossagentError
+from crossagent.model.continuity import TopicQuery
 from crossagent.model.notes import Note
 from crossagent.model.participants import Choice, PeerAddress
 from crossagent.model.topics import Topic
-from crossagent.pairing import naming, obstacles
+from crossagent.pairing import memory, naming, obstacles
 from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call
+from crossagent.pairing.topics import TopicMatch
 from crossagent.transports.base import NoSuchPeer, PeerStatus, Unreachable
 
 
@@ -26,12 +28,14 @@ class SeveralPeers(CrossagentError):
         self.candidates = candidates
 
 
-def choose_peers(call: Call, ask: Ask, topic: Topic | None) -> list[PeerAddress]:
-    """Return the peers that a call names, else those of its topic's last round, else the usual one."""
+def choose_peers(call: Call, ask: Ask, match: TopicMatch) -> list[PeerAddress]:
+    """Return the peers that a call names, else those of its topic or its branch, else the usual one."""
     if len([argument for argument in (ask.panel, ask.pane, ask.peer) if argument]) > 1:
         raise call.refusal("pane_and_panel")
     names = ask.panel or [ask.pane or ask.peer or ""]
-    if not any(names) and topic and (peers := _peers_of_topic(call, topic)):
+    if not any(names) and match.topic and (peers := _peers_of_topic(call, match.topic)):
+        return peers
+    if not any(names) and (peers := _peers_of_branch(call, match.query)):
         return peers
     try:
         return list(dict.fromkeys(pick(call, name) for name in names))
@@ -99,6 +103,18 @@ def _peers_of_topic(call: Call, topic: Topic) -> list[PeerAddress]:
         choice = _last_choice(call)
         return peers if choice and choice.peer.key == peers[0].key else []
     return [peer for peer in peers if call.look(peer)]
+
+
+def _peers_of_branch(call: Call, query: TopicQuery) -> list[PeerAddress]:
+    """Return the peer that last reviewed the branch's present work, unless the caller has chosen a pane.
+
+    One that runs unseen spends the user's money, so it is asked again only about the branch's change.
+    """
+    peers = memory.last_peers(call.store, query.branch)
+    if len(peers) != 1 or not peers[0].is_real or peers[0] == call.driver.address or _last_choice(call):
+        return []
+    status = call.look(peers[0]) if peers[0].stays_open or query.has_diff else None
+    return peers if status and not status.drives else []
 
 
 def _last_choice(call: Call) -> Choice | None:

@@ -8,20 +8,21 @@ from crossagent.changes.interdiff import delta
 from crossagent.changes.workspace import locate
 from crossagent.model import rules
 from crossagent.model.attachments import Attachment
+from crossagent.model.branches import Branch
 from crossagent.model.notes import Note
 from crossagent.model.participants import PeerAddress
-from crossagent.model.records import Finding
 from crossagent.model.requests import Carried, Request
 from crossagent.model.text import digest
 from crossagent.model.topics import Round, Topic
+from crossagent.pairing import memory
 from crossagent.pairing.renewal import findings_to_list
 from crossagent.prompts import decisions, remarks, reviews
 from crossagent.prompts.prompt import Prompt
-from crossagent.prompts.reviews import Contents, Exchange
+from crossagent.prompts.reviews import AgreedPlan, Contents, Exchange
 from crossagent.store import Store
 from crossagent.transports.base import Ready
 
-_MAX_DISMISSALS = 10
+_MOST_RECAPPED = 6  # earlier answers or amendments; the human's topics have no cap on rounds
 
 
 class Recipient(NamedTuple):
@@ -44,7 +45,7 @@ class Composed(NamedTuple):
 
 
 class _PastAnswer(NamedTuple):
-    """An earlier round of the topic, and one request in it that got a verdict."""
+    """An earlier round, and one request in it that got a verdict."""
 
     round: Round
     request: Request
@@ -102,14 +103,22 @@ def contents_for(
     store: Store, topic: Topic, round_: Round, attachments: list[Attachment], recipient: Recipient
 ) -> Contents:
     """Return what a request for a review tells this peer, leaving out all that it remembers."""
-    past_answers = _past_answers(store, topic)
+    branch = store.branches.get(round_.branch) or Branch(name=None)
+    past_answers = _past_answers(store, store.rounds.of_topic(topic.id))
     remembered = [past.round for past in past_answers if _remembers(recipient, past.request)]
     forgotten = [past for past in past_answers if past.round not in remembered]
+    of_work = _past_answers(store, store.rounds.of_work(branch)[::-1]) if recipient.conversation else []
+    still_known = [past for past in of_work if _remembers(recipient, past.request)]
     # A peer that is not real keeps no code from one round to the next.
-    code, is_delta = _unseen_code(store, round_, attachments, remembered if recipient.peer.is_real else [])
+    is_sent_all = round_.whole or not recipient.peer.is_real
+    compared_with = [] if is_sent_all else remembered or _left_unagreed(still_known)
+    code, is_delta = _unseen_code(store, round_, attachments, compared_with)
     code += _forgotten_quotes(store, [past.round.id for past in forgotten], attachments)
     kind = round_.kind or topic.kind
-    earlier_findings, dismissals = _earlier_findings(store, topic, round_, recipient)
+    findings = findings_to_list(store, topic, round_, attachments, recipient.peer, recipient.panel)
+    dismissed = [] if remembered else memory.dismissals(store, branch, attachments)
+    plan = memory.agreed_plan(store, branch) if kind != "plan" and not remembered else None
+    knows_plan = plan is not None and _knows(plan, still_known)
     return Contents(
         kind=kind,
         number=round_.number,
@@ -120,29 +129,67 @@ def contents_for(
         allowed_commands=[*recipient.allowed_commands],
         message=round_.message,
         aside=round_.aside,
-        task=round_.task or (None if remembered else topic.task),
+        task=round_.task or (None if remembered else topic.task or memory.task_of(store, branch)),
+        plan=_plan_for(plan, knows_plan) if plan else None,
+        agreed_files=_agreed_files(store, branch, round_, attachments, is_first=not remembered),
         attachments=code,
         brief=recipient.conversation is None,
-        remembers=bool(remembered),
+        remembers=bool(remembered) or knows_plan or is_delta,
         rubric=all((past.kind or topic.kind) != kind for past in remembered),
         delta=is_delta,
         guidelines=_unknown_guidelines(store, attachments, recipient),
         recap=[
             _exchange(past) for past in forgotten if past.request.peer.is_real or not recipient.peer.is_real
-        ],
-        findings=earlier_findings,
-        dismissals=[] if remembered else dismissals,
-        decisions=[tracked.escalation for tracked in store.escalations.bearing_on(topic, recipient.peer)],
+        ][-_MOST_RECAPPED:],
+        findings=[tracked.finding for tracked in findings],
+        dismissals=[tracked.finding for tracked in dismissed if tracked not in findings],
+        decisions=memory.decisions_for(store, branch, topic, recipient.peer),
     )
 
 
-def _past_answers(store: Store, topic: Topic) -> list[_PastAnswer]:
+def _past_answers(store: Store, rounds: list[Round]) -> list[_PastAnswer]:
     return [
         _PastAnswer(round_, request)
-        for round_ in store.rounds.of_topic(topic.id)
+        for round_ in rounds
         for request in store.requests.of_round(round_.id)
         if round_.finished and rules.uses_round(request.answer.verdict)
     ]
+
+
+def _left_unagreed(still_known: list[_PastAnswer]) -> list[Round]:
+    """Return the round of the last diff that a peer saw in another topic, unless it agreed to that."""
+    last = next((past for past in reversed(still_known) if past.round.diff), None)
+    return [last.round] if last and last.request.answer.verdict != "AGREE" else []
+
+
+def _knows(plan: memory.Plan, still_known: list[_PastAnswer]) -> bool:
+    """Return whether a peer has reviewed a plan, or been sent it, in the conversation that it is still in."""
+    last = plan.rounds[-1]
+    return any(
+        past.round.id == last.id or (past.round.created_at > last.created_at and past.round.kind != "plan")
+        for past in still_known
+    )
+
+
+def _plan_for(plan: memory.Plan, is_known: bool) -> AgreedPlan:
+    """Return a plan with its first message and its latest amendments, or with only its subject."""
+    first, *amendments = (round_.message for round_ in plan.rounds)
+    messages = [] if is_known else [first, *amendments[-_MOST_RECAPPED:]]
+    return AgreedPlan(plan.topic.subject, messages, by_human=plan.topic.status == "decided")
+
+
+def _agreed_files(
+    store: Store, branch: Branch, round_: Round, attachments: list[Attachment], is_first: bool
+) -> list[str]:
+    """Return the files that are left out as agreed. A topic's first diff names the branch's others too."""
+    left_out = [attachment.path for attachment in attachments if attachment.kind == "agreed"]
+    if not is_first or not round_.diff or round_.whole:
+        return left_out
+    versions = store.snapshot(round_).versions
+    changed = {version.path for version in versions}
+    is_uncommitted = round_.base == round_.head  # so the branch's earlier work is not in the diff
+    earlier = [path for path in memory.agreed_files(store, branch) if is_uncommitted and path not in changed]
+    return sorted({*left_out, *earlier})
 
 
 def _remembers(recipient: Recipient, request: Request) -> bool:
@@ -157,17 +204,6 @@ def _exchange(past: _PastAnswer) -> Exchange:
     return Exchange(
         past.round.number, past.round.message, str(past.request.peer), answer.verdict, answer.rationale
     )
-
-
-def _earlier_findings(
-    store: Store, topic: Topic, round_: Round, recipient: Recipient
-) -> tuple[list[Finding], list[Finding]]:
-    """Return the findings that this peer must answer for, and older dismissals in the same files."""
-    listed = findings_to_list(store, topic, round_, recipient.peer, recipient.panel)
-    findings = [tracked.finding for tracked in listed]
-    dismissed = store.findings.dismissed_in(topic.files)
-    dismissals = [tracked.finding for tracked in dismissed if tracked.is_real and tracked not in listed]
-    return findings, dismissals[:_MAX_DISMISSALS]
 
 
 def _other_worktree(folder: Path | None, worktree: Path) -> str | None:
@@ -196,7 +232,13 @@ def _unseen_code(
     ]
     last_diff = next((past for past in reversed(remembered) if past.diff), None)
     if round_.diff and last_diff:
-        return delta(seen[last_diff.id], code), True
+        files = {attachment.path for attachment in code}
+        # Of another topic's diff, only the files that come up again are of interest.
+        earlier = [
+            patch for patch in seen[last_diff.id] if last_diff.topic == round_.topic or patch.path in files
+        ]
+        if last_diff.topic == round_.topic or any(patch.kind == "diff" for patch in earlier):
+            return delta(earlier, code), True
     return code, False
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from crossagent.errors import CrossagentError
 from crossagent.model.notes import Note
 from crossagent.model.participants import PeerAddress
 from crossagent.model.records import Review
@@ -26,6 +27,7 @@ def discuss(call: Call, ask: Ask, wait: Wait) -> Review:
     # 1. Check the rules: who may drive now?
     refuse_reviewer(call)
     _await_scanner(call, wait)
+    ask = replace(ask, topic=asking.topic_name(call, ask))
     drivers.adopt(call, ask.topic)
     if escalation := obstacles.blocking_escalation(call.store, call.driver):
         return _blocked_by(call, escalation)
@@ -33,16 +35,16 @@ def discuss(call: Call, ask: Ask, wait: Wait) -> Review:
     # 2. Find the branch and the topic.
     ask = asking.validated(call, ask)
     code = asking.named_code(call, ask)
-    match = topics.find_topic(call.store, asking.topic_query(call, ask, code))
+    match = topics.find_topic(call, asking.topic_query(call, ask, code))
 
     # 3. Choose the peers. If a review of theirs is still unread, that is the answer.
-    peers = choose_peers(call, ask, match.topic)
+    peers = choose_peers(call, ask, match)
     fingerprint = ask.fingerprint(peers)
     if unread := obstacles.round_in_the_way(call.store, match, peers, fingerprint):
         return _join(call, unread, wait) if unread.digest == fingerprint else _not_sent(call, unread, wait)
 
-    # 4. Gather the code, and mask its secrets.
-    submission = gather_submission(call, ask, code, match.topic)
+    # 4. Gather the code that they have not agreed to, and mask its secrets.
+    submission = gather_submission(call, ask, code, match, peers)
 
     # 5. Store the round, unless another process has changed what the steps above relied on.
     with call.store.transaction():
@@ -72,14 +74,18 @@ def follow_up(call: Call, message: str, topic: str | None = None) -> Ask:
 
 
 def preview(call: Call, ask: Ask) -> tuple[str, list[Note]]:
-    """Return the request as a new peer would get it, and its warnings. Nothing is stored."""
+    """Return the request as its peer would get it in a new conversation, and its warnings."""
     ask = asking.validated(call, replace(ask, message=ask.message.strip() or "…"))
     code = asking.named_code(call, ask)
-    match = topics.find_topic(call.store, asking.topic_query(call, ask, code))
-    submission = gather_submission(call, ask, code, match.topic)
+    match = topics.find_topic(call, asking.topic_query(call, ask, code))
+    try:
+        peers = choose_peers(call, ask, match)
+    except CrossagentError:  # the peer will be chosen when the request is sent
+        peers = []
+    submission = gather_submission(call, ask, code, match, peers)
     topic = match.topic or topics.new_topic(match.query, submission.message)
     topic.files = sorted({*topic.files, *submission.files})
-    round_ = rounds.new_round(call, topic, submission)
+    round_ = rounds.new_round(call, match.query.branch, topic, submission)
     anyone = Recipient(PeerAddress(harness=""))
     contents = contents_for(call.store, topic, round_, submission.attachments, anyone)
     return review_prompt("", replace(contents, brief=False)).body, submission.warnings

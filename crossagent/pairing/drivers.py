@@ -2,11 +2,12 @@
 
 import time
 
-from crossagent.model import rules
 from crossagent.model.participants import Driver
 from crossagent.model.topics import Topic
 from crossagent.pairing.call import Call
 from crossagent.store import Store
+
+_SILENT_DRIVER_SECONDS = 3600  # an agent with no pane cannot be looked at, so only its silence shows it gone
 
 
 def adopt(call: Call, name: str | None = None) -> None:
@@ -18,15 +19,23 @@ def adopt(call: Call, name: str | None = None) -> None:
     for owed in store.escalations.owed():
         if owed.driver.key != key and owed.driver.is_same_as(call.driver):
             _take_over(store, store.topics.get(owed.escalation.topic), call.driver)
-    for topic in store.topics.open_in(call.worktree, since=time.time() - rules.IDLE_TOPIC_SECONDS):
-        conversation = topic.driver.conversation
-        if topic.driver.key != key and conversation and conversation == call.driver.conversation:
+    conversation = call.driver.conversation
+    for topic in store.topics.open_in_conversation(conversation) if conversation else ():
+        if topic.driver.key != key:
             _take_over(store, topic, call.driver)
     named = store.topics.get(name)
-    if named and named.status == "open" and named.driver.key != key and (address := named.driver.address):
-        is_still_there = address != call.driver.address and call.look(address)
-        if not is_still_there:
-            _take_over(store, named, call.driver)
+    if named and named.status == "open" and named.driver.key != key and may_inherit(call, named):
+        _take_over(store, named, call.driver)
+
+
+def may_inherit(call: Call, topic: Topic) -> bool:
+    """Return whether the calling agent drives a topic, or may take the place of an agent that has gone."""
+    driver = topic.driver
+    if driver.human or driver.is_same_as(call.driver):
+        return not driver.human
+    if driver.address:
+        return not call.look(driver.address)
+    return time.time() - topic.active_at > _SILENT_DRIVER_SECONDS
 
 
 def note_told(call: Call, escalation: str) -> None:

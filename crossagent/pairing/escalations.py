@@ -13,7 +13,8 @@ from crossagent.model.records import DecidedVia, Decision, Escalation, Positions
 from crossagent.model.requests import Cancelled, Request
 from crossagent.model.text import shortened
 from crossagent.model.topics import Round, Topic, TrackedEscalation
-from crossagent.pairing import asking, drivers, rounds, stakes, topics
+from crossagent.pairing import drivers, rounds, stakes, topics
+from crossagent.pairing.branches import current_branch
 from crossagent.pairing.call import Call
 from crossagent.pairing.outcomes import open_escalation
 from crossagent.pairing.requests import advance, transition
@@ -33,12 +34,19 @@ def escalate(
     stated = {name: call.short_text(text, name) for name, text in positions if text.strip()}
     if ref := call.short_text(ref or "", "ref"):
         ref = str(located(call.workspace, call.caller.cwd, ref))
-    query = TopicQuery(call.driver, asking.current_branch(call), call.topic_name(topic), kind="question")
+    query = TopicQuery(
+        call.driver,
+        current_branch(call),
+        call.worktree,
+        call.workspace.checkout,
+        call.topic_name(topic),
+        kind="question",
+    )
     drivers.adopt(call, topic)
     with call.store.transaction():
         if tracked := call.store.escalations.open_of(call.driver.key):
             return present_escalation(call, _fill_in(call, tracked, stated, ref))
-        about = _topic_to_escalate(call.store, query, stated["question"])
+        about = _topic_to_escalate(call, query, stated["question"])
         disputed = _disputed_round(call.store, about, ref)
         tracked = open_escalation(call.store, about, Positions(**stated), ref or None, "driver", disputed)
     call.alert(Note("calls_to_decide", stated["question"]), call.worktree)
@@ -178,12 +186,13 @@ def _fill_in(call: Call, tracked: TrackedEscalation, stated: dict[str, str], ref
     return call.store.escalations.put(tracked)
 
 
-def _topic_to_escalate(store: Store, query: TopicQuery, question: str) -> Topic:
+def _topic_to_escalate(call: Call, query: TopicQuery, question: str) -> Topic:
     """Return the named topic, else the driver's latest open one, else a new one."""
-    name = query.name or next((topic.id for topic in store.topics.open_of(query.driver.key)), None)
-    topic = topics.find_topic(store, replace(query, name=name)).topic
+    own = [topic for topic in call.store.topics.of_work(query.branch) if topic.driver.key == query.driver.key]
+    name = query.name or next((topic.id for topic in own if topic.status == "open"), None)
+    topic = topics.find_topic(call, replace(query, name=name)).topic
     if not topic:
-        return topics.start_topic(store, query, question)
+        return topics.start_topic(call, query, question)
     if topic.driver.key == query.driver.key:
         topic.driver = query.driver  # its pane or its conversation may have changed
     return topic

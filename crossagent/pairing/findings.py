@@ -1,6 +1,7 @@
 """Lists the open findings, and records that one was applied, dismissed or reopened."""
 
 import time
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel
@@ -9,8 +10,12 @@ from crossagent.model.findings import other_peers
 from crossagent.model.records import Finding
 from crossagent.model.text import encodable, shortened
 from crossagent.model.topics import TrackedFinding
+from crossagent.pairing.branches import current_branch
 from crossagent.pairing.call import Call
+from crossagent.pairing.drivers import may_inherit
+from crossagent.pairing.presence import still_there
 
+GONE = "its code is gone"
 _MAX_REASON = 2000
 
 
@@ -22,21 +27,53 @@ class Answer(BaseModel, defer_build=True):
 
 
 def open_findings(call: Call) -> list[TrackedFinding]:
-    """Return the last day's open findings on this worktree's branch, for display and not to be stored."""
-    findings = call.store.findings.open_on(call.worktree, call.workspace.branches())
+    """Return the open findings of the branch that is checked out, for display and not to be stored."""
+    branch = current_branch(call)
+    stored = call.store.findings.open_on(branch)
+    findings = still_there(call.store, branch, call.workspace.worktree, stored)
     also_by = other_peers(findings)
     return [
         tracked.model_copy(
-            update={"finding": tracked.finding.model_copy(update={"also_by": also_by[tracked.id]})}
+            update={
+                "finding": tracked.finding.model_copy(update={"also_by": also_by[tracked.id]}),
+                "worktree": call.worktree,
+            }
         )
         for tracked in findings
     ]
 
 
+def as_they_stand(call: Call, findings: Sequence[TrackedFinding]) -> list[TrackedFinding]:
+    """Return findings for display, with each of this branch whose code is gone as settled.
+
+    That is never stored, because the code may come back, as from a stash.
+    """
+    store = call.store
+    stored_open = [tracked for tracked in findings if tracked.finding.state == "open"]
+    if not stored_open:
+        return [*findings]
+    branch = current_branch(call)
+    topics = {
+        topic
+        for topic in {tracked.topic for tracked in stored_open}
+        if any(other.id == branch.id for other in store.branches.of_topic(topic))
+    }
+    here = [tracked for tracked in stored_open if tracked.topic in topics]
+    left = {tracked.id for tracked in still_there(store, branch, call.workspace.worktree, here)}
+    gone = {tracked.id for tracked in here} - left
+    settled = {"state": "settled", "reason": GONE}
+    return [
+        tracked.model_copy(update={"finding": tracked.finding.model_copy(update=settled)})
+        if tracked.id in gone
+        else tracked
+        for tracked in findings
+    ]
+
+
 def may_have_findings(call: Call, review: str) -> bool:
-    """Return whether a review has yet to end, or has an open finding that its branch would show."""
+    """Return whether a review has yet to end, or has an open finding."""
     round_ = call.store.rounds.get(review)
-    return bool(round_ and not round_.finished) or call.store.findings.any_open_from(review)
+    return round_ is not None and (not round_.finished or call.store.findings.any_open_from(round_))
 
 
 def find(call: Call, id_: str) -> TrackedFinding:
@@ -76,9 +113,9 @@ def reopen(call: Call, id_: str) -> Finding:
 
 
 def _require_right_to_answer(call: Call, tracked: TrackedFinding) -> None:
-    """Refuse a caller that is not the human, the finding's driver, or an agent that was handed it."""
+    """Refuse all but the human, the finding's driver or its heir, and an agent that was handed it."""
     if call.caller.human or (tracked.handed_to and tracked.handed_to == call.driver.address):
         return
     topics = filter(None, map(call.store.topics.get, (tracked.topic, *tracked.earlier_topics)))
-    if not any(topic.driver.is_same_as(call.driver) for topic in topics):
+    if not any(may_inherit(call, topic) for topic in topics):
         raise call.refusal("others_finding", tracked.id)

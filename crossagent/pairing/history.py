@@ -67,6 +67,9 @@ def forget(call: Call, topic: str | None = None) -> int:
         if not topic:
             store.choices.delete_all()
             store.briefings.delete_all()
+            store.reflog_positions.delete_all()
+            store.branches.delete_all()
+        store.forget_unused()
     # Ending a peer's processes can take seconds, so it waits until the write lock is released.
     for request in requests:
         call.transport_to(request.peer).cancel(request)
@@ -119,11 +122,9 @@ def _find(call: Call, id_: str) -> Topic:
 
 
 def _summary(call: Call, topic: Topic) -> TopicSummary:
-    """Return a topic as it is listed. An open one that is idle, or on another branch, shows as lapsed."""
-    is_here = topic.status == "open" and topic.worktree == call.worktree
-    branches = call.workspace.branches() if is_here else {topic.branch}
-    is_idle = topic.status == "open" and rules.has_lapsed(topic, branches)
-    lapsed = is_idle and not call.store.escalations.open_on(topic.id)
+    """Return a topic as it is listed. One that was left open while later work landed shows as lapsed."""
+    is_left = any(rules.has_lapsed(topic, branch) for branch in call.store.branches.of_topic(topic.id)[:1])
+    lapsed = is_left and not call.store.escalations.open_on(topic.id)
     return TopicSummary(
         topic=topic.id,
         kind=topic.kind,

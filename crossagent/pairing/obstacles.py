@@ -3,12 +3,13 @@
 import time
 from collections.abc import Sequence
 
-from crossagent.model import rules
 from crossagent.model.participants import Driver, PeerAddress
 from crossagent.model.requests import Request
 from crossagent.model.topics import Round, TrackedEscalation
 from crossagent.pairing.topics import TopicMatch
 from crossagent.store import Store
+
+_UNREAD_SECONDS = 3600  # an older review no longer answers a new message, though its findings stay
 
 
 def blocking_escalation(store: Store, driver: Driver) -> TrackedEscalation | None:
@@ -25,7 +26,7 @@ def holds_back(store: Store, request: Request) -> bool:
 
 def unread_rounds(store: Store, driver: Driver) -> list[Round]:
     """Return the driver's rounds that are under way, or recent and not yet read. The oldest comes first."""
-    recent = time.time() - rules.IDLE_TOPIC_SECONDS
+    recent = time.time() - _UNREAD_SECONDS
     return [
         round_
         for round_ in store.rounds.unread()

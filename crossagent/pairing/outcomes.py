@@ -91,9 +91,16 @@ def _finish_round(store: Store, round_: Round) -> Note | None:
         topic.rounds = round_.number
         if verdict == "AGREE" and topic.status == "open" and not tracked:
             _take_agreement(topic, round_, requests)
+            if (
+                topic.status != "open"
+                and topic.kind != "question"
+                and any(request.peer.is_real for request in requests)
+            ):
+                _end_earlier_plans(store, topic, round_)
     topic.active_at = time.time()
     store.topics.put(topic)
     round_.finished = True
+    round_.finished_at = time.time()
     round_.read = status == "cancelled"
     round_.escalation = tracked.id if tracked else None
     store.rounds.put(round_)
@@ -108,6 +115,24 @@ def _take_agreement(topic: Topic, round_: Round, requests: list[Request]) -> Non
         topic.status = "agreed"
     elif round_.cap:
         topic.rounds = min(topic.rounds, round_.cap - 1)
+
+
+def _end_earlier_plans(store: Store, agreed: Topic, round_: Round) -> None:
+    """Settle the findings on the plans that an agreed topic implements or replaces."""
+    branch = store.branches.get(round_.branch)
+    reason = "the plan is implemented" if agreed.kind == "implementation" else "the plan is replaced"
+    for plan in store.topics.of_work(branch, "plan") if branch else ():
+        is_another_s_dispute = plan.status == "open" and not plan.driver.is_same_as(agreed.driver)
+        if plan.id == agreed.id or is_another_s_dispute or store.escalations.open_on(plan.id):
+            continue
+        if plan.status == "open":
+            store.topics.put(plan.model_copy(update={"status": "lapsed"}))
+        for tracked in store.findings.of_topic(plan.id):
+            if tracked.topic == plan.id and tracked.finding.state == "open":
+                tracked.finding.state = "settled"
+                tracked.finding.reason = reason
+                tracked.told = True
+                store.findings.put(tracked)
 
 
 def _escalate(

@@ -6,35 +6,77 @@ Only an id that the prompt listed refers to an earlier finding. Findings are nev
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
+from pathlib import Path
+from typing import get_args
 
+from crossagent.model.attachments import Attachment
 from crossagent.model.findings import FollowUps, backers, is_exact_repeat, restate
 from crossagent.model.participants import PeerAddress
-from crossagent.model.records import Finding
+from crossagent.model.records import Finding, Severity
 from crossagent.model.requests import Request
 from crossagent.model.rules import is_on_the_matter, most_severe, uses_round
 from crossagent.model.topics import Round, Topic, TrackedFinding
+from crossagent.pairing.memory import bears_on, is_changed_by
+from crossagent.pairing.presence import still_there
 from crossagent.store import Store
 
-_MAX_FROM_OTHER_TOPICS = 30
+_MAX_FROM_OTHER_TOPICS = 40
 
 
 def findings_to_list(
-    store: Store, topic: Topic, round_: Round, peer: PeerAddress, panel: Collection[str]
+    store: Store,
+    topic: Topic,
+    round_: Round,
+    sent: Sequence[Attachment],
+    peer: PeerAddress,
+    panel: Collection[str],
 ) -> list[TrackedFinding]:
     """Return the earlier findings that a prompt lists by id. `panel` holds the round's other peers.
 
-    They are those of the topic that this peer answers for, and its own open ones in the same files from
-    other topics, which it would otherwise raise a second time.
+    They are those that this peer answers for, in the topic and from the branch's other topics.
     """
-    listed = {
-        tracked.id: tracked
-        for tracked in store.findings.of_topic(topic.id)
-        if not tracked.told and _is_for(tracked, peer, panel) and (tracked.is_real or not peer.is_real)
-    }
-    if is_on_the_matter(round_, topic):
-        own = _own_open_findings(store, topic, peer)
-        listed |= {tracked.id: tracked for tracked in own[-_MAX_FROM_OTHER_TOPICS:]}
+    own = [tracked for tracked in store.findings.of_topic(topic.id) if not tracked.told]
+    others = _from_other_topics(store, topic, round_, sent) if is_on_the_matter(round_, topic) else []
+    others = [tracked for tracked in others if _is_told_of(peer, tracked, [*panel, *round_.other_reviewers])]
+    others.sort(key=lambda tracked: (get_args(Severity).index(tracked.finding.severity), -tracked.raised_at))
+    earlier = sorted(
+        others[:_MAX_FROM_OTHER_TOPICS], key=lambda tracked: (tracked.raised_at, len(tracked.id), tracked.id)
+    )
+    listed = {tracked.id: tracked for tracked in (*own, *earlier) if _is_told_of(peer, tracked, panel)}
     return [*listed.values()]
+
+
+def _from_other_topics(
+    store: Store, topic: Topic, round_: Round, sent: Sequence[Attachment]
+) -> list[TrackedFinding]:
+    """Return the branch's open findings that bear on a round, and those applied since the last one."""
+    branch = store.branches.get(round_.branch)
+    if not branch:
+        return []
+    found = [tracked for tracked in store.findings.open_on(branch) if bears_on(tracked, branch, sent)]
+    # One whose lines this very change rewrites is still for the peer to judge.
+    files = {attachment.path for attachment in sent if attachment.is_code}
+    if round_.target != "commit":
+        present = {tracked.id for tracked in still_there(store, branch, Path(round_.worktree), found)}
+        found = [tracked for tracked in found if tracked.id in present or is_changed_by(tracked, sent)]
+    found += [tracked for tracked in store.findings.of_work(branch) if _is_newly_applied(tracked)]
+    if topic.kind == "implementation":
+        return found
+    topic_of = cache(store.topics.get)
+    return [
+        tracked
+        for tracked in found
+        if (theirs := topic_of(tracked.topic)) and theirs.kind == topic.kind and tracked.finding.path in files
+    ]
+
+
+def _is_newly_applied(tracked: TrackedFinding) -> bool:
+    return tracked.finding.state == "applied" and not tracked.told
+
+
+def _is_told_of(peer: PeerAddress, tracked: TrackedFinding, panel: Collection[str]) -> bool:
+    """Return whether a peer's prompt may list a finding. No real peer hears of the practice peer's."""
+    return _is_for(tracked, peer, panel) and (tracked.is_real or not peer.is_real)
 
 
 def renew(
@@ -53,7 +95,7 @@ def renew(
     earlier |= {tracked.id: tracked for tracked in filter(None, map(store.findings.get, follow_ups))}
     earlier = {id_: tracked for id_, tracked in earlier.items() if _answers_for(peer, tracked, panel)}
     by_message = defaultdict(list)
-    for tracked in _own_open_findings(store, topic, peer):
+    for tracked in _own_open_findings(store, round_, peer) if raised else ():
         by_message[tracked.finding.location, tracked.finding.message].append(earlier.get(tracked.id, tracked))
 
     found: dict[str, Finding] = {}
@@ -85,9 +127,11 @@ def mark_told(store: Store, round_: Round, requests: Sequence[Request]) -> None:
     """Keep closed findings out of later prompts, once their peer has reviewed again and let them be."""
     panel = {request.peer.handle for request in requests}
     reviewers = [request.peer for request in requests if uses_round(request.answer.verdict)]
-    for old in store.findings.of_topic(round_.topic):
+    branch = store.branches.get(round_.branch)
+    applied = [*filter(_is_newly_applied, store.findings.of_work(branch))] if branch and round_.base else []
+    for old in (*store.findings.of_topic(round_.topic), *applied):
         is_news = old.finding.state != "open" and not old.told
-        if is_news and old.review != round_.id and old.topic == round_.topic:
+        if is_news and old.review != round_.id and (old.topic == round_.topic or old in applied):
             old.told = any(_answers_for(peer, old, panel) for peer in reviewers)
             store.findings.put(old)
 
@@ -103,22 +147,13 @@ def _answers_for(peer: PeerAddress, tracked: TrackedFinding, panel: Collection[s
     return (peer.is_real or not tracked.is_real) and _is_for(tracked, peer, panel)
 
 
-def _own_open_findings(store: Store, topic: Topic, peer: PeerAddress) -> list[TrackedFinding]:
-    """Return a peer's open findings in this topic, and in its files from the branch's topics of its kind."""
-    topic_of = cache(store.topics.get)
-    files = set(topic.files)
-
-    def bears_on_topic(tracked: TrackedFinding) -> bool:
-        theirs = topic_of(tracked.topic)
-        is_same_kind = theirs is not None and theirs.kind == topic.kind
-        return tracked.topic == topic.id or (is_same_kind and tracked.finding.path in files)
-
+def _own_open_findings(store: Store, round_: Round, peer: PeerAddress) -> list[TrackedFinding]:
+    """Return the open findings that a peer backs on a round's branch."""
+    branch = store.branches.get(round_.branch)
     return [
         tracked
-        for tracked in store.findings.open_on(topic.worktree, [topic.branch])
-        if peer.handle in backers(tracked.finding)
-        and tracked.is_real == peer.is_real
-        and bears_on_topic(tracked)
+        for tracked in (store.findings.open_on(branch) if branch else ())
+        if peer.handle in backers(tracked.finding) and tracked.is_real == peer.is_real
     ]
 
 

@@ -52,6 +52,17 @@ def advance(call: Call, id_: str, is_onlooker: bool = False) -> None:
         stepping.release()
 
 
+def collect_reply(call: Call, id_: str) -> None:
+    """Store what has come of a request that has gone out. Nothing is sent, and nobody is waited for."""
+    with _step_lock(call.store, id_):
+        while (request := call.store.requests.if_unfinished(id_)) and not isinstance(request.stage, Queued):
+            event, progress = call.transport_to(request.peer).step(call.store, request)
+            if isinstance(event, Ended):
+                _end(call, request, event, progress)
+            if not (isinstance(event, Arrived) and _store_arrival(call, request, event.turn, progress)):
+                break
+
+
 def transition(
     call: Call,
     seen: Request,

@@ -32,6 +32,7 @@ def retry(call: Call, id_: str | None, wait: Wait) -> Review:
         refs=[f"{round_.worktree}/{ref}" for ref in round_.refs],
         panel=[request.first_asked for request in requests if request.passed_over or call.look(request.peer)],
         task=topic.task,
+        whole=round_.whole,
         kept=[
             attachment for attachment in call.store.attachments(round_.id) if attachment.kind == "selection"
         ],

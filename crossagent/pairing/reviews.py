@@ -16,6 +16,7 @@ from crossagent.model.text import listing, shortened
 from crossagent.model.topics import Round, TrackedEscalation
 from crossagent.pairing import stakes
 from crossagent.pairing.call import Call
+from crossagent.pairing.findings import as_they_stand
 from crossagent.prompts.decisions import decision_line
 from crossagent.store.tables import FRESH_SECONDS
 
@@ -182,12 +183,12 @@ def _findings(call: Call, round_: Round, requests: list[Request]) -> list[Findin
     raised = {finding.id: finding for request in requests for finding in request.answer.findings}
     if not raised:
         return []
-    topic = call.store.topics.get(round_.topic)
-    on_branch = call.store.findings.open_on(round_.worktree, [topic.branch]) if topic else []
-    stored = {tracked.id: tracked for tracked in on_branch}
-    stored |= {
-        tracked.id: tracked for tracked in call.store.findings.of_topic(round_.topic) if tracked.id in raised
-    }
+    branch = call.store.branches.get(round_.branch)
+    of_work = call.store.findings.of_work(branch) if branch else []
+    stored = {tracked.id: tracked for tracked in of_work if tracked.finding.state == "open"}
+    own = [tracked for tracked in call.store.findings.of_topic(round_.topic) if tracked.id in raised]
+    # A review that is yet to be read shows what the peer raised, even where the code has changed meanwhile.
+    stored |= {tracked.id: tracked for tracked in (as_they_stand(call, own) if round_.read else own)}
     also_by = other_peers(stored.values())
     for id_ in raised.keys() & stored.keys():
         present = stored[id_].finding

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Sequence
 
+from crossagent.model.branches import Branch
 from crossagent.model.notes import Note
 from crossagent.model.participants import Choice, PeerAddress
 from crossagent.model.requests import Request
 from crossagent.model.topics import Round, Topic
 from crossagent.pairing import topics
+from crossagent.pairing.branches import stored_branch
 from crossagent.pairing.call import Call
 from crossagent.pairing.submission import Submission
 from crossagent.pairing.topics import TopicMatch
@@ -19,17 +21,20 @@ def store_round(
 ) -> Round:
     """Store a round in the matched topic, or in a new one. The caller holds the transaction."""
     store = call.store
-    topic = match.topic or topics.start_topic(store, match.query, submission.message)
+    branch = stored_branch(call, match.query.branch)
+    topic = match.topic or topics.start_topic(call, match.query, submission.message)
     if match.predecessor:
         topics.inherit(store, topic, match.predecessor)
-    round_ = new_round(call, topic, submission, fingerprint)
+    round_ = new_round(call, branch, topic, submission, fingerprint)
     if match.predecessor:
         round_.notes.append(Note("inherited_rounds", match.predecessor.id))
     _update_topic(topic, round_, match, submission)
-    store.topics.put(topic)
+    store.topics.add_to(branch, store.topics.put(topic))
     store.rounds.put(round_)
     store.attach(round_.id, submission.attachments)
     store.keep_versions(round_.id, submission.snapshot.versions)
+    store.steps.add((step._replace(round=round_.id) for step in submission.steps.steps), branch.id)
+    store.steps.keep_digests(submission.steps.digests)
     for peer in peers:
         request = Request(
             purpose="review",
@@ -41,15 +46,17 @@ def store_round(
             worktree=topic.worktree,
         )
         store.requests.put(request)
-    # A peer that we start spends money unseen, so it is not asked again in a new topic unless it is named.
+    # A peer that we start spends money unseen, so it is not asked about other work unless it is named.
     if len(peers) == 1 and peers[0].stays_open and not round_.aside:
         store.choices.put(Choice(id=call.driver.key, peer=peers[0]))
     return round_
 
 
-def new_round(call: Call, topic: Topic, submission: Submission, fingerprint: str = "") -> Round:
+def new_round(
+    call: Call, branch: Branch, topic: Topic, submission: Submission, fingerprint: str = ""
+) -> Round:
     """Return the topic's next round, not stored yet."""
-    is_aside = topic.driver.key != call.driver.key
+    is_aside = not topic.driver.is_caller(call.driver)
     return Round(
         topic=topic.id,
         driver=call.driver.key,
@@ -63,6 +70,10 @@ def new_round(call: Call, topic: Topic, submission: Submission, fingerprint: str
         refs=submission.refs,
         base=submission.snapshot.base,
         target=submission.snapshot.target,
+        head=submission.snapshot.head,
+        branch=branch.id,
+        whole=submission.whole,
+        other_reviewers=submission.other_reviewers,
         aside=is_aside,
         digest=fingerprint,
         ref=str(submission.first_quote) if submission.first_quote else None,
@@ -85,6 +96,8 @@ def _update_topic(topic: Topic, round_: Round, match: TopicMatch, submission: Su
         topic.driver = match.query.driver
         topic.status = "open"
         topic.branch = match.query.branch.name
+        topic.worktree = match.query.worktree
+        topic.checkout = match.query.checkout
         if round_.kind and round_.kind != "question":
             topic.kind = round_.kind
     topic.task = submission.task or topic.task

@@ -1,23 +1,29 @@
 """Gathers what a driver submits for review: its words and its code, with secrets masked."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crossagent.changes.change import EmptyDiff
 from crossagent.changes.excerpts import relative_path
-from crossagent.changes.gathering import gather
+from crossagent.changes.gathering import Gathered, gather
 from crossagent.changes.scope import is_ancestor
 from crossagent.changes.snapshots import Change
 from crossagent.errors import CrossagentError
 from crossagent.model.attachments import Attachment
+from crossagent.model.branches import Branch
 from crossagent.model.location import Location
 from crossagent.model.notes import Note
+from crossagent.model.participants import PeerAddress
 from crossagent.model.records import Kind
 from crossagent.model.snapshots import Snapshot
-from crossagent.model.text import listing
-from crossagent.model.topics import Round, Topic
+from crossagent.model.text import listing, one_line
+from crossagent.model.topics import Round
 from crossagent.pairing.asking import Ask, NamedCode, change_of
 from crossagent.pairing.call import Call
+from crossagent.pairing.steps import NewSteps, steps_of_round
+from crossagent.pairing.topics import TopicMatch
+from crossagent.pairing.unagreed import Unagreed, all_of, unagreed_by
 
 
 @dataclass(frozen=True)
@@ -32,20 +38,29 @@ class Submission:
     first_quote: Location | None
     attachments: list[Attachment]
     snapshot: Snapshot
+    steps: NewSteps
+    whole: bool
+    other_reviewers: list[str]
     warnings: list[Note]
 
     @property
     def files(self) -> set[str]:
-        return {attachment.path for attachment in self.attachments if attachment.path and attachment.is_code}
+        return {
+            attachment.path
+            for attachment in self.attachments
+            if attachment.path and (attachment.is_code or attachment.kind == "agreed")
+        }
 
 
-def gather_submission(call: Call, ask: Ask, code: NamedCode, topic: Topic | None) -> Submission:
-    """Gather and redact a round's content.
+def gather_submission(
+    call: Call, ask: Ask, code: NamedCode, match: TopicMatch, peers: Sequence[PeerAddress]
+) -> Submission:
+    """Gather and redact a round's content, less what its peers have agreed.
 
     A verdict is on all of a topic's code as it is now, so a diff or ref that the call leaves out is inherited
     from the topic's earlier rounds.
     """
-    earlier_rounds = call.store.rounds.of_topic(topic.id) if topic else []
+    earlier_rounds = _earlier_rounds(call, ask, match)
     last_with_diff = next((round_ for round_ in reversed(earlier_rounds) if round_.diff), None)
     diff = ask.diff
     if not code.change and last_with_diff:
@@ -53,16 +68,27 @@ def gather_submission(call: Call, ask: Ask, code: NamedCode, topic: Topic | None
         code = code._replace(change=change)
     last_refs = earlier_rounds[-1].refs if earlier_rounds else []
     inherited_refs = [ref for ref in last_refs if Location.parse(ref).path not in code.files]
+    sides = []
+    if code.change and (ask.whole or not peers):
+        sides = all_of(call, code.change)
+    elif code.change:
+        sides = unagreed_by(call, code.change, match.query.branch, peers)
     gathered = gather(
         call.workspace,
         call.config,
         cwd=call.caller.cwd,
-        change=code.change,
+        change=sides[0].change if sides else None,
+        remainders=sides[0].remainders if sides else None,
         refs=ask.refs,
         earlier_refs=inherited_refs,
         selection=ask.selection,
         spent=ask.text_bytes,
     )
+    steps = steps_of_round(call, code.change, sides[0] if sides else None, gathered)
+    if code.change:
+        gathered = _with_agreed_files(gathered, code.change)
+    for side in sides[1:]:
+        gathered = _with_merged_side(call, gathered, side, steps)
     if ask.diff and not any(attachment.kind == "diff" for attachment in gathered.attachments):
         raise EmptyDiff(ask.diff)
     message = call.redactor.redact(ask.message, "the message")
@@ -83,8 +109,62 @@ def gather_submission(call: Call, ask: Ask, code: NamedCode, topic: Topic | None
         first_quote=gathered.first_quote,
         attachments=[*ask.kept, *gathered.attachments],
         snapshot=gathered.snapshot,
+        steps=steps,
+        whole=ask.whole,
+        other_reviewers=_other_reviewers(call, match.query.branch, peers),
         warnings=list(dict.fromkeys(warnings)),
     )
+
+
+def _earlier_rounds(call: Call, ask: Ask, match: TopicMatch) -> list[Round]:
+    """Return the rounds whose code a call inherits: its topic's, or those of the findings it answers."""
+    store = call.store
+    topic = match.topic or match.predecessor
+    if not topic and ask.answers and (answered := store.findings.get(ask.answers[0].id)):
+        branches = {branch.id for branch in store.branches.of_topic(answered.topic)}
+        topic = (
+            store.topics.get(answered.topic) if match.query.branch.id in branches and not ask.diff else None
+        )
+    return store.rounds.of_topic(topic.id) if topic else []
+
+
+def _other_reviewers(call: Call, branch: Branch, peers: Sequence[PeerAddress]) -> list[str]:
+    """Return the other panes that have reviewed the branch and are still open. Their findings stay theirs."""
+    rounds = call.store.rounds.of_work(branch)
+    asked = {request.peer for round_ in rounds for request in call.store.requests.of_round(round_.id)}
+    return sorted(peer.handle for peer in asked - set(peers) if peer.stays_open and call.look(peer))
+
+
+def _with_agreed_files(gathered: Gathered, change: Change) -> Gathered:
+    """Name the files of a change that are not sent. They are in the snapshot, so an edit makes it stale."""
+    sent = {version.path for version in gathered.snapshot.versions if version.shown_as == "diff"}
+    agreed = sorted(version for version in change.versions.values() if version.path not in sent)
+    names = [
+        Attachment(kind="agreed", path=version.path, title=one_line(version.path), text="")
+        for version in agreed
+    ]
+    snapshot = gathered.snapshot._replace(versions=(*gathered.snapshot.versions, *agreed))
+    return replace(gathered, attachments=[*gathered.attachments, *names], snapshot=snapshot)
+
+
+def _with_merged_side(call: Call, gathered: Gathered, side: Unagreed, steps: NewSteps) -> Gathered:
+    """Add what the change does to the work of a parent that is merged in, and add that to `steps`."""
+    if not side.change.versions:
+        return gathered
+    other = gather(
+        call.workspace, call.config, cwd=call.caller.cwd, change=side.change, remainders=side.remainders
+    )
+    more = steps_of_round(call, None, side, other)
+    steps.steps.extend(more.steps)
+    steps.digests.update(more.digests)
+    compared = f"; compared with {side.change.scope.base[:7]}, which is merged in"
+    patches = [
+        patch.model_copy(update={"title": patch.title + compared, "is_from_merged": True})
+        for patch in other.attachments
+        if patch.kind == "diff"
+    ]
+    warnings = [*gathered.warnings, *other.warnings]
+    return replace(gathered, attachments=[*gathered.attachments, *patches], warnings=warnings)
 
 
 def _inherited_change(call: Call, last: Round) -> tuple[bool | str, Change | None]:

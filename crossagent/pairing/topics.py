@@ -3,11 +3,15 @@
 import time
 from dataclasses import dataclass
 
-from crossagent.model import continuity, rules
+from crossagent.changes.ancestry import sides_in
+from crossagent.model import continuity
 from crossagent.model.continuity import TopicQuery
 from crossagent.model.participants import PeerAddress
 from crossagent.model.text import shortened
 from crossagent.model.topics import Round, Topic
+from crossagent.pairing.branches import stored_branch
+from crossagent.pairing.call import Call
+from crossagent.pairing.drivers import may_inherit
 from crossagent.store import Store
 
 
@@ -28,11 +32,12 @@ class TopicMatch:
         return _latest_round(store, self.query) != self.latest_round
 
 
-def find_topic(store: Store, query: TopicQuery) -> TopicMatch:
+def find_topic(call: Call, query: TopicQuery) -> TopicMatch:
     """Find the open topic that a call continues, or else the disagreement that it would only rename."""
+    store = call.store
     latest_round = _latest_round(store, query)  # first, so that a round stored meanwhile outdates the match
     topic = _open_topic(store, query)
-    predecessor = None if topic else _unresolved_topic(store, query)
+    predecessor = None if topic else _unresolved_topic(call, query)
     return TopicMatch(query, topic, predecessor, latest_round)
 
 
@@ -42,23 +47,23 @@ def new_topic(query: TopicQuery, message: str) -> Topic:
         name=query.name,
         driver=query.driver,
         kind=query.kind or "implementation",
-        worktree=query.branch.worktree,
-        checkout=query.branch.checkout,
+        worktree=query.worktree,
+        checkout=query.checkout,
         branch=query.branch.name,
         subject=shortened(message, 80),
         active_at=time.time(),
     )
 
 
-def start_topic(store: Store, query: TopicQuery, message: str) -> Topic:
-    """Store a new topic, and close the driver's idle ones in this worktree."""
-    for old in store.topics.open_of(query.driver.key):
-        if old.worktree == query.branch.worktree and rules.is_idle(old):
-            store.topics.put(old.model_copy(update={"status": "lapsed"}))
+def start_topic(call: Call, query: TopicQuery, message: str) -> Topic:
+    """Store a new topic on the query's branch. The caller holds the transaction."""
+    store = call.store
+    branch = stored_branch(call, query.branch)
     topic = new_topic(query, message)
     if query.name and not store.topics.get(query.name):
         topic.id = query.name
-    return store.topics.put(topic)
+    store.topics.add_to(branch, store.topics.put(topic))
+    return topic
 
 
 def inherit(store: Store, topic: Topic, predecessor: Topic) -> None:
@@ -98,25 +103,46 @@ def last_conversation(store: Store, topic: str, peer: PeerAddress) -> str | None
 def _open_topic(store: Store, query: TopicQuery) -> Topic | None:
     if query.new_topic:
         return None
-    branch = query.branch
     named = store.topics.get(query.name)
-    if named and query.driver.human and named.worktree == branch.worktree:
+    is_on_branch = named and query.branch.id in {branch.id for branch in store.branches.of_topic(named.id)}
+    if named and query.driver.human and (is_on_branch or named.worktree == query.worktree):
         return named  # a person may take up any topic
-    recent = store.topics.open_of(query.driver.key, since=time.time() - rules.IDLE_TOPIC_SECONDS)
-    here = [topic for topic in recent if topic.worktree == branch.worktree and topic.branch in branch.lineage]
+    # A topic that was left open while later work landed goes on only by its name.
+    topics = [*([named] if named and is_on_branch else []), *store.topics.of_work(query.branch)]
+    own = [topic for topic in topics if topic.status == "open" and topic.driver.is_caller(query.driver)]
     if query.name:
         return next(
-            (topic for topic in here if query.name in (topic.id, topic.name, *topic.earlier_names)), None
+            (topic for topic in own if query.name in (topic.id, topic.name, *topic.earlier_names)), None
         )
-    return continuity.continued_topic(here, query)
+    return continuity.continued_topic(own, query)
 
 
-def _unresolved_topic(store: Store, query: TopicQuery) -> Topic | None:
+def _unresolved_topic(call: Call, query: TopicQuery) -> Topic | None:
+    """Return the open topic whose disagreement a new one would only rename."""
     if query.driver.human:  # who has no cap to escape
         return None
-    recent = store.topics.open_in(query.branch.worktree, since=time.time() - rules.IDLE_TOPIC_SECONDS)
-    same = [topic for topic in recent if topic.rounds and continuity.is_same_disagreement(topic, query)]
+    topics = call.store.topics.of_work(query.branch)
+    # The driver may have taken its uncommitted work to another branch.
+    last = call.store.rounds.latest_of(query.driver.key)
+    left = call.store.topics.get(last.topic) if last and last.target != "commit" else None
+    if left and left.kind == "implementation" and left.worktree == query.worktree and query.has_diff:
+        topics += [left] if last and _is_still_uncommitted(call, last) else []
+    same = [
+        topic
+        for topic in topics
+        if topic.status == "open" and topic.rounds and continuity.is_same_disagreement(topic, query)
+        if may_inherit(call, topic)
+    ]
     return max(same, key=lambda topic: topic.rounds, default=None)
+
+
+def _is_still_uncommitted(call: Call, round_: Round) -> bool:
+    """Return whether a round was about uncommitted work, and its branch has since got none of its files."""
+    branch = call.store.branches.get(round_.branch)
+    if not branch or not branch.name or round_.base != round_.head:
+        return False
+    before = {version.path: version.before for version in call.store.snapshot(round_).versions}
+    return sides_in(call.workspace.worktree, f"refs/heads/{branch.name}", before) == before
 
 
 def _latest_round(store: Store, query: TopicQuery) -> str | None:

@@ -19,7 +19,7 @@ def code_section(attachments: Sequence[Attachment], is_delta: bool) -> str:
     rows = [attachment.text for attachment in attachments if attachment.kind == "commits"]
     if is_delta:
         note = "The diff holds only what changed" if patches else "The diff has not changed"
-        rows.append(f"{note} since your last verdict on this topic.")
+        rows.append(f"{note} since your last verdict.")
     if len(patches) > 1:
         rows.append("Files: " + ", ".join(map(_name_and_size, patches)))
     if any(patch.text for patch in patches):

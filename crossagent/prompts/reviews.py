@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 from crossagent.model.attachments import Attachment
 from crossagent.model.records import Escalation, Finding, Kind, Verdict
-from crossagent.model.text import shortened
+from crossagent.model.text import listing, shortened
 from crossagent.prompts.decisions import decision_line
 from crossagent.prompts.listing import code_section, fenced
 from crossagent.prompts.prompt import Prompt
+
+_AGREED_FILES_BYTES = 3000
 
 BRIEF = """\
 ## Your role
@@ -75,7 +77,8 @@ _FOLLOW_UPS = (
     "In your block, give each an item that starts with its id: `- f1 fixed`, `- f1 standing: why` or "
     "`- f1 withdrawn`. Keep these three words in English, and put any comment after a colon. Partly fixed is "
     "standing. To change a severity, lines or fix, write `- f1 standing: [note] path:12-14 Why.` "
-    "Without its id, it counts as a new finding. An AGREE may close one that you leave out."
+    "Without its id, it counts as a new finding. Leave out one whose code this change does not touch; "
+    "an AGREE may close any other that you leave out."
 )
 
 
@@ -88,6 +91,15 @@ class Exchange:
     peer: str
     verdict: Verdict | None
     rationale: str
+
+
+@dataclass(frozen=True)
+class AgreedPlan:
+    """The plan of the branch. A peer that remembers it gets none of its messages."""
+
+    subject: str
+    messages: list[str]  # the driver's: the plan, and then each amendment
+    by_human: bool
 
 
 @dataclass(frozen=True)
@@ -104,8 +116,10 @@ class Contents:
     brief: bool  # whether it is told its role
     elsewhere: str | None = None  # the peer's own worktree
     task: str | None = None
+    plan: AgreedPlan | None = None
+    agreed_files: list[str] = field(default_factory=list)
     aside: bool = False
-    remembers: bool = False  # an earlier round of the topic
+    remembers: bool = False  # whether the request builds on what the peer was sent before
     rubric: bool = True  # whether it is told what to look for
     delta: bool = False  # whether the diff holds only what changed since it last looked
     guidelines: list[Attachment] = field(default_factory=list)
@@ -139,6 +153,8 @@ def review_prompt(nonce: str, contents: Contents) -> Prompt:
         _list_section("Earlier rounds", [*map(_exchange_line, contents.recap)]),
         f"{earlier}\n{_FOLLOW_UPS}" if earlier else "",
         f"## The user's task\n{contents.task}".replace("\r\n", "\n") if contents.task else "",
+        _plan_section(contents.plan, contents.kind) if contents.plan else "",
+        _agreed_section(contents.agreed_files),
         f"## Message\n{contents.message}".replace("\r\n", "\n"),
         code_section(contents.attachments, contents.delta),
         _REPLY,
@@ -171,6 +187,30 @@ def retry_prompt(nonce: str, listed_ids: Sequence[str] = ()) -> Prompt:
 
 def _list_section(title: str, lines: list[str]) -> str:
     return "\n- ".join([f"## {title}", *lines]) if lines else ""
+
+
+def _plan_section(plan: AgreedPlan, kind: Kind) -> str:
+    rows = ["## The agreed plan"]
+    if plan.by_human:
+        rows.append("It goes ahead as the human has decided.")
+    if plan.messages:
+        rows += [plan.messages[0], *(f"Amended: {message}" for message in plan.messages[1:])]
+    else:
+        rows.append(f'You have seen it earlier in this conversation: "{plan.subject}"')
+    if kind == "implementation":
+        rows.append(
+            "Check that the code does what was agreed, and name any departure from it. "
+            "The change may be only a part of the plan."
+        )
+    return "\n".join(rows).replace("\r\n", "\n")
+
+
+def _agreed_section(files: list[str]) -> str:
+    if not files:
+        return ""
+    names = listing(files, room=_AGREED_FILES_BYTES)
+    advice = "The changes to these files are not sent again. Read one if the code below bears on it."
+    return f"## Already agreed\n{advice}\n{names}"
 
 
 def _exchange_line(exchange: Exchange) -> str:

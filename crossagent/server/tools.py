@@ -143,6 +143,7 @@ async def discuss(
     answers: Annotated[
         list[Answer] | None, Field(description="What you did about the last round's findings")
     ] = None,
+    whole: Annotated[bool, Field(description="Send also what this peer has already agreed")] = False,
     timeout_ms: Timeout = None,
 ) -> Annotated[CallToolResult, records.Review]:
     """Get a peer's review and verdict: on a plan before any code, on an implementation once tests pass and
@@ -159,6 +160,7 @@ async def discuss(
         answers=answers or (),
         peer=peer,
         task=task,
+        whole=whole,
     )
     return await answer(ctx, lambda call, wait: pairing.discuss.discuss(call, ask, wait), timeout_ms)
 

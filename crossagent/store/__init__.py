@@ -12,18 +12,21 @@ import msgpack
 
 from crossagent.errors import CrossagentError
 from crossagent.model.attachments import Attachment
+from crossagent.model.branches import Branch, ReflogPosition
 from crossagent.model.participants import Briefing, Choice
 from crossagent.model.requests import Request
 from crossagent.model.snapshots import Snapshot, Version
+from crossagent.model.steps import Voucher
 from crossagent.model.topics import Round, Topic, TrackedEscalation, TrackedFinding
 from crossagent.store import moving, tables
 from crossagent.store.database import Database
+from crossagent.store.steps import Steps
 
-_VERSION = ", ".join(Version._fields[:6])
+_VERSION = ", ".join(Version._fields)
 _NEEDS_ATTENTION = """
     SELECT EXISTS (SELECT 1 FROM escalations WHERE open) OR EXISTS (SELECT 1 FROM requests WHERE unfinished)
     OR EXISTS (SELECT 1 FROM rounds WHERE NOT read AND created_at > ?1)
-    OR EXISTS (SELECT 1 FROM findings WHERE open AND raised_at > ?1)"""
+    OR EXISTS (SELECT 1 FROM findings WHERE open)"""
 
 
 class Store:
@@ -36,6 +39,10 @@ class Store:
         self.transaction = database.transaction
         self.revision = database.revision
         self.close = database.close
+        self.branches = tables.Branches(database, "branches", Branch, "b")
+        self.reflog_positions = tables.Table(database, "reflog_positions", ReflogPosition)
+        self.steps = Steps(database)
+        self.vouchers = tables.Vouchers(database, "vouchers", Voucher, "v")
         self.topics = tables.Topics(database, "topics", Topic, "t")
         self.rounds = tables.Rounds(database, "rounds", Round, "r")
         self.requests = tables.Requests(database, "requests", Request, "q")
@@ -59,17 +66,18 @@ class Store:
     def keep_versions(self, round_id: str, versions: Iterable[Version]) -> None:
         """Save the version of each file that a round shows to its peers."""
         for version in versions:
-            self._database.query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)", round_id, *version[:6])
+            self._database.query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", round_id, *version)
 
     def snapshot(self, round_: Round) -> Snapshot:
         """Return the versions of the files that the round showed to its peers."""
         rows = self._database.query(f"SELECT {_VERSION} FROM versions WHERE round = ?", round_.id)
-        return Snapshot(tuple(Version(*row) for row in rows), round_.base, round_.target)
+        return Snapshot(tuple(Version(*row) for row in rows), round_.base, round_.target, round_.head)
 
-    def rounds_with(self, path: str, after: str) -> list[tuple[str, Version]]:
-        """Return the id of each round that showed this file with this content, and that version."""
-        found = f"SELECT round, {_VERSION} FROM versions WHERE path = ? AND after = ?"
-        return [(round_id, Version(*rest)) for round_id, *rest in self._database.query(found, path, after)]
+    def forget_unused(self) -> None:
+        """Delete what only deleted topics needed: line digests, and the records of branches left empty."""
+        used = "SELECT branch FROM branch_topics UNION SELECT branch FROM vouchers"
+        self._database.query(f"DELETE FROM branches WHERE id NOT IN ({used})")
+        self.steps.forget_unused_digests()
 
     def follow_move(self, checkout: str, worktree: str) -> None:
         """Give this worktree the records that were stored under an earlier path of its folder."""

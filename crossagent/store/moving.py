@@ -9,7 +9,7 @@ _OF_CHECKOUT = "SELECT worktree FROM topics WHERE json_extract(data, '$.checkout
 # We ask for two ranges, because the index would not serve `!=`.
 _ELSEWHERE = f"{_OF_CHECKOUT} < ?2 UNION {_OF_CHECKOUT} > ?2"
 _PATHS = {
-    **dict.fromkeys(("topics", "rounds", "requests", "findings"), "$.worktree"),
+    **dict.fromkeys(("branches", "topics", "rounds", "requests", "findings"), "$.worktree"),
     "escalations": "$.escalation.worktree",
 }
 _DRIVERS = {"topics": "$.driver.key", "rounds": "$.driver", "escalations": "$.driver.key"}

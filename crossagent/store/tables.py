@@ -1,20 +1,24 @@
 """The store's tables, with every query that is made of them. Values are always passed as parameters."""
 
 import json
-import time
 from collections.abc import Collection
 from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
 from crossagent.errors import CrossagentError
-from crossagent.model.participants import PeerAddress, human_key
-from crossagent.model.records import StoredRecord
+from crossagent.model.branches import Branch
+from crossagent.model.participants import human_key
+from crossagent.model.records import Kind, Severity, StoredRecord
 from crossagent.model.requests import Request
+from crossagent.model.steps import Voucher
 from crossagent.model.topics import Round, Topic, TrackedEscalation, TrackedFinding
 from crossagent.store.database import Database
 
-FRESH_SECONDS = 24 * 3600  # how long an unread review or an open finding is put before the human
+FRESH_SECONDS = 24 * 3600  # how long an unread review is put before the human
+_MOST_TOPICS = 200  # of a branch's present work
+_ON_BRANCH = "SELECT topic FROM branch_topics WHERE branch = ?1"
+_OF_WORK = f"{_ON_BRANCH} AND active_at > ?2 ORDER BY active_at DESC LIMIT {_MOST_TOPICS}"
 _R = TypeVar("_R", bound=StoredRecord)
 
 
@@ -73,18 +77,91 @@ class Table(Generic[_R]):
             self._database.query(f"DELETE FROM {self._name}")
 
 
-class Topics(Table[Topic]):
-    """The table of topics."""
+class Branches(Table[Branch]):
+    """The table of branch records."""
 
-    def open_of(self, driver: str, since: float = 0) -> list[Topic]:
-        """Return the driver's open topics that were active after `since`, the latest first."""
+    def named(self, name: str) -> list[Branch]:
+        """Return the records of the branches that had this name when they were last seen, newest first."""
+        return self._where("name = ? ORDER BY rowid DESC", name)
+
+    def nameless_in(self, worktree: str) -> Branch | None:
+        """Return the record of the work that is done on no branch in this folder."""
+        return self._first("name IS NULL AND worktree = ?", worktree)
+
+    def of_topic(self, topic: str) -> list[Branch]:
+        """Return the branches that a topic is on, the newest first."""
         return self._where(
-            "driver = ? AND status = 'open' AND active_at > ? ORDER BY active_at DESC", driver, since
+            "id IN (SELECT branch FROM branch_topics WHERE topic = ?) ORDER BY rowid DESC", topic
         )
 
-    def open_in(self, worktree: str, since: float) -> list[Topic]:
-        """Return the worktree's open topics that were active after `since`."""
-        return self._where("worktree = ? AND active_at > ? AND status = 'open'", worktree, since)
+    def rename(self, branch: Branch, name: str) -> Branch:
+        """Give a record, and its topics, the name that its branch has now."""
+        rewrite = f"""UPDATE topics SET data = json_set(data, '$.branch', ?3)
+            WHERE id IN ({_ON_BRANCH}) AND json_extract(data, '$.branch') = ?2"""
+        with self._database.transaction():
+            self._database.query(rewrite, branch.id, branch.name, name)
+            return self.put(branch.model_copy(update={"name": name}))
+
+
+class Vouchers(Table[Voucher]):
+    """The table of the human's approvals, and of the runs of commit hooks that changed files."""
+
+    def of_branch(self, branch: str) -> list[Voucher]:
+        """Return those that were given on the branch with this id, oldest first."""
+        return self._where("branch = ? ORDER BY rowid", branch)
+
+
+class Topics(Table[Topic]):
+    """The table of topics, and of the branches that each is on."""
+
+    def put(self, record: Topic) -> Topic:
+        with self._database.transaction():
+            super().put(record)
+            touch = "UPDATE branch_topics SET active_at = ? WHERE topic = ?"
+            self._database.query(touch, record.active_at, record.id)
+        return record
+
+    def add_to(self, branch: Branch, topic: Topic) -> None:
+        """Put a stored topic on a branch, unless it is there."""
+        insert = "INSERT OR IGNORE INTO branch_topics VALUES (?, ?, ?)"
+        self._database.query(insert, branch.id, topic.id, topic.active_at)
+
+    def move(self, topic: Topic, old: Branch, new: Branch) -> None:
+        """Take a topic and its rounds from one branch to another."""
+        query = self._database.query
+        query(
+            "UPDATE branch_topics SET branch = ?3 WHERE topic = ?1 AND branch = ?2", topic.id, old.id, new.id
+        )
+        query("UPDATE rounds SET data = json_set(data, '$.branch', ?2) WHERE topic = ?1", topic.id, new.id)
+        query(
+            "UPDATE steps SET branch = ?2 WHERE round IN (SELECT id FROM rounds WHERE topic = ?1)",
+            topic.id,
+            new.id,
+        )
+        self.put(topic.model_copy(update={"branch": new.name}))
+
+    def of_branch(self, branch: str, offset: int, limit: int) -> list[Topic]:
+        """Return one page of the topics of the branch with this id, the most recently active first."""
+        page = f"{_ON_BRANCH} ORDER BY active_at DESC LIMIT ?2 OFFSET ?3"
+        return self._where(f"id IN ({page}) ORDER BY active_at DESC", branch, limit, offset)
+
+    def of_work(self, branch: Branch, kind: Kind | None = None) -> list[Topic]:
+        """Return the topics of a branch's present work, or those of one kind, the latest first."""
+        of_kind = "json_extract(data, '$.kind') = coalesce(?3, json_extract(data, '$.kind'))"
+        return self._where(
+            f"id IN ({_OF_WORK}) AND {of_kind} ORDER BY active_at DESC", branch.id, branch.landed_at, kind
+        )
+
+    def last_implemented(self, branch: Branch) -> Topic | None:
+        """Return the latest implementation in a branch's present work that is agreed or decided."""
+        topics = self.of_work(branch, "implementation")
+        return next((topic for topic in topics if topic.status in ("agreed", "decided")), None)
+
+    def open_in_conversation(self, conversation: str) -> list[Topic]:
+        """Return the open topics whose driver last called from this conversation."""
+        return self._where(
+            "json_extract(data, '$.driver.conversation') = ? AND status = 'open'", conversation
+        )
 
     def open_in_pane(self, pane: str) -> list[Topic]:
         """Return the open topics of the driver in this pane."""
@@ -109,6 +186,10 @@ class Rounds(Table[Round]):
         """Return the latest round of the worktree's most recently active topic."""
         last_topic = "(SELECT id FROM topics WHERE worktree = ? ORDER BY active_at DESC LIMIT 1)"
         return self._first(f"topic = {last_topic} ORDER BY rowid DESC", worktree)
+
+    def of_work(self, branch: Branch) -> list[Round]:
+        """Return the latest thirty rounds of a branch's present work, newest first."""
+        return self._where(f"topic IN ({_OF_WORK}) ORDER BY rowid DESC LIMIT 30", branch.id, branch.landed_at)
 
     def unread(self) -> list[Round]:
         """Return the rounds whose result has not been read, oldest first."""
@@ -146,7 +227,7 @@ class Requests(Table[Request]):
 
 
 class Findings(Table[TrackedFinding]):
-    """The table of findings. Its queries for open findings leave out those older than `FRESH_SECONDS`."""
+    """The table of findings."""
 
     def of_topic(self, topic: str) -> list[TrackedFinding]:
         """Return the topic's findings, including those that a later topic has raised again."""
@@ -155,12 +236,16 @@ class Findings(Table[TrackedFinding]):
             WHERE round IN (SELECT id FROM rounds WHERE topic = ?1)"""
         return self._where(f"topic = ?1 OR id IN ({raised}) ORDER BY rowid", topic)
 
-    def open_on(self, worktree: str, branches: Collection[str | None]) -> list[TrackedFinding]:
-        """Return the worktree's recent open findings on these branches, oldest first."""
-        branch = "(SELECT json_extract(data, '$.branch') FROM topics WHERE id = topic)"
-        on_branch = f"EXISTS (SELECT 1 FROM json_each(?) WHERE value IS {branch})"
-        fresh = f"open AND raised_at > ? AND worktree = ? AND {on_branch} ORDER BY raised_at, rowid"
-        return self._where(fresh, time.time() - FRESH_SECONDS, worktree, json.dumps([*branches]))
+    def open_on(self, branch: Branch, severity: Severity | None = None) -> list[TrackedFinding]:
+        """Return the findings of a branch that are stored as open, or those of one severity, oldest first."""
+        severe = "(?2 IS NULL OR json_extract(data, '$.finding.severity') = ?2)"
+        return self._where(
+            f"open AND topic IN ({_ON_BRANCH}) AND {severe} ORDER BY raised_at, rowid", branch.id, severity
+        )
+
+    def of_work(self, branch: Branch) -> list[TrackedFinding]:
+        """Return the findings of a branch's present work, in any state, oldest first."""
+        return self._where(f"topic IN ({_OF_WORK}) ORDER BY rowid", branch.id, branch.landed_at)
 
     def dismissed_in(self, paths: Collection[str]) -> list[TrackedFinding]:
         """Return the latest thirty dismissed findings in these files, newest first."""
@@ -168,10 +253,10 @@ class Findings(Table[TrackedFinding]):
         dismissed = "json_extract(data, '$.finding.state') = 'dismissed'"
         return self._where(f"{dismissed} AND {here} ORDER BY raised_at DESC LIMIT 30", json.dumps([*paths]))
 
-    def any_open_from(self, review: str) -> bool:
-        """Return whether the review with this id has a recent finding that is still open."""
-        own = "open AND raised_at > ? AND json_extract(data, '$.review') = ?"
-        return self._first(own, time.time() - FRESH_SECONDS, review) is not None
+    def any_open_from(self, review: Round) -> bool:
+        """Return whether a review has a finding that is still open."""
+        own = "open AND topic = ? AND json_extract(data, '$.review') = ?"
+        return self._first(own, review.topic, review.id) is not None
 
 
 class Escalations(Table[TrackedEscalation]):
@@ -204,20 +289,12 @@ class Escalations(Table[TrackedEscalation]):
         """Return the decided escalations that this driver has yet to hear of."""
         return self._where("driver = ? AND NOT open AND NOT json_extract(data, '$.heard')", driver)
 
-    def bearing_on(self, topic: Topic, peer: PeerAddress) -> list[TrackedEscalation]:
-        """Return the six decisions that matter most to this peer in this topic.
+    def of_work(self, branch: Branch) -> list[TrackedEscalation]:
+        """Return the escalations of a branch's present work, newest first."""
+        return self._where(f"topic IN ({_OF_WORK}) ORDER BY rowid DESC", branch.id, branch.landed_at)
 
-        First come those that it has yet to hear, then those on the same files, then those on the branch.
-        """
-        ties = (
-            "?1 IN (SELECT value FROM json_each(data, '$.peers'))",
-            "EXISTS (SELECT 1 FROM json_each(data, '$.files') JOIN json_each(?2) USING (value))",
-            "(json_extract(data, '$.branch') IS ?3 AND (?3 IS NOT NULL OR worktree = ?4))",
-        )
-        relevant = f"""rowid IN (SELECT rowid FROM escalations WHERE NOT open ORDER BY rowid DESC LIMIT 300)
-            AND NOT json_extract(data, '$.escalation.withdrawn')
-            AND (?5 OR json_extract(data, '$.practice') IS NOT TRUE) AND ({" OR ".join(ties)})
-            ORDER BY {" DESC, ".join(ties)} DESC, rowid DESC LIMIT 6"""
-        return self._where(
-            relevant, peer.key, json.dumps(topic.files), topic.branch, topic.worktree, not peer.is_real
-        )
+    def decided_in(self, paths: Collection[str]) -> list[TrackedEscalation]:
+        """Return those of the latest 300 decisions whose topic had one of these files, newest first."""
+        latest = "rowid IN (SELECT rowid FROM escalations WHERE NOT open ORDER BY rowid DESC LIMIT 300)"
+        here = "EXISTS (SELECT 1 FROM json_each(data, '$.files') JOIN json_each(?) USING (value))"
+        return self._where(f"{latest} AND {here} ORDER BY rowid DESC LIMIT 20", json.dumps([*paths]))

@@ -51,16 +51,6 @@ def test_a_detached_or_deleted_repository_has_no_branch(repo):
     assert workspace.branch() is None
 
 
-def test_a_new_branch_goes_on_from_the_old_one_until_that_is_checked_out_again(repo):
-    repo.commit()
-    repo.git("switch", "-qc", "side")
-    repo.commit()
-    assert repo.workspace.branches() == {"main", "side"}
-    for branch in ("main", "side"):
-        repo.git("switch", "-q", branch)
-        assert repo.workspace.branches() == {branch}
-
-
 def jj_workspace(repo):
     repo.commit({".gitignore": "work\n"})
     repo.write("work/.jj/repo", "../../.jj/repo")

@@ -47,7 +47,9 @@ def test_several_topics_together_cover_a_change(room, repo):
     assert check(room.call()).covered == ["a.py", "b.py"]
 
 
-@pytest.mark.parametrize(("later", "stays"), [("OBJECT", False), ("ESCALATE", False), ("ADJUST", True)])
+@pytest.mark.parametrize(
+    ("later", "stays"), [("OBJECT", False), ("ESCALATE", False), ("ADJUST", False), ("AGREE", True)]
+)
 def test_a_later_verdict_on_the_same_content(room, repo, peer, later, stays):
     repo.write("a.py", "1\n")
     peer.will(review(), review(later))
@@ -82,13 +84,12 @@ def test_commits_that_were_agreed_one_by_one_cover_their_branch(room, repo):
 
 
 def test_what_was_only_named_is_covered_as_it_was_and_listed(room, repo):
-    for name, content in {".env": "A=1\n", "a.png": b"\0", "uv.lock": "1\n"}.items():
+    for name, content in {"a.png": b"\0", "uv.lock": "1\n"}.items():
         repo.write(name, content)
     room.discuss(diff=True)
     result = check(room.call())
     assert result.passed
     assert {file.path: file.reason for file in result.unseen} == {
-        ".env": "withheld",
         "a.png": "binary",
         "uv.lock": "lock file",
     }
@@ -167,9 +168,8 @@ def test_a_decision_outranks_what_the_peer_said_while_it_was_open(room, repo, pe
     room.discuss(by=room.call("a"), diff=True)
     room.discuss("Why?", topic="t1")
     assert "decision on e1" in refused(room)["a.py"]
-    pairing.escalations.decide(room.call("a"), "e1", decision, None, "relayed")
-    result = check(room.call())
-    assert (result.passed, "was relayed" in "".join(result.warnings)) == (decision == "accept",) * 2
+    pairing.escalations.decide(room.call(), "e1", decision, None, "cli")
+    assert check(room.call()).passed == (decision == "accept")
 
 
 @pytest.mark.parametrize("place", ["a.py:1", "app.py:1", ""])
@@ -189,8 +189,9 @@ def test_the_peer_is_shown_its_error_again_and_the_content_that_had_it_stays_ref
     repo.write("a.py", "2\n")
     assert room.discuss("Fixed.", diff=True).round == 2 and "f1 a.py:1" in peer.asks[1].text
     assert "the error f1 was found" in refused(room, "staged")["a.py"]
-    result = check(room.call())
-    assert result.passed and "What is staged of a.py" in result.warnings[0]
+    assert "what is staged is not agreed" in refused(room)["a.py"]
+    repo.git("add", "a.py")
+    assert refused(room) == {}
 
 
 def test_an_error_outlasts_being_asked_for_a_plain_verdict(room, repo, peer):

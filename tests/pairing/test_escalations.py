@@ -30,9 +30,11 @@ def test_a_decision_is_carried_on_its_files_or_branch_until_withdrawn(room, repo
     asked = room.discuss("Why keep it?")  # the human may ask before deciding
     assert (asked.sent, asked.verdict, asked.status, len(room.announced)) == (True, "AGREE", "needs_human", 1)
     pairing.escalations.decide(human, raised.id, "reject", "We need it.", "cli")
-    repo.git("checkout", "-qB", "other")
-    assert carried()  # the peer that raised it hears it once, whatever the request is about
+    assert carried()
     assert "the peer's position goes ahead: Keep it. In their words: We need it." in peer.asks[-1].text
+    repo.git("branch", "other")
+    repo.commit()
+    repo.git("checkout", "-q", "other")
     assert (carried(), carried(refs=["app.py"])) == (False, True)
     repo.git("checkout", "-q", "main")
     assert carried()

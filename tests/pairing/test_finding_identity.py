@@ -49,9 +49,12 @@ def test_a_later_note_leaves_the_error_open_and_the_gate_shut(room, peer, note, 
     assert ids(room.discuss("Again.", diff=True, new_topic=new_topic)) == ["f2"]
     dismiss(room, "f2")
     assert stored(room)[0] == error and error.state == "open"
-    assert [file.reason for file in check(room.call()).uncovered] == [
-        "agreed, but the error f1 is still open"
-    ]
+    reason = (
+        "the peer asked for changes in r2"
+        if verdict == "ADJUST"
+        else "agreed, but the error f1 is still open"
+    )
+    assert [file.reason for file in check(room.call()).uncovered] == [reason]
 
 
 @pytest.mark.parametrize("in_one_review", [True, False])

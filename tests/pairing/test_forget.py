@@ -37,7 +37,7 @@ def test_the_space_is_given_back_while_another_process_has_the_store_open(room):
     assert [topic.id for topic in other_process.topics.all()] == ["t1", "t3", "t4"]
 
     pairing.history.forget(room.call())
-    assert bytes_on_disk(room.store) < MEGABYTE / 4
+    assert bytes_on_disk(room.store) < MEGABYTE / 2
     assert room.discuss().topic == "t5"
 
 

@@ -139,4 +139,4 @@ def test_a_moved_repository_keeps_its_record(room, repo, peer, agent, tmp_path):
     assert len(moved.command("log", "--json").json["topics"]) == 2
     assert [finding["id"] for finding in moved.command("findings", "--json").json["findings"]] == ["f1"]
     assert moved.command("wait", "--json").json["id"] == "r1"
-    assert moved.command("check").returncode == 0
+    assert moved.command("check", "--json").json["covered"] == ["big.py"]

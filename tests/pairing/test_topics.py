@@ -7,7 +7,6 @@ import pytest
 
 from crossagent import pairing
 from crossagent.errors import CrossagentError
-from crossagent.model import rules
 from crossagent.pairing.findings import Answer
 from tests.rig import Fail, Say, review
 from tests.rig.core import COMMAND
@@ -84,15 +83,15 @@ def test_an_agreement_that_is_followed_by_doubts_is_asked_about(room, peer):
     assert (room.wait().status, len(peer.asks)) == ("pending", 2)
 
 
-def test_a_topic_lapses_on_another_branch_or_after_an_idle_hour(room, repo, peer, monkeypatch):
+def test_a_topic_waits_on_its_branch(room, repo, peer):
     peer.script = lambda ask: review("ADJUST")
     rounds = [room.discuss(f"Try {n}.").round for n in range(4)]  # a human has no cap
     repo.git("branch", "other")
     repo.commit()
     repo.git("checkout", "-q", "other")
     rounds += [room.discuss(f"Try {n}.").round for n in range(2)]
-    monkeypatch.setattr(rules, "IDLE_TOPIC_SECONDS", 0)
-    assert [*rounds, room.discuss().round] == [1, 2, 3, 4, 1, 2, 1]
+    repo.git("checkout", "-q", "main")
+    assert [*rounds, room.discuss().round] == [1, 2, 3, 4, 1, 2, 5]
 
 
 def test_a_peer_that_was_cleared_gets_the_brief_and_a_recap(room, repo, peer):

@@ -78,7 +78,6 @@ def test_what_had_ended_reads_as_it_did(room):
 
 
 def test_an_open_topic_and_an_open_escalation_go_on(room, monkeypatch):
-    monkeypatch.setattr("crossagent.model.rules.IDLE_TOPIC_SECONDS", 1e12)
     again = room.discuss("Fixed.", by=room.call("going"), kind="plan")
     assert (again.topic, again.round, again.verdict) == ("going", 2, "AGREE")
     assert "app.py:2 Wrong; 漢字. (still open)" in room.peers["%1"].asks[0].text
@@ -124,7 +123,7 @@ def test_a_process_of_the_first_release_can_still_read_each_request(room):
             row["state"], str
         )
         assert "upgraded" in row["reason"]
-    assert sql(room, "PRAGMA user_version") == [(2,)]
+    assert sql(room, "PRAGMA user_version") == [(3,)]
 
 
 def test_fields_of_a_later_release_outlive_a_rewrite(room, monkeypatch):
@@ -149,6 +148,6 @@ def test_fields_of_a_later_release_outlive_a_rewrite(room, monkeypatch):
 def test_a_row_of_a_later_format_is_not_called_damaged(room):
     room.store.topics.all()
     sql(room, "UPDATE topics SET data = json_remove(data, '$.subject')")
-    sql(room, "PRAGMA user_version = 3")
+    sql(room, "PRAGMA user_version = 4")
     with pytest.raises(CrossagentError, match="Upgrade"):
         room.store.topics.all()

@@ -19,7 +19,8 @@ OnCode = Literal[
 ]
 OnQuote = Literal["quote_gone", "quote_unreadable"]
 OnCall = Literal["already_ended", "already_decided", "decided_meanwhile", "locked", "old_message", "old_code"]
-OnCount = Literal["inherited_rounds", "relayed_accept"]
+OnCount = Literal["inherited_rounds"]
+OnCheck = Literal["review_under_way", "stays_behind", "not_added"]
 AfterVerdict = Literal["AGREE", "ADJUST", "OBJECT", "UNPARSED", "last_round", "panel_incomplete", "decided"]
 AfterAgreement = Literal["review_again", "answer_errors"]
 AfterStatus = Literal["pending", "stuck", "failed", "needs_human", "undecided", "after_cancel"]
@@ -29,9 +30,23 @@ AfterListing = Literal[
     "no_peer", "only_named", "default_peer", "may_be_listed", "keep_peer", "pick_peer", "busy_drivers"
 ]
 AfterHistory = Literal["all", "look_closer", "more"]
-AfterCheck = Literal["may_commit", "no_change", "get_review", "deal_with", "decide_first", "other_staged"]
+AfterCheck = Literal[
+    "may_commit", "no_change", "get_review", "deal_with", "decide_first", "stage_first", "get_approval"
+]
 Uncovered = Literal[
-    "unreviewed", "objected", "rejected", "escalated", "open_error", "unfixed_error", "seen_in_part"
+    "unreviewed",
+    "objected",
+    "rejected",
+    "escalated",
+    "open_error",
+    "unfixed_error",
+    "seen_in_part",
+    "asked_for_changes",
+    "relayed_accept",
+    "needs_approval",
+    "half_renamed",
+    "untracked_half",
+    "other_staged",
 ]
 Alert = Literal["calls_to_decide", "calls_to_dialog", "calls_to_read"]
 BadInput = Literal[
@@ -49,7 +64,7 @@ OnCard = Literal["covers_no_code", "covers_code", "overrules_peer", "counted_fil
 AfterCard = Literal["needs_human_on_code", "decided_without_code", "not_confirmed"]
 
 Refusal = BadInput | BadChoice | NotFound | NotNow | NotSo | NotYours | OnlyHuman
-Caution = OnReply | OnPeer | OnCode | OnQuote | OnCall | OnCount
+Caution = OnReply | OnPeer | OnCode | OnQuote | OnCall | OnCount | OnCheck
 AfterReview = AfterVerdict | AfterAgreement | AfterStatus | AfterRepeat
 Advice = AfterReview | AfterPing | AfterListing | AfterHistory | AfterCheck
 PairingNote = Pending | Failure | Caution | Advice | Uncovered | Alert | Refusal | OnCard | AfterCard

@@ -1,0 +1,153 @@
+"""Carries agreed changes over to another content of their file, as git's three-way merge would.
+
+Contents are compared by the digests of their lines, so no text is needed and none is written anywhere.
+"""
+
+import re
+import tempfile
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from crossagent.changes.git import git_without_config
+from crossagent.model.steps import ChangedLines, Digests, FileContent
+
+_HUNK_HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+# These are the options with which git's merge compares two files.
+_COMPARE = ("diff", "--no-index", "--unified=0", "--histogram", "--no-indent-heuristic")
+
+
+class Replacement(NamedTuple):
+    """One hunk with no context: the lines from `start` up to `end`, counted from 0, become `lines`."""
+
+    start: int
+    end: int
+    lines: Digests
+
+    @property
+    def growth(self) -> int:
+        return len(self.lines) - (self.end - self.start)
+
+
+class Route(NamedTuple):
+    """A content that agreed changes lead to, and the positions of those changes in the list of all."""
+
+    content: FileContent
+    used: tuple[int, ...] = ()
+
+
+def nearest_route(
+    start: FileContent, goal: FileContent, changes: Sequence[tuple[FileContent, FileContent]]
+) -> Route:
+    """Return the content nearest to `goal` that these changes, or some of their hunks, make of `start`.
+
+    Each change is its old and its new content, and the oldest comes first. Trying every combination would
+    take too long, so a change is tried on only the few contents that it is likely to fit.
+    """
+
+    def distance(route: Route) -> tuple[bool, int]:
+        return route.content != goal, ChangedLines.between(route.content, goal).total
+
+    nearest = latest = Route(start)
+    routes = {start: nearest}
+    for position, (old, new) in enumerate(changes):
+        if nearest.content == goal:
+            break
+        for origin in dict.fromkeys([routes.get(old, routes[start]), nearest, latest]):
+            for content in _carried(old, new, origin.content, goal):
+                if content not in routes:
+                    latest = routes[content] = Route(content, (*origin.used, position))
+                    nearest = min(latest, nearest, key=distance)
+                if content == goal:
+                    return routes[goal]
+    return nearest
+
+
+@lru_cache(maxsize=64)
+def replacements(old: Digests, new: Digests) -> list[Replacement]:
+    """Return the hunks that make `new` of `old`, in their order."""
+    if old == new:
+        return []
+    if set(old).isdisjoint(new):
+        return [Replacement(0, len(old), new)]
+    with tempfile.TemporaryDirectory(prefix="crossagent-") as scratch:
+        for name, lines in (("old", old), ("new", new)):
+            Path(scratch, name).write_text("".join(f"{line.hex()}\n" for line in lines))
+        output = git_without_config(Path(scratch), *_COMPARE, "old", "new")
+    found = []
+    for old_first, old_count, new_first, new_count in _HUNK_HEADER.findall(output):
+        removed = _range(old_first, old_count)
+        added = _range(new_first, new_count)
+        found.append(Replacement(removed.start, removed.stop, new[added.start : added.stop]))
+    return found
+
+
+def _range(first: bytes, count: bytes) -> range:
+    """Return one side of a hunk's header, counted from 0. An empty side names the line before it."""
+    length = int(count or 1)
+    start = int(first) - 1 if length else int(first)
+    return range(start, start + length)
+
+
+def _carried(
+    old: FileContent, new: FileContent, onto: FileContent, goal: FileContent
+) -> Iterator[FileContent]:
+    """Yield what a change makes of a content: with all its hunks that fit, and with those the goal has."""
+    if onto == old:
+        yield new
+    if not (old.mode and new.mode and onto.mode and goal.mode):  # a file is added or deleted only whole
+        return
+    mode = new.mode if (onto.mode, goal.mode) == (old.mode, new.mode) else onto.mode
+    hunks = _moved(replacements(old.lines, new.lines), replacements(old.lines, onto.lines))
+    yield FileContent(mode, _applied(onto.lines, hunks))
+    if not hunks:
+        return
+    if _some_lead_to(onto.lines, hunks, goal.lines):
+        yield FileContent(mode, goal.lines)
+    differences = replacements(onto.lines, goal.lines)
+    yield FileContent(mode, _applied(onto.lines, [hunk for hunk in hunks if _touches(hunk, differences)]))
+
+
+def _moved(hunks: list[Replacement], others: list[Replacement]) -> list[Replacement]:
+    """Return the hunks as they are numbered after the others, less those that conflict with one."""
+    shifts = [0, *accumulate(other.growth for other in others)]
+    moved = []
+    for hunk in hunks:
+        if not _touches(hunk, others):
+            shift = shifts[bisect_left(others, hunk.start, key=lambda other: other.end)]
+            moved.append(Replacement(hunk.start + shift, hunk.end + shift, hunk.lines))
+    return moved
+
+
+def _touches(hunk: Replacement, others: list[Replacement]) -> bool:
+    """Return whether a hunk overlaps or adjoins one of the others, which is a conflict to git."""
+    first = bisect_left(others, hunk.start, key=lambda other: other.end)
+    return first < len(others) and others[first].start <= hunk.end
+
+
+def _applied(lines: Digests, hunks: list[Replacement]) -> Digests:
+    result: list[bytes] = []
+    used = 0
+    for hunk in hunks:
+        result += lines[used : hunk.start] + hunk.lines
+        used = hunk.end
+    return (*result, *lines[used:])
+
+
+def _some_lead_to(lines: Digests, hunks: list[Replacement], goal: Digests) -> bool:
+    """Return whether taking some of the hunks, and leaving the others, gives exactly the goal."""
+    matched = {0}  # how many of the goal's lines each choice so far accounts for
+    used = 0
+    for hunk in hunks:
+        choices = (lines[used : hunk.end], lines[used : hunk.start] + hunk.lines)
+        matched = {
+            count + len(choice)
+            for count in matched
+            for choice in choices
+            if goal[count : count + len(choice)] == choice
+        }
+        used = hunk.end
+    return any(goal[count:] == lines[used:] for count in matched)

@@ -1,0 +1,112 @@
+"""Reads from git's reflogs when a branch was created or renamed, and which work went with it."""
+
+import os
+import re
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from crossagent.changes.patches import decode_name
+from crossagent.changes.workspace import Workspace
+from crossagent.model.branches import ReflogPosition
+
+_TAIL_BYTES = 64_000
+_ENTRY = re.compile(r"^(\w+) (\w+) [^\t\n]* (\d+) [-+]\d+\t(.*)$", re.MULTILINE)
+_SWITCH = re.compile(r"checkout: moving from (\S+) to (\S+)")
+_RENAME = re.compile(r"Branch: renamed refs/heads/(\S+) to refs/heads/(\S+)")
+
+
+class _Entry(NamedTuple):
+    old_commit: str
+    commit: str
+    at: int
+    message: str
+
+
+class Fork(NamedTuple):
+    """A switch to a branch that was just made where the worktree stood, as by `git switch -c`."""
+
+    old: str | None  # None: a detached HEAD
+    new: str
+    commit: str
+
+
+def birth_of(workspace: Workspace, branch: str) -> str | None:
+    """Return the reflog entry that created a branch, or None if git has not kept it."""
+    with suppress(OSError), _branch_log(workspace, branch).open("rb") as log:
+        first = decode_name(log.readline())
+        return first.strip() if re.match("0+ ", first) else None
+    return None
+
+
+def former_names(workspace: Workspace, branch: str) -> list[str]:
+    """Return the names that a branch has had, the latest first."""
+    entries = _entries(_tail(_branch_log(workspace, branch))[1])
+    return [renamed[1] for entry in reversed(entries) if (renamed := _RENAME.fullmatch(entry.message))]
+
+
+def present_position(workspace: Workspace) -> ReflogPosition:
+    """Return the end of the worktree's HEAD reflog."""
+    offset, tail = _head_log(workspace)
+    last_line = decode_name(tail.removesuffix(b"\n").rpartition(b"\n")[2])
+    return ReflogPosition(
+        id=workspace.checkout or "", size=offset + len(tail), last_line=last_line, at=time.time()
+    )
+
+
+def forks_since(workspace: Workspace, position: ReflogPosition) -> list[Fork]:
+    """Return the forks in this worktree after a position, oldest first, by the names that they have now."""
+    offset, tail = _head_log(workspace)
+    entries = _entries(tail)
+    already_read = decode_name(tail[: max(position.size - offset, 0)])
+    if position.last_line and already_read.endswith(f"{position.last_line}\n"):
+        first_new = len(_ENTRY.findall(already_read))
+    else:  # git has pruned the log, and its times are only to the second
+        first_new = sum(entry.at < int(position.at) for entry in entries)
+    return [fork for at in range(first_new, len(entries)) if (fork := _fork_at(workspace, entries, at))]
+
+
+def _fork_at(workspace: Workspace, entries: list[_Entry], at: int) -> Fork | None:
+    """Return the fork that one entry of HEAD's reflog stands for, if it is one."""
+    entry = entries[at]
+    switch = _SWITCH.fullmatch(entry.message)
+    if not switch or entry.old_commit != entry.commit:
+        return None
+    old, new = (_renamed_since(name, entries[at:]) for name in switch.groups())
+    birth = _entries((birth_of(workspace, new) or "").encode())
+    if not birth or birth[0].message.removeprefix("branch: Created from ") not in ("HEAD", switch[1]):
+        return None
+    was_there_before = any(
+        earlier.at >= birth[0].at and earlier.message.endswith(f" to {switch[2]}") for earlier in entries[:at]
+    )
+    if was_there_before or birth[0].at > entry.at:
+        return None
+    return Fork(None if old == entry.old_commit else old, new, entry.commit)
+
+
+def _renamed_since(name: str, entries: list[_Entry]) -> str:
+    for entry in entries:
+        if (renamed := _RENAME.fullmatch(entry.message)) and renamed[1] == name:
+            name = renamed[2]
+    return name
+
+
+def _entries(log: bytes) -> list[_Entry]:
+    return [_Entry(old, new, int(at), message) for old, new, at, message in _ENTRY.findall(decode_name(log))]
+
+
+def _branch_log(workspace: Workspace, branch: str) -> Path:
+    return (workspace.common_dir or workspace.worktree) / "logs/refs/heads" / branch
+
+
+def _head_log(workspace: Workspace) -> tuple[int, bytes]:
+    return _tail(workspace.git_dir / "logs/HEAD") if workspace.git_dir else (0, b"")
+
+
+def _tail(file: Path) -> tuple[int, bytes]:
+    """Return the end of a file, and the offset at which that starts."""
+    with suppress(OSError), file.open("rb") as log:
+        offset = log.seek(max(log.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        return offset, log.read()
+    return 0, b""

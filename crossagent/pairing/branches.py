@@ -1,0 +1,90 @@
+"""Finds the record of a branch, and keeps it with the work through `switch -c`, renames and landings."""
+
+from crossagent.changes import reflog
+from crossagent.changes.ancestry import branch_of_range_end, find_trunk
+from crossagent.changes.reflog import Fork
+from crossagent.changes.scope import Scope, is_ancestor
+from crossagent.model.branches import Branch, ReflogPosition
+from crossagent.pairing.call import Call
+from crossagent.pairing.landing import has_landed, note_landing
+
+
+def current_branch(call: Call) -> Branch:
+    """Return the record of the branch that is checked out. One that is not stored yet has no id."""
+    _follow_forks(call)
+    return _record_of(call, call.workspace.branch())
+
+
+def branch_of(call: Call, scope: Scope | None) -> Branch:
+    """Return the record of the branch that a change belongs to. That of `A..B` is B."""
+    current = current_branch(call)
+    name = branch_of_range_end(scope.worktree, scope.end, scope.head) if scope and scope.end else None
+    return _record_of(call, name) if name else current
+
+
+def stored_branch(call: Call, branch: Branch) -> Branch:
+    """Return a branch's record with an id. The caller holds a transaction, and stores new work in it."""
+    record = call.store.branches.get(branch.id) or _record_of(call, branch.name)
+    if record.name and not record.birth:
+        record.birth = reflog.birth_of(call.workspace, record.name)
+    # No fork that has already happened may take the new work along.
+    _follow_forks(call)
+    call.store.reflog_positions.put(reflog.present_position(call.workspace))
+    return call.store.branches.put(record)
+
+
+def _record_of(call: Call, name: str | None) -> Branch:
+    """Return the record of the branch that has this name now, and not that of a deleted namesake."""
+    branches = call.store.branches
+    if name is None:
+        return branches.nameless_in(call.worktree) or Branch(name=None, worktree=call.worktree)
+    birth = reflog.birth_of(call.workspace, name)
+
+    def is_the_same(record: Branch) -> bool:
+        return not (birth and record.birth) or birth == record.birth
+
+    if record := next(filter(is_the_same, branches.named(name)), None):
+        return record
+    for former in reflog.former_names(call.workspace, name):
+        if record := next(filter(is_the_same, branches.named(former)), None):
+            return branches.rename(record, name)
+    return Branch(name=name, birth=birth)
+
+
+def _follow_forks(call: Call) -> None:
+    """Give each branch that was made in this worktree since the last call the work that went with it."""
+    if not _new_forks(call):
+        return
+    with call.store.transaction():
+        for fork in _new_forks(call):  # another process may have followed them meanwhile
+            _follow(call, fork)
+        call.store.reflog_positions.put(reflog.present_position(call.workspace))
+
+
+def _new_forks(call: Call) -> list[Fork]:
+    if not call.workspace.checkout:
+        return []
+    position = call.store.reflog_positions.get(call.workspace.checkout)
+    if not position and (latest := call.store.topics.latest(call.worktree, 0, 1)):
+        position = ReflogPosition(at=latest[0].active_at)  # an earlier release stored that topic
+    return reflog.forks_since(call.workspace, position) if position else []
+
+
+def _follow(call: Call, fork: Fork) -> None:
+    """Put the old branch's present work on the new one. An old one with commits keeps it too."""
+    store = call.store
+    old = _record_of(call, fork.old)
+    new = _record_of(call, fork.new)
+    trunk = find_trunk(call.workspace.worktree)
+    if not old.id or new.id or (trunk and trunk.name == fork.new and fork.old):
+        return
+    old = note_landing(call, old, fork.commit)
+    has_own_commits = False
+    if old.name and trunk and old.name != trunk.name:
+        has_own_commits = not is_ancestor(call.workspace.worktree, fork.commit, f"refs/heads/{trunk.name}")
+    store.branches.put(new)
+    for topic in store.topics.of_work(old):
+        if has_own_commits:
+            store.topics.add_to(new, topic)
+        elif topic.worktree == call.worktree and not has_landed(call, old, topic, fork.commit):
+            store.topics.move(topic, old, new)

@@ -1,0 +1,122 @@
+"""Makes the steps that a verdict or an approval will be about."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from crossagent.changes import ancestry
+from crossagent.changes.contents import ContentReader
+from crossagent.changes.gathering import Gathered
+from crossagent.changes.remainder import Remainder
+from crossagent.changes.scope import Scope
+from crossagent.changes.snapshots import Change
+from crossagent.model.snapshots import Snapshot, Version, blob_of
+from crossagent.model.steps import ChangedLines, Digests, Step
+from crossagent.pairing.call import Call
+from crossagent.pairing.unagreed import Unagreed
+
+
+class NewSteps(NamedTuple):
+    """Steps that are yet to be stored, with the digests of the contents that git may never have."""
+
+    steps: list[Step]
+    digests: dict[str, Digests]
+
+
+def steps_of_round(call: Call, change: Change | None, sent: Unagreed | None, gathered: Gathered) -> NewSteps:
+    """Return the steps that a round's verdict is about. `sent` is the part of `change` that was gathered."""
+    snapshot = gathered.snapshot
+    steps = _steps_of_quotes(call, snapshot)
+    if not sent:
+        return _with_quoted_lines(call, steps)
+    narrowed = {attachment.path for attachment in gathered.attachments if attachment.is_remainder}
+    shown = _steps_of_diff(snapshot.versions, {path: sent.remainders[path] for path in narrowed})
+    by_path = {step.path: step for step in shown}
+    changed = set(change.paths) if change else set()
+    for step in steps_from_head(change) if change else ():
+        if like := by_path.get(step.path):
+            steps.append(step._replace(after=like.after, unseen=like.unseen, hidden=like.hidden))
+        elif step.path not in changed or (not step.after and step.path in sent.change.paths):
+            steps.append(step)
+    return with_lines(call, sent.reader, [*shown, *steps])
+
+
+def _with_quoted_lines(call: Call, steps: list[Step]) -> NewSteps:
+    """Return the steps to quoted files with their lines, which are read from the disk."""
+    worktree = call.workspace.worktree
+    if not call.workspace.git_dir:
+        return NewSteps(steps, {})
+    versions = {step.path.encode(): Version(step.path, "", step.after) for step in steps}
+    on_disk = Change(Scope(worktree, call.workspace.git_dir / "index", "worktree", "", ""), versions)
+    return with_lines(call, ContentReader(worktree, call.store.steps.digests, on_disk), steps)
+
+
+def _steps_of_diff(shown: Iterable[Version], remainders: Mapping[str, Remainder]) -> list[Step]:
+    """Return the step that the peer sees of each file, and that from the base where it sees only the rest."""
+    versions = [version for version in shown if version.shown_as == "diff"]
+    renamed = {version.source for version in versions}
+    steps = []
+    for version in versions:
+        if version.path in renamed and not version.after:  # neither half of a rename stands alone
+            continue
+        step = Step(*version[:3], version.source, unseen=version.unseen, hidden=version.hidden)
+        if remainder := remainders.get(version.path):
+            steps += [step._replace(before=remainder.agreed_side), step._replace(seen="implied")]
+        else:
+            steps.append(step)
+    return steps
+
+
+def steps_from_head(change: Change) -> list[Step]:
+    """Return the uncommitted part of a change that starts before HEAD, which a commit hook will see."""
+    scope = change.scope
+    if scope.target == "commit" or scope.base == scope.head:
+        return []
+    now = {version.path: version.after for version in change.versions.values()}
+    committed = ancestry.changes_between(scope.worktree, scope.base, scope.head, with_renames=False)
+    steps = [
+        Step(path, at_head, now.get(path, in_base), seen="implied")
+        for path, in_base, at_head, *_ in committed
+    ]
+    return [step for step in steps if step.before != step.after]
+
+
+def _steps_of_quotes(call: Call, snapshot: Snapshot) -> list[Step]:
+    """Return the steps to quoted files. One that is quoted whole is seen with all its changes so far.
+
+    Beside a diff, quoted lines are only evidence, and the verdict is not about them.
+    """
+    versions = [version for version in snapshot.versions if version.shown_as != "diff" and version.after]
+    steps = [
+        Step(version.path, "", version.after, seen="quoted") for version in versions if not snapshot.base
+    ]
+    whole = {version.path: version.after for version in versions if version.shown_as == "file"}
+    if whole and call.workspace.git_dir:
+        worktree = call.workspace.worktree
+        trunk = ancestry.find_trunk(worktree)
+        fork_point = trunk and ancestry.merge_base(worktree, trunk.ref, "HEAD")
+        for commit in filter(None, ("HEAD", fork_point)):
+            for path, side in ancestry.sides_in(worktree, commit, whole).items():
+                steps.append(Step(path, side, whole[path], seen="implied"))
+    return [step for step in dict.fromkeys(steps) if step.before != step.after]
+
+
+def with_lines(call: Call, reader: ContentReader, steps: list[Step]) -> NewSteps:
+    """Add to each step the digests of the lines that it changes. None is kept of a withheld file."""
+    redactor = call.redactor
+
+    def may_keep(step: Step) -> bool:
+        return step.seen != "quoted" and step.unseen != "withheld" and not redactor.withholds(step.path)
+
+    reader.load(side for step in steps if may_keep(step) for side in (step.before, step.after))
+    new = NewSteps([], {})
+    for step in steps:
+        if may_keep(step):
+            lines = ChangedLines.between(reader.content(step.before), reader.content(step.after))
+            step = step._replace(
+                added=b"".join(lines.added.elements()), removed=b"".join(lines.removed.elements())
+            )
+            for side in (step.before, step.after):
+                if (digests := reader.digests(side)) is not None and reader.may_be_lost(side):
+                    new.digests[blob_of(side)] = digests
+        new.steps.append(step)
+    return new

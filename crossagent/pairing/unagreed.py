@@ -1,0 +1,111 @@
+"""Finds the part of a change that a round's peers have yet to agree to, so that only that is sent."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from crossagent.changes import merges
+from crossagent.changes.contents import ContentReader, line_digest
+from crossagent.changes.hunks import hunk_lines
+from crossagent.changes.remainder import Remainder
+from crossagent.changes.snapshots import Change
+from crossagent.model.branches import Branch
+from crossagent.model.participants import PeerAddress
+from crossagent.model.snapshots import Version
+from crossagent.model.steps import FileContent
+from crossagent.pairing.call import Call
+from crossagent.pairing.cover import Cover
+from crossagent.pairing.rulings import Ruling
+
+_STEPS_SEARCHED_FOR_TEXT = 30
+
+
+class Unagreed(NamedTuple):
+    """The files of a change that are to be sent, and the rest of those of which a part is agreed."""
+
+    change: Change
+    remainders: dict[str, Remainder]
+    reader: ContentReader
+
+
+def all_of(call: Call, change: Change) -> list[Unagreed]:
+    """Return a change with nothing left out: as from its base, and from each parent that is merged in."""
+    return [
+        Unagreed(side, {}, ContentReader(side.scope.worktree, call.store.steps.digests, side))
+        for side in (change, *merges.from_other_parents(change))
+    ]
+
+
+def unagreed_by(call: Call, change: Change, branch: Branch, peers: Sequence[PeerAddress]) -> list[Unagreed]:
+    """Return what not all of these peers have agreed to, in the form of `all_of`. If that is nothing, all."""
+    if not all(peer.is_real for peer in peers):  # the practice peer keeps no code from one round to the next
+        return all_of(call, change)
+    counts = _is_word_of_all(call, peers)
+    sides = [
+        _unagreed(call, side, Cover(call, side, branch, counts))
+        for side in (change, *merges.from_other_parents(change))
+    ]
+    return sides if any(side.change.versions for side in sides) else all_of(call, change)
+
+
+def _is_word_of_all(call: Call, peers: Sequence[PeerAddress]) -> Callable[[Ruling], bool]:
+    """Return a test for a ruling that each of these peers gave, or that is not a peer's at all."""
+
+    @cache
+    def is_same_reviewer(earlier: PeerAddress, peer: PeerAddress) -> bool:
+        # Yesterday's pane lives on in today's. One that is still open beside it gives a second opinion.
+        if earlier.key == peer.key or earlier.profile_name != peer.profile_name:
+            return earlier.key == peer.key
+        return not (earlier.stays_open and peer.stays_open and call.look(earlier))
+
+    def counts(ruling: Ruling) -> bool:
+        return not ruling.peers or all(
+            any(is_same_reviewer(earlier, peer) for earlier in ruling.peers) for peer in peers
+        )
+
+    return counts
+
+
+def _unagreed(call: Call, change: Change, cover: Cover) -> Unagreed:
+    covers = cover.files()
+    remainders = {}
+    for version in change.versions.values():
+        partly = covers[version.path].partly
+        if partly and (remainder := _remainder(call, cover, version, partly)):
+            remainders[version.path] = remainder
+    return Unagreed(change.only({path for path in covers if covers[path].why}), remainders, cover.reader)
+
+
+def _remainder(call: Call, cover: Cover, version: Version, agreed: FileContent) -> Remainder | None:
+    """Return a file's agreed and present lines, or None if the text of one of them is not to be found."""
+    lines = cover.reader.text(version.after)
+    if lines is None or not agreed.mode:
+        return None
+    known = {line_digest(line): line for line in lines}
+    missing = set(agreed.lines) - known.keys()
+    for digest, line in _earlier_lines(call, cover, version) if missing else ():
+        known.setdefault(digest, line)
+        missing.discard(digest)
+        if not missing:
+            break
+    if missing:
+        return None
+    agreed_lines = [known[digest] for digest in agreed.lines]
+    return Remainder(cover.reader.side_for(agreed), agreed_lines, version.after, lines)
+
+
+def _earlier_lines(call: Call, cover: Cover, version: Version) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the digest and text of a file's earlier lines: from git, and then as they were sent, masked."""
+    reader = cover.reader
+    steps = cover.steps_of(version.path)[::-1][:_STEPS_SEARCHED_FOR_TEXT]
+    for side in dict.fromkeys(
+        [version.before, *(side for step in steps for side in (step.before, step.after))]
+    ):
+        yield from ((line_digest(line), line) for line in reader.text(side) or ())
+    for round_id, side in dict.fromkeys((step.round, step.after) for step in steps if step.round):
+        digests = reader.digests(side) or ()
+        for sent in call.store.attachments(round_id):
+            if sent.kind == "diff" and sent.path == version.path:
+                for line in hunk_lines(sent.text):
+                    if line.sign != "-" and line.new <= len(digests):
+                        yield digests[line.new - 1], line.text.encode()
