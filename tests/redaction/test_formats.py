@@ -56,7 +56,7 @@ MANIFESTS = {
     "kustomize": "secretGenerator:\n- name: db\n  literals:\n  - url=§ # old\n  - 'b=§'\n  - c=\"§\"\n"
     "  # - d=§\n  - e=${E}\n  files:\n  - f=f.txt\n- literals:\n    - a=§\n  name: other\n"
     "configMapGenerator:\n- name: db\n  literals:\n  - mode=fast\n",
-    "kustomize flow": 'secretGenerator:\n  - literals: [a=§, "b=§"]\n  - literals: [\n    a=§,\n    b=§]\n',
+    "kustomize flow": 'secretGenerator:\n- literals: [a=§, "b=§"]\n- literals: [\n    a=§,\n    b=§]\n',
     "kustomize block": "secretGenerator:\n- literals:\n  - |\n    a=§\n    §\n  - b=§\n  type: Opaque\n",
     "kubectl": "kubectl create secret generic db --from-literal=url=§ --from-literal b='§' \\\n"
     '  --from-literal=c="§" --from-file=d=d.txt -n shop\n'
