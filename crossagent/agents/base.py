@@ -127,6 +127,7 @@ class Agent(ABC):
     wait_seconds: float = 50  # a call returns `pending` by then, before the client gives up on it
     enter_delay: float = 0  # above zero, an early Enter adds a newline to the draft, and is pressed again
     exact_end: bool = True  # the transcript says when a turn is over; otherwise the screen must agree
+    drops_prompts: bool = False  # one that is sent while a new conversation opens may never reach the model
     expands_at_signs: bool = False  # a pasted `@path` pulls that file in, unmasked
     compaction_sign: bytes | None = None  # the transcript has this where the agent summarised its past
     thread_variable: str | None = None  # set where one process serves the conversations of several panes
@@ -200,6 +201,13 @@ class Agent(ABC):
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         """Return whether the pane is certainly still in the conversation that it had at time `since`."""
         return False
+
+    def has_prompts(self, process: Process, screen: Screen) -> bool:
+        """Return whether anyone has sent a prompt in the conversation that the pane shows.
+
+        By default we assume that a conversation can be found only once it has one.
+        """
+        return self.conversation(process, screen) is not None
 
     def thread_score(self, process: Process, screen: Screen, thread: str) -> int:
         """Score how likely it is that this pane shows a thread, for an agent with a `thread_variable`.

@@ -195,8 +195,10 @@ def _store_arrival(call: Call, request: Request, turn: Turn, progress: Progress)
 
 
 def _end(call: Call, request: Request, ended: Ended, progress: Progress) -> bool:
-    """Store the outcome of a finished turn. Return whether another peer is to be asked instead."""
+    """Store the outcome of a finished turn. Return whether the request is to be sent anew at once."""
     failure = ended.turn.failure
+    if failure and failure.kind == "dropped" and request.may_ask_again:  # the model never saw it
+        return bool(transition(call, request, Queued(retry=request.retry), progress))
     if isinstance(request.stage, Sending) and not failure:
         arrived = _store_arrival(call, request, ended.turn, progress)
         if not arrived:

@@ -115,6 +115,10 @@ class StandIn:
             for prompt in self.input_box.feed(keys):
                 if prompt.strip() == "/clear":
                     self.start_conversation()
+                elif prompt.strip() == "/clear late":  # as Copilot CLI may, which loses the next prompt
+                    self._drops_prompt = True
+                elif self._drops_prompt:
+                    self.start_conversation()
                 else:
                     self.take_turn(prompt)
             self.draw()
@@ -126,6 +130,7 @@ class StandIn:
     def start_conversation(self):
         """Forget all that was said, and begin a new transcript."""
         self._messages = []
+        self._drops_prompt = False
         self._history = ["A stand-in for Claude Code"]
         self.transcript = Path.home() / f".claude/projects/stand-in/{uuid.uuid4()}.jsonl"
         self.transcript.parent.mkdir(parents=True, exist_ok=True)

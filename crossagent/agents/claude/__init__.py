@@ -16,7 +16,7 @@ from crossagent.agents.claude.settings import (
     state_file,
     user_file,
 )
-from crossagent.agents.claude.transcript import ClaudeReader, transcripts
+from crossagent.agents.claude.transcript import ClaudeReader, has_typed_prompt, transcripts
 from crossagent.agents.jsonl import sizes
 from crossagent.agents.parts import attached, cut
 from crossagent.agents.setting import Launch, Setting
@@ -111,6 +111,9 @@ class Claude(Agent):
         state = session(process)
         # We cannot determine which background session a pane has switched to.
         return state.get("sessionId") == conversation and state.get("kind") != "bg"
+
+    def has_prompts(self, process: Process, screen: Screen) -> bool:
+        return any(map(has_typed_prompt, transcripts(process)))
 
     def settings(self, serve: list[str]) -> Sequence[Setting]:
         return [

@@ -1,5 +1,6 @@
 """Follows a turn in Claude Code's transcript, `projects/*/SESSION.jsonl`."""
 
+import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +14,7 @@ from crossagent.agents.continuation import MessageJoiner
 from crossagent.agents.jsonl import Json, JsonlReader, texts
 from crossagent.agents.shell import written_by
 from crossagent.agents.terminal.processes import Process
+from crossagent.debug import passed_over
 from crossagent.model.records import Usage
 from crossagent.model.turns import Turn
 from crossagent.replies.turns import ends_on_verdict, gave_verdict, reply_of
@@ -33,6 +35,16 @@ def transcripts(process: Process) -> list[Path]:
     return [
         path for state in states for path in home(process).glob(f"projects/*/{state.get('sessionId')}.jsonl")
     ]
+
+
+def has_typed_prompt(transcript: Path) -> bool:
+    """Return whether a transcript has a prompt that came through the input box."""
+    with passed_over(OSError), transcript.open("rb") as lines:
+        for line in lines:
+            with passed_over(ValueError, LookupError, TypeError):
+                if _is_typed(json.loads(line)):
+                    return True
+    return False
 
 
 def usage_of(tokens: Json, cost: float | None = None) -> Usage:

@@ -7,7 +7,7 @@ from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, Transcrip
 from crossagent.agents.copilot import pastes, read_only, sessions, settings
 from crossagent.agents.copilot.screen import read_screen
 from crossagent.agents.copilot.transcript import CopilotReader
-from crossagent.agents.jsonl import sizes
+from crossagent.agents.jsonl import shows_since, sizes
 from crossagent.agents.setting import Launch, Setting
 from crossagent.agents.terminal.processes import Process
 from crossagent.agents.terminal.screen import Screen
@@ -28,6 +28,7 @@ class Copilot(Agent):
     client_name = "copilot-cli"
     wait_seconds = 160  # a call times out at 180 s
     exact_end = False  # its transcript ends each step alike, so the screen must agree that a turn is over
+    drops_prompts = True
     changes_worktree = True
     compaction_sign = b'"type":"session.compaction_complete"'
     without_input = ("-p", "--prompt", "--acp", "--server", "--headless", "login", "mcp", "update")
@@ -66,6 +67,11 @@ class Copilot(Agent):
 
     def continues(self, process: Process, screen: Screen, conversation: str, since: float) -> bool:
         return self.conversation(process, screen) == conversation
+
+    def has_prompts(self, process: Process, screen: Screen) -> bool:
+        latest = max(sessions.open_in(process), key=sessions.Session.used_at, default=None)
+        session = sessions.on_screen(process, screen.title) or latest
+        return session is not None and shows_since({str(session.events): 0}, b'"type":"user.message"')
 
     def settings(self, serve: list[str]) -> Sequence[Setting]:
         """Return the entry for our MCP server. Approvals hold for one repository only, so there is none."""

@@ -131,11 +131,20 @@ def _judge_scrollback(
         return Ended(replace(turn or Turn(), ended=True, messages={"": shown.text}, notes=notes), "screen")
     if turn:
         return Ended(turn if turn.ended else Turn.failed(Note("interrupted"), turn))
+    if _was_dropped(request, view, text):
+        return Ended(Turn.failed(Note("dropped")))
     if history.worked:
         return stalled(history, Note("ended_in_silence"), QUIET_NOTHING)
     if shown:
         return stalled(history, Note("no_answer"), LONGEST_SECONDS)
     return stalled(history, Note("not_taken"))
+
+
+def _was_dropped(request: Request, view: PeerView, scrollback: str) -> bool:
+    """Return whether a request that is in no transcript was lost as the agent opened a new conversation."""
+    if not view.agent.drops_prompts or view.state != "idle" or _shows_nonce(request, scrollback):
+        return False
+    return not view.agent.has_prompts(view.process, view.screen)
 
 
 def was_sent_by_hand(request: Request, view: PeerView, history: ScreenHistory) -> bool:

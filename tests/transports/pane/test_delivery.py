@@ -135,3 +135,17 @@ def test_another_process_gets_the_reply_that_nobody_waited_for(human, peer):
     peer.shows("Kept.")
     human.sees("idle")
     assert "Kept." in human.rig.crossagent("wait").stdout
+
+
+def test_a_request_that_is_lost_as_a_conversation_opens_is_sent_again(human, peer, monkeypatch):
+    monkeypatch.setattr(type(AGENTS["claude"]), "drops_prompts", True)
+    peer.enter("/clear late")
+    human.sees("idle")
+    result = human.discuss()
+    [request] = human.caller.store.requests.all()
+    assert (result.verdict, result.source, request.attempt, len(peer.model.asks)) == (
+        "AGREE",
+        "transcript",
+        2,
+        1,
+    )
