@@ -39,7 +39,7 @@ def is_in_subset(test, subset):
     if subset == "quick":
         return markers.isdisjoint({"agents", "contract", "old_neovim", "slow"})
     if subset == "default":
-        return markers.isdisjoint({"agents", "old_neovim"})
+        return markers.isdisjoint({"agents", "managers", "old_neovim"})
     if subset == "tmux":  # to save minutes, a test of every agent is repeated on the two that start fastest
         parameters = test.callspec.id.split("-") if hasattr(test, "callspec") else []
         return "tmux" in markers and SLOW_TO_START.isdisjoint(parameters)

@@ -75,6 +75,8 @@ def resolve_scope(workspace: Workspace, diff: bool | str, hook_index: Path | Non
         first = ends[1] or "HEAD"
         end = ends[3] or "HEAD"
         last = _commit(worktree, end)
+        if first == _empty_tree(worktree):  # a repository's first push starts from nothing
+            return Scope(worktree, index, "commit", first, last, end=end)
         base = _merge_base(worktree, first, last)
         return Scope(worktree, index, "commit", base, last, _merged_from_remotes(worktree, base, last), end)
     base = _merge_base(worktree, diff, "HEAD")

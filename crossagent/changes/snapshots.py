@@ -45,9 +45,12 @@ class Change:
         return Change(self.scope, versions, self.untracked & versions.keys(), is_part)
 
 
-def survey(scope: Scope) -> Change:
+def survey(scope: Scope, with_untracked: bool = True) -> Change:
     """Return the files that the scope changes, with the version of each on both sides."""
-    change = _survey_worktree(scope) if scope.target == "worktree" else Change(scope, _versions(scope))
+    if scope.target == "worktree":
+        change = _survey_worktree(scope, _untracked_names(scope) if with_untracked else set())
+    else:
+        change = Change(scope, _versions(scope))
     if scope.target != "commit":
         _stamp_staged_huge_files(change)
     return change
@@ -73,8 +76,7 @@ def _untracked_names(scope: Scope) -> set[bytes]:
     return set(listing.split(b"\0")[:-1])
 
 
-def _survey_worktree(scope: Scope) -> Change:
-    untracked = _untracked_names(scope)
+def _survey_worktree(scope: Scope, untracked: set[bytes]) -> Change:
     refuse_untracked_bulk({decode_name(name): _bytes_to_hash(scope.worktree, name) for name in untracked})
     touched = _touched_files(scope)
     # Where a link has taken a folder's place, adding the link takes the folder's files out.

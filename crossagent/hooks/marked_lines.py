@@ -13,6 +13,7 @@ _COMMENT = re.compile(rb"^[ \t]*#.*", re.MULTILINE)
 # These match the commands in our lines, and the same commands where a user has written them.
 LOOKS_BEFORE = re.compile(rb"crossagent hook before\b|id: *[\"']?crossagent-before\b")
 PLAIN_CHECK = re.compile(rb"crossagent['\"]? check --staged\b|id: *[\"']?crossagent-check\b")
+LOOKS_AFTER = re.compile(rb"crossagent hook after\b|" + PLAIN_CHECK.pattern)
 CHECKS_COMMIT = re.compile(rb"crossagent hook after\b(?! --no-check)|" + PLAIN_CHECK.pattern)
 CHECKS_PUSH = re.compile(rb"crossagent hook push\b")
 

@@ -7,7 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from crossagent.hooks.layout import Hook, read_script
-from crossagent.hooks.marked_lines import CHECKS_COMMIT, marked, without_comments, without_marked
+from crossagent.hooks.marked_lines import (
+    CHECKS_COMMIT,
+    LOOKS_AFTER,
+    LOOKS_BEFORE,
+    marked,
+    without_comments,
+    without_marked,
+)
 
 DEFAULT_NAME = ".pre-commit-config.yaml"
 _ARGUMENTS = re.compile(rb"^ARGS=\((hook-impl .*)\)$", re.MULTILINE)
@@ -40,15 +47,15 @@ def add_entries(hook: Hook, checks: bool) -> list[str]:
     else:
         last = _entry("crossagent-after", "crossagent notes the changes", "crossagent hook after --no-check")
     text = without_marked(read_script(config))
+    if has_hooks_between_ours(text) and (CHECKS_COMMIT.search(text) or not checks):  # the user wrote them
+        return []
     if not text.endswith(b"\n"):
         text += b"\n"
     repos = _REPOS.search(text)
     if not repos:
         return [
-            f"Put this first in the list `repos` of {config}:",
-            *first,
-            "Put this last in that list:",
-            *last,
+            "\n".join([f"Put this first in the list `repos` of {config}:", *first]),
+            "\n".join(["Put this last in that list:", *last]),
         ]
     indent = repos["indent"].decode()
     start, end = repos.span("items")
@@ -58,11 +65,14 @@ def add_entries(hook: Hook, checks: bool) -> list[str]:
     return []
 
 
-def runs_hooks_after_the_check(config: bytes) -> bool:
-    """Return whether another hook follows the last one that checks the commit."""
+def has_hooks_between_ours(config: bytes) -> bool:
+    """Return whether the config has both of our hooks, with every other hook between the two."""
     text = without_comments(config)
-    checks = list(CHECKS_COMMIT.finditer(text))
-    return bool(checks and _HOOK_ID.search(text, checks[-1].end()))
+    first = LOOKS_BEFORE.search(text)
+    last_ends = [found.end() for found in LOOKS_AFTER.finditer(text)]
+    if not first or not last_ends:
+        return False
+    return len(_HOOK_ID.findall(text, 0, first.end())) == 1 and not _HOOK_ID.search(text, last_ends[-1])
 
 
 def fails_fast(config: bytes) -> bool:

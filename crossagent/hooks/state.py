@@ -92,8 +92,7 @@ def _misses_formatters(hook: Hook) -> bool:
     """Return whether something in the commit hook runs outside our two looks at the files."""
     if hook.manager != "pre-commit":
         return not LOOKS_BEFORE.search(_commands_run(hook))
-    config = without_comments(read_script(pre_commit_config.config_file(hook)))
-    return not LOOKS_BEFORE.search(config) or pre_commit_config.runs_hooks_after_the_check(config)
+    return not pre_commit_config.has_hooks_between_ours(read_script(pre_commit_config.config_file(hook)))
 
 
 def _why_lost(hook: Hook) -> str:

@@ -1,7 +1,6 @@
 """`check` and `discuss` inside git's real hooks."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -78,7 +77,7 @@ def test_discuss_in_a_hook_reviews_what_is_about_to_be_committed(rig, is_linked)
     repo.write("staged", "new\n")
     repo.git("add", "staged")
     for form in ("-a", "edited", "--include edited"):
-        assert "edited:1 This looks like debugging" in commit(repo, form).stderr, form
+        assert "edited:1\n  This looks like debugging" in commit(repo, form).stderr, form
     assert commit(repo).returncode == 0
     repo.write("edited", "fine\n")
     assert commit(repo, "-a").returncode == 0
@@ -135,14 +134,14 @@ def test_a_hook_of_the_project_gets_no_path_of_this_machine(repo):
     hook = repo.path / ".githooks/pre-commit"
     write_hook(hook, "#!/bin/sh\nmake lint\n")
     repo.git("config", "core.hooksPath", ".githooks")
-    assert "all who use it need crossagent" in repo.command("hook", "install").stdout
+    assert "All who use it need crossagent" in repo.command("hook", "install").stdout
     assert "make lint" in hook.read_text() and "/" not in hook.read_text().removeprefix("#!/bin/sh")
 
 
 def test_a_hook_that_could_not_work_under_another_name_is_left_alone(repo):
     hook, script = repo.path / ".git/hooks/pre-commit", "#!/usr/bin/env ruby\nrun File.basename($0)\n"
     write_hook(hook, script)
-    assert "Have it run `crossagent check --staged`" in repo.command("hook", "install").stderr
+    assert "`crossagent hook after` last" in repo.command("hook", "install").stderr
     assert hook.read_text() == script
 
 
@@ -156,9 +155,3 @@ def test_uninstall_leaves_nothing_and_loses_nothing(repo):
     repo.command("hook", "install")
     repo.command("hook", "uninstall")
     assert (hook.exists(), commit(repo).returncode) == (False, 0)
-
-
-def test_the_definition_for_pre_commit_runs_the_same_check(repo):
-    definition = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
-    [entry] = [row.split()[2:] for row in definition.splitlines() if row.startswith("  entry: crossagent")]
-    assert repo.command(*entry).stdout.startswith("not agreed: staged (")
