@@ -36,9 +36,7 @@ class _Stretch(NamedTuple):
 def delta(before: list[Attachment], after: list[Attachment]) -> list[Attachment]:
     """Return the attachments of `after`, with each patch cut down to what has changed since `before`."""
     seen = {patch.path: patch for patch in before if _is_from_base(patch)}
-    for agreed in after:
-        if agreed.kind == "agreed":
-            seen.pop(agreed.path, None)
+    agreed = {attachment.path for attachment in after if attachment.kind == "agreed"}
     pairs = [(seen.pop(now.path, None) if _is_from_base(now) else None, now) for now in after]
     pairs = [(then, now) for then, now in pairs if not then or _identity(then) != _identity(now)]
     hunks = _compared(
@@ -51,7 +49,8 @@ def delta(before: list[Attachment], after: list[Attachment]) -> list[Attachment]
     )
     changes = [_since(then, now, hunks.get(now.path, "")) if then else now for then, now in pairs]
     for path in seen:
-        title = f"{one_line(path)}: no longer part of the change"
+        state = "as it was last agreed" if path in agreed else "no longer part of the change"
+        title = f"{one_line(path)}: {state}"
         changes.append(Attachment(kind="diff", path=path, title=title, text=""))
     return changes
 

@@ -47,12 +47,12 @@ def next_request(room, repo, **ask):
 
 def test_a_headless_peer_gets_the_plan_and_the_task_with_the_implementation(room, repo):
     peer = room.add("codex")
-    peer.can_resume = False
     peer.will(review("ADJUST", "It goes stale."), review())
     agent = room.call("a")
     room.discuss(PLAN, by=agent, kind="plan", task=TASK, peer="codex")
     room.discuss("Clear it on each write.", by=agent)
     edit(repo, 10, "cached")
+    peer.clear()  # each topic of a headless peer is a new conversation
     assert room.discuss("Implemented as planned.", by=agent, diff=True).peer == "codex"
     for part in (PLAN, "Amended: Clear it on each write.", TASK, "Check that the code does what was agreed"):
         assert part in peer.asks[-1].text
@@ -130,6 +130,19 @@ def test_round_two_of_a_remainder_is_a_delta_and_its_findings_are_placed(room, r
     repo.write("new.py", (repo.path / "new.py").read_text().replace("first try", "second try"))
     room.discuss("Fixed.")
     assert changed_lines(peer.asks[-1]) == ["-first try", "+second try"] and check(room.call()).passed
+
+
+def test_the_peer_is_told_that_a_file_is_back_to_what_it_agreed(room, repo, peer):
+    edit(repo, 10, "mine")
+    room.discuss(diff=True)
+    agreed = (repo.path / "a.py").read_text()
+    for name in ("a.py", "b.py"):
+        edit(repo, 40, "wrong", name)
+    peer.will(review("OBJECT"))
+    room.discuss(diff=True)
+    repo.write("a.py", agreed)
+    room.discuss("Taken back.")
+    assert "### a.py: as it was last agreed" in peer.asks[-1].text and changed_lines(peer.asks[-1]) == []
 
 
 @pytest.mark.parametrize("why", ["whole", "nothing is left", "another peer", "a panel"])
