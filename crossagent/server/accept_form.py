@@ -34,7 +34,7 @@ class Confirmation(BaseModel):
     accept: str = Field(
         NO,
         title="Let this code be committed?",
-        description="To decide only the question, choose No and give your agent an answer.",
+        description="If not, you can answer the question in chat.",
         json_schema_extra={"enum": [NO, YES]},
     )
 

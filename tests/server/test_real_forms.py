@@ -1,5 +1,7 @@
 """Real agents show the form for an accept of code, and only a deliberate "Yes" confirms it."""
 
+import contextlib
+
 import pytest
 
 from crossagent import pairing
@@ -9,10 +11,11 @@ from tests.rig.human import Human
 pytestmark = pytest.mark.agents
 
 ACCEPT = Call("relay_decision", {"decision": "accept", "note": "Fine."})
+# The keys that choose "Yes", each with what the screen then shows.
 KEYS_FOR_YES = {
-    "claude": ("Right", "Down", "Space", "Enter", "Enter"),
-    "codex": ("Down", "Enter"),
-    "copilot": ("Down", "Enter"),
+    "claude": {"Right": "◯ Yes", "Down": "❯ ◯ Yes", "Space": "▸ Yes"},
+    "codex": {"Down": "› 2. Yes"},
+    "copilot": {"Down": "❯ Yes"},
 }
 
 
@@ -43,11 +46,13 @@ def open_form(driver):
     return task
 
 
-def press(driver, key):
-    """Press a key in the form, and wait until the screen has changed."""
-    before = driver.screen()
-    driver.keys(key)
-    until(lambda: driver.screen() != before, 30, driver.screen)
+def press_until(driver, key, has_worked):
+    """Press a key until it has worked. A form may drop a key that comes as it opens, or need it twice."""
+    for _ in range(6):
+        driver.keys(key)
+        with contextlib.suppress(TimeoutError):
+            return until(has_worked, 5)
+    raise TimeoutError(driver.screen())
 
 
 @pytest.mark.parametrize("agent", KEYS_FOR_YES)
@@ -57,15 +62,14 @@ def test_enter_alone_decides_nothing_and_yes_covers_the_code(rig, agent):
     task = open_form(driver)
     assert "overrules the peer's verdict, and lets app.py be" in driver.screen()
     assert "Question: May I name the flag" in driver.screen()
-    press(driver, "Enter")
-    if agent == "claude":  # its first Enter only moves from the field to the button
-        press(driver, "Enter")
+    press_until(driver, "Enter", task.done.is_set)
     [result] = driver.finish(task)
     assert (result["status"], "Nothing is decided" in result["next"]) == ("open", True)
 
     task = open_form(driver)
-    for key in KEYS_FOR_YES[agent]:
-        press(driver, key)
+    for key, text in KEYS_FOR_YES[agent].items():
+        press_until(driver, key, lambda text=text: text in driver.screen())
+    press_until(driver, "Enter", task.done.is_set)
     assert driver.finish(task)[0]["decided_via"] == "form"
     assert pairing.check.check(Human(rig).caller).covered == ["app.py"]
 
