@@ -30,6 +30,7 @@ local commands = {
   PairAccept = { desc = "Let the driver's position go ahead", nargs = "*" },
   PairReject = { desc = "Let the peer's position go ahead", nargs = "*" },
   PairAnswer = { desc = "Decide in your own words", nargs = "*" },
+  PairApprove = { desc = "Vouch for the change as it stands", nargs = "*" },
   PairDecisions = { desc = "List and withdraw remembered decisions" },
 }
 

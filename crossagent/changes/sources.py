@@ -30,6 +30,14 @@ def name_in(workspace: Workspace, file: Path) -> str | None:
     return decode_name(os.fsencode(real.relative_to(workspace.worktree)))
 
 
+def entry_name_in(workspace: Workspace, path: Path) -> str | None:
+    """Return a path relative to the worktree, or None if it is outside. A link in it stands for itself."""
+    folder = name_in(workspace, path.parent) if path.is_symlink() else None
+    if folder is None:
+        return name_in(workspace, path)
+    return str(Path(folder, decode_name(os.fsencode(path.name))))
+
+
 def is_git_data(path: str) -> bool:
     """Return whether the path leads into a `.git` folder."""
     return ".git" in path.lower().split("/")

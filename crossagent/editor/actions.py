@@ -124,6 +124,23 @@ class Actions:
         notice = messages.decision_notice(decided, is_own(self.call, decided))
         return {"notice": notice, "is_warning": bool(decided.warnings)}
 
+    def approve(
+        self, paths: list[str], unsaved: list[str], outdated: list[str], has_ui: bool, diff: str = "true"
+    ) -> dict[str, Any]:
+        """Vouch for the change to these paths, or for all of it, and return the notice to show."""
+        if not diff:
+            raise CrossagentError("diff= has no value. Put one right after the =, or press Tab there.")
+        approval = pairing.approval.approve(
+            self._true_call(),
+            calling.decided_via("neovim", has_ui),
+            True if diff == "true" else diff,
+            paths,
+            pairing.approval.EditorFiles(unsaved, outdated),
+        )
+        self.watcher.agreement.recheck()
+        is_warning = bool(approval.warnings or approval.still_refused or not approval.approved)
+        return {"notice": messages.approval_notice(approval), "is_warning": is_warning}
+
     def decisions(self) -> list[dict[str, Any]]:
         """Return the decisions that go along with later requests."""
         return [messages.printable_fields(decided) for decided in pairing.escalations.decisions(self.call)]

@@ -4,9 +4,9 @@ from typing import Any
 
 from crossagent.editor.markup import plain_start
 from crossagent.errors import CrossagentError
-from crossagent.model.records import Escalation, PeerReview, Record, Review
+from crossagent.model.records import Approval, Escalation, PeerReview, Record, Review
 from crossagent.model.requests import Answered, Request
-from crossagent.model.text import printable, shortened
+from crossagent.model.text import listing, one_line, printable, shortened
 from crossagent.model.topics import TrackedFinding
 
 
@@ -105,6 +105,19 @@ def escalation_notice(escalation: Escalation) -> str:
     """Call the human to a new escalation."""
     where = f" at {escalation.ref}" if escalation.ref else ""
     return shortened(f"your decision is needed{where}: {escalation.question}", 400)
+
+
+def approval_notice(approval: Approval) -> str:
+    """Say which files were approved, and what the gate still refuses. The counts come before the names."""
+    if not approval.approved:
+        return shortened(approval.next, 600)
+    summary = f"approved {count(len(approval.approved), 'file')}"
+    if approval.uncovered and not approval.still_refused:
+        summary += f" ({len(approval.uncovered)} more not agreed)"
+    parts = [f"{summary}: {listing(approval.approved, max_items=5)}"]
+    if refused := approval.still_refused:
+        parts.append(f"{one_line(refused[0].path)} is still refused: {refused[0].reason}. {approval.next}")
+    return shortened(" · ".join([*parts, *approval.warnings]), 1000)
 
 
 def decision_notice(escalation: Escalation, is_own: bool) -> str:

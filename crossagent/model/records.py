@@ -194,6 +194,22 @@ class Check(Record):
     next: str = ""
 
 
+class Approval(Record):
+    """The files that the human has just vouched for, and what the gate now says of the whole change."""
+
+    approved: list[str]
+    passed: bool
+    uncovered: list[CheckedFile] = []
+    warnings: list[str] = []
+    next: str = ""
+
+    @property
+    def still_refused(self) -> list[CheckedFile]:
+        """The approved files that do not pass all the same, as when an escalation on them is open."""
+        approved = set(self.approved)
+        return [file for file in self.uncovered if file.path in approved]
+
+
 class PeerStats(Record):
     peer: str
     model: str | None

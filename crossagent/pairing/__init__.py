@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "approval",
     "asking",
     "branches",
     "brief",
@@ -31,6 +32,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from crossagent.pairing import (
+        approval,
         asking,
         branches,
         brief,

@@ -96,6 +96,7 @@ def test_a_relayed_accept_says_that_it_covers_no_code(room, peer, agent):
     relayed = pairing.escalations.decide(agent, None, "accept", None, "cli")
     assert relayed.decided_via == "relayed"
     assert "covers no code" in relayed.next and "`crossagent approve`" in relayed.next
+    assert check(agent).covered == []
 
 
 def test_a_card_on_many_files_fits_in_a_tool_s_result_and_counts_them(room, repo, peer, agent):

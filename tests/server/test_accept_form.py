@@ -119,3 +119,4 @@ def test_with_no_forms_an_accept_is_relayed_and_the_agent_cannot_pass_an_answer(
         forged = {"form": [raised["id"], ""], "form_answer": {"action": "accept", "data": {"accept": YES}}}
         result = server.call("relay_decision", decision="accept", **forged)
         assert (result["decided_via"], "`crossagent approve`" in result["next"]) == ("relayed", True)
+        assert not server.call("check")["passed"]

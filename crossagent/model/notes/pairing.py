@@ -59,12 +59,18 @@ NotFound = Literal["no_topic", "no_review", "no_finding", "no_escalation", "no_d
 NotNow = Literal["no_topic_yet", "no_review_yet", "no_escalation_yet", "clears_driver", "cannot_clear"]
 NotSo = Literal["not_failed", "no_pane", "author_gone", "no_driver", "several_drivers", "practice_finding"]
 NotYours = Literal["others_request", "others_escalation", "others_finding", "is_reviewing"]
-OnlyHuman = Literal["human_withdraws", "human_forgets"]
+OnlyHuman = Literal["human_withdraws", "human_forgets", "human_approves", "not_by_hand"]
+NotApproved = Literal[
+    "no_such_path", "outside_worktree", "nothing_to_approve", "unmerged", "save_first", "look_again"
+]
+AfterApproval = Literal["has_no_change", "unsaved_not_approved", "now_passes", "no_change_to_approve"]
 OnCard = Literal["covers_no_code", "covers_code", "overrules_peer", "counted_files", "accept_not_own"]
 AfterCard = Literal["needs_human_on_code", "decided_without_code", "not_confirmed"]
 
-Refusal = BadInput | BadChoice | NotFound | NotNow | NotSo | NotYours | OnlyHuman
 Caution = OnReply | OnPeer | OnCode | OnQuote | OnCall | OnCount | OnCheck
+Refusal = BadInput | BadChoice | NotFound | NotNow | NotSo | NotYours | OnlyHuman | NotApproved
 AfterReview = AfterVerdict | AfterAgreement | AfterStatus | AfterRepeat
 Advice = AfterReview | AfterPing | AfterListing | AfterHistory | AfterCheck
-PairingNote = Pending | Failure | Caution | Advice | Uncovered | Alert | Refusal | OnCard | AfterCard
+PairingNote = (
+    Pending | Failure | Caution | Advice | Uncovered | Alert | Refusal | OnCard | AfterCard | AfterApproval
+)

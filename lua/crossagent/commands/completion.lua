@@ -57,6 +57,15 @@ local function complete_setting(name, lead, before)
   return candidates
 end
 
+--- Return the files and folders that start with `lead`, as they are typed in a command.
+---@param lead string
+---@return string[]
+local function complete_path(lead)
+  return vim.tbl_map(function(path)
+    return vim.fn.escape(path, " \\")
+  end, vim.fn.getcompletion(lead, "file"))
+end
+
 --- Return the candidates for a command's argument that start with `lead`.
 ---@param name string
 ---@param lead string
@@ -65,7 +74,14 @@ end
 function M.complete(name, lead, line)
   M.fetch()
   local candidates = values[ARGUMENT_KIND[name]] or {}
-  if name == "PairCancel" then
+  if name == "PairApprove" then
+    if not vim.startswith(lead, "diff=") then
+      return complete_path(lead)
+    end
+    candidates = vim.tbl_filter(function(candidate)
+      return candidate ~= "diff=false"
+    end, complete_setting("PairDiscuss", lead, ""))
+  elseif name == "PairCancel" then
     candidates = vim.tbl_map(function(request)
       return request.id
     end, require("crossagent.status").requests())

@@ -7,6 +7,7 @@ local M = {}
 ---@class crossagent.Command
 ---@field name string
 ---@field args string
+---@field fargs string[]
 ---@field bang boolean
 ---@field mods string
 ---@field range integer
@@ -132,6 +133,10 @@ for name, decision in pairs({ PairAccept = "accept", PairReject = "reject", Pair
       require("crossagent.escalations").decide(decision, command.args)
     end)
   end
+end
+
+function run.PairApprove(command)
+  require("crossagent.approval").approve(command.fargs)
 end
 
 function run.PairDecisions()

@@ -57,7 +57,7 @@ end
 
 --- Return the files of all buffers with unsaved changes, including hidden ones.
 ---@return string[]
-local function unsaved_files()
+function M.unsaved_files()
   local files = {}
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do -- getbufinfo() would also list every sign.
     local name = vim.api.nvim_buf_get_name(buf)
@@ -71,7 +71,7 @@ end
 --- Add to a request what the host must know of the buffers as they are now.
 ---@param ask crossagent.Ask
 function M.add_buffers(ask)
-  ask.unsaved = unsaved_files()
+  ask.unsaved = M.unsaved_files()
   if ask.reply or ask.topic then -- An earlier round may have sent a selection.
     ask.buffers = require("crossagent.requests.buffers").to_follow()
   end
