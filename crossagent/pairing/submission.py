@@ -21,6 +21,7 @@ from crossagent.model.text import listing, one_line
 from crossagent.model.topics import Round
 from crossagent.pairing.asking import Ask, NamedCode, change_of
 from crossagent.pairing.call import Call
+from crossagent.pairing.earlier_quotes import earlier_quotes
 from crossagent.pairing.steps import NewSteps, steps_of_round
 from crossagent.pairing.topics import TopicMatch
 from crossagent.pairing.unagreed import Unagreed, all_of, unagreed_by
@@ -66,8 +67,7 @@ def gather_submission(
     if not code.change and last_with_diff:
         diff, change = _inherited_change(call, last_with_diff)
         code = code._replace(change=change)
-    last_refs = earlier_rounds[-1].refs if earlier_rounds else []
-    inherited_refs = [ref for ref in last_refs if Location.parse(ref).path not in code.files]
+    earlier = earlier_quotes(call, ask, earlier_rounds[-1] if earlier_rounds else None, code.files)
     sides = []
     if code.change and (ask.whole or not peers):
         sides = all_of(call, code.change)
@@ -80,7 +80,8 @@ def gather_submission(
         change=sides[0].change if sides else None,
         remainders=sides[0].remainders if sides else None,
         refs=ask.refs,
-        earlier_refs=inherited_refs,
+        earlier_refs=[f"{call.worktree}/{ref}" for ref in earlier.refs],
+        earlier_selections=earlier.selections,
         selection=ask.selection,
         spent=ask.text_bytes,
     )
@@ -97,6 +98,7 @@ def gather_submission(
         *message.warnings,
         *(task.warnings if task else ()),
         *gathered.warnings,
+        *earlier.warnings,
         *_unsaved_warnings(call, ask, gathered.attachments),
     ]
     is_first_diff = ask.diff and not last_with_diff  # in a topic about a plan, that is its implementation
@@ -105,9 +107,9 @@ def gather_submission(
         task=task.text if task else None,
         kind=ask.kind or ("implementation" if is_first_diff else None),
         diff=diff,
-        refs=[*map(str, code.refs), *inherited_refs],
+        refs=[*map(str, code.refs), *earlier.refs],
         first_quote=gathered.first_quote,
-        attachments=[*ask.kept, *gathered.attachments],
+        attachments=[*ask.kept, *gathered.attachments, *earlier.missing],
         snapshot=gathered.snapshot,
         steps=steps,
         whole=ask.whole,
