@@ -62,6 +62,14 @@ vim.api.nvim_create_autocmd({ "CmdlineChanged", "CmdlineLeave" }, {
   end,
 })
 
+vim.api.nvim_create_autocmd("BufReadCmd", {
+  group = group,
+  pattern = "crossagent:///*",
+  callback = function(event)
+    require("crossagent.review.text").load(event.buf)
+  end,
+})
+
 for name, compose in pairs({ discuss = false, compose = true }) do
   for _, mode in ipairs({ "n", "x" }) do
     vim.api.nvim_set_keymap(mode, "<Plug>(crossagent-" .. name .. ")", "", {

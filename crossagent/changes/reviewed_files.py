@@ -17,10 +17,9 @@ _LINK_MODE = "120000"
 class ReviewedFiles:
     """The files on the new side of a reviewed change: those of a commit, with the change's own over them."""
 
-    def __init__(self, workspace: Workspace, snapshot: Snapshot, head: str | None) -> None:
-        """`head` is the reviewed commit, or HEAD at the time. Without it, the snapshot's base serves."""
+    def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
         self._workspace = workspace
-        self._commit = head or snapshot.base
+        self._commit = snapshot.head or snapshot.base  # earlier releases stored no head
         # A file that was only quoted was read from the disk, whatever the diff compared.
         self._changed = {
             version.path: version

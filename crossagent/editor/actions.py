@@ -9,7 +9,7 @@ from crossagent import __version__, calling, pairing
 from crossagent.agents.known import installed_agents
 from crossagent.changes.git import git
 from crossagent.changes.matching import CitedLines, SourceText
-from crossagent.editor import asking, finding_rows, fixes, messages, review_page
+from crossagent.editor import asking, finding_rows, fixes, messages, review_page, reviewed_buffers
 from crossagent.editor.locator import Locator
 from crossagent.editor.selections import BufferSelection, followed_selections, read_selection
 from crossagent.editor.status_page import status_page
@@ -22,6 +22,7 @@ from crossagent.model.records import Decision, Review
 from crossagent.model.requests import Request
 from crossagent.model.text import printable, shortened
 from crossagent.pairing.call import Call
+from crossagent.pairing.other_branches import other_branch
 from crossagent.redaction import scanner
 from crossagent.waiting import Wait
 
@@ -184,7 +185,7 @@ class Actions:
 
     def finding(self, id: str) -> dict[str, Any]:
         """Return a finding, with the title and the rows of its popup."""
-        tracked = pairing.findings.find(self.call, id)
+        [tracked] = pairing.findings.as_they_stand(self.call, [pairing.findings.find(self.call, id)])
         locator = self._locator()
         return {
             "finding": locator.finding(tracked),
@@ -195,6 +196,8 @@ class Actions:
     def fix(self, id: str, buffers: list[dict[str, Any]], line: int | None = None) -> dict[str, Any]:
         """Return the edits that apply a finding's fix to these buffers, with the popup that previews them."""
         tracked = pairing.findings.find(self.call, id)
+        if branch := other_branch(self.call, tracked.topic):
+            raise self.call.refusal("not_checked_out", branch)
         texts = {buffer["target"]: SourceText(buffer["text"], buffer["encoding"]) for buffer in buffers}
         edits = fixes.buffer_edits(self._locator().fix_parts(tracked), texts, line)
         return {
@@ -205,6 +208,18 @@ class Actions:
             "title": finding_rows.heading(tracked, with_author=True),
             "rows": finding_rows.fix_preview(tracked, edits),
         }
+
+    def reviewed_text(self, review: str, path: str) -> dict[str, Any]:
+        """Return the content of the read-only buffer that shows a file as a review had it."""
+        return reviewed_buffers.buffer_content(self.call, review, path)
+
+    def reviewed_buffers(self, topic: str, line: str) -> dict[str, str] | None:
+        """Return the read-only buffers for the files in a line of the log, if its topic needs them."""
+        named = reviewed_buffers.buffers_named_in(self.call, topic, line)
+        if named is not None:
+            self.watcher.state_of(self.call).visited_topic = topic
+            self.watcher.rescan()
+        return named
 
     def find_lines(self, text: str, encoding: str, seen: list[str]) -> list[dict[str, Any]]:
         """Return where each of these excerpts, given as JSON, is in a buffer's text."""
@@ -258,7 +273,10 @@ class Actions:
         if review.sent is False:
             raise CrossagentError(messages.not_sent_message(review))
         if review.id:
-            self.watcher.state_of(self.call).expect(review.id, selections)
+            state = self.watcher.state_of(self.call)
+            state.expect(review.id, selections)
+            if round_ := self.call.store.rounds.get(review.id):
+                state.visit(self.call, round_)
             self.watcher.rescan()
         return {
             "notice": messages.sent_notice(review) if review.status == "pending" else None,

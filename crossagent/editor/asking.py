@@ -12,6 +12,7 @@ from crossagent.model.records import Kind
 from crossagent.model.text import encodable
 from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call
+from crossagent.pairing.other_branches import is_at_hand, latest_round
 
 DEFAULT_MESSAGE = "Please review this."
 _Result = TypeVar("_Result")
@@ -43,6 +44,9 @@ def _build_request(call: Call, typed: dict[str, Any], selected: BufferSelection 
     kind = typed.get("kind", "implementation")
     if kind not in get_args(Kind):
         raise CrossagentError(f"There is no kind={kind}. Use {', '.join(get_args(Kind))}.")
+    whole = typed.get("whole", "false")
+    if whole not in ("true", "false"):
+        raise CrossagentError(f"There is no whole={whole}. Use true or false.")
     message = encodable(typed["message"])
     topic = typed.get("topic")
     if typed.get("reply"):
@@ -58,6 +62,7 @@ def _build_request(call: Call, typed: dict[str, Any], selected: BufferSelection 
         ask = replace(ask, pane=typed.get("pane"), peer=typed.get("peer"), panel=panel)
     return replace(
         ask,
+        whole=whole == "true",
         task=encodable(typed.get("task", "")) or None,
         unsaved=typed.get("unsaved", ()),
         buffers=read_buffers(call, typed.get("buffers", [])),
@@ -74,7 +79,10 @@ def _has_quotes(call: Call, topic: str | None) -> bool:
     )
 
 
-def _default_topic(call: Call) -> str | None:
-    """Return the human's latest topic, else the latest of any agent in this worktree."""
-    last = call.store.rounds.latest_of(call.caller.key) or call.store.rounds.latest_in(call.worktree)
-    return last.topic if last else None
+def _default_topic(call: Call) -> str:
+    """Return the human's latest topic, else the latest of any agent, of those that can go on from here."""
+    own = call.store.rounds.latest_of(call.caller.key)
+    last = own if own and is_at_hand(call, own) else latest_round(call)
+    if not last:
+        raise call.refusal("no_topic_yet")
+    return last.topic

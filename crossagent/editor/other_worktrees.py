@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from crossagent import pairing
+from crossagent import calling, pairing
 from crossagent.changes.workspace import locate
 from crossagent.editor.locator import Locator
 from crossagent.editor.worktree_state import card
@@ -28,11 +28,12 @@ def cards_elsewhere(visible: list[Call]) -> list[dict[str, Any]]:
 def _card_elsewhere(call: Call, escalation: Escalation) -> dict[str, Any]:
     """Return an escalation's card, with the name of its worktree and a folder in which to decide it."""
     worktree = Path(escalation.worktree)
-    fields = card(call, escalation) | Locator(worktree, {}, {}).escalation(escalation, [])
+    fields = card(call, escalation) | {"key": f"{escalation.id} {worktree}"}
     place = f"in {folder_name(escalation.worktree)}"
     tracked = call.store.escalations.get(escalation.id)
     if tracked and tracked.branch:
         place = f"on {one_line(tracked.branch)}, {place}"
     if not worktree.is_dir() or locate(worktree).common_dir != call.workspace.common_dir:
         return fields | {"elsewhere": f"{place}, which is gone", "cwd": call.worktree}
-    return fields | {"elsewhere": place}
+    position = Locator(calling.as_human(worktree), {}, {}).escalation(escalation, [])
+    return fields | position | {"elsewhere": place}

@@ -14,6 +14,7 @@ from crossagent.model.requests import Delivered, Request
 from crossagent.model.text import shortened
 from crossagent.model.topics import Round, TrackedFinding
 from crossagent.pairing.call import Call
+from crossagent.pairing.other_branches import latest_round
 
 # Neovim draws a page in one step, which must not hold up a key.
 MAX_FINDINGS = 60
@@ -25,13 +26,13 @@ _OUTCOME_WORDS = {"pending": "reviewing", "UNPARSED": "no verdict", "answered": 
 
 
 def find_round(call: Call, topic: str | None, id_: str | None) -> Round | None:
-    """Return the round with this id, else the topic's latest, else the worktree's latest."""
+    """Return the round with this id, else the topic's latest, else the latest that is about the work here."""
     rounds = call.store.rounds
     if named := rounds.get(id_):
         return named
     if topic:
         return next(reversed(rounds.of_topic(topic)), None)
-    return rounds.latest_in(call.worktree)
+    return latest_round(call)
 
 
 def page(call: Call, locator: Locator, round_: Round | None, changed: Sequence[str]) -> dict[str, Any]:
@@ -48,7 +49,11 @@ def page(call: Call, locator: Locator, round_: Round | None, changed: Sequence[s
     escalation = review.escalation
     is_panel = len(requests) > 1
     is_own = round_.driver == call.caller.key
+    branch = locator.other_branch(round_.topic)
+    if branch and round_.target != "commit":
+        changed = []  # the files here are another branch's, and say nothing of that one's
     blocks = [
+        _branch_hint(branch) if branch else [],
         _decision(escalation) if escalation and escalation.decision else [],
         _message("You" if is_own or not topic else topic.driver.label, round_.message),
         _warnings(review, changed),
@@ -67,6 +72,7 @@ def page(call: Call, locator: Locator, round_: Round | None, changed: Sequence[s
         "topic": round_.topic,
         "worktree": call.worktree,
         "status": review.status,
+        "other_branch": branch,
         "started_at": round_.created_at,
         "latest_step": latest_step,
         "earlier": earlier[-1] if earlier else None,
@@ -89,7 +95,7 @@ def _empty_page(call: Call) -> dict[str, Any]:
 def _findings(call: Call, review: Review, with_earlier: bool) -> list[TrackedFinding]:
     """Return the round's own findings, then the topic's others, each by severity and whatever their state."""
     raised = {finding.id for finding in review.findings}
-    of_topic = call.store.findings.of_topic(review.topic or "")
+    of_topic = pairing.findings.as_they_stand(call, call.store.findings.of_topic(review.topic or ""))
     listed = [tracked for tracked in of_topic if tracked.id in raised or with_earlier]
     order = get_args(Severity)
     return sorted(
@@ -127,6 +133,12 @@ def _title(
     if count > 1:
         facts.append(f"round {number} of {count}" if number < count else f"round {number}")
     return [*title, *(piece(f" · {fact}", "Muted") for fact in facts)]
+
+
+def _branch_hint(branch: str) -> list[StyledRow]:
+    return [
+        row(piece(branch, "Label"), piece(" is not checked out here: its code shows read-only.", "Muted"))
+    ]
 
 
 def _message(driver: str, message: str) -> list[StyledRow]:

@@ -1,6 +1,7 @@
 """Polls the stores and tells Neovim what changed. lua/crossagent/host/events.lua is the other end."""
 
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,8 @@ from crossagent.editor.other_worktrees import cards_elsewhere
 from crossagent.editor.request_runner import POLL_SECONDS, RETRY_SECONDS, RequestRunner
 from crossagent.editor.worktree_state import WorktreeState
 from crossagent.pairing.call import Call
+
+STAT_SECONDS = 1.0  # git and agents change files with no event in Neovim
 
 
 class WindowSubject(BaseModel, defer_build=True):
@@ -43,6 +46,8 @@ class StoreWatcher:
         self._due = threading.Event()
         self._last_sent: dict[str, object] = {}
         self._latest_round: object = None
+        self._next_stat = 0.0
+        self._shown_round: object = None
         self._states: defaultdict[Path, WorktreeState] = defaultdict(WorktreeState)
         self._runner = RequestRunner(send)
         self.agreement = AgreementMonitor(self.rescan)
@@ -67,7 +72,8 @@ class StoreWatcher:
         while subscription := self._subscription:
             pause = POLL_SECONDS
             try:
-                if self._due.is_set() or not calls or _revisions(calls) != revisions:
+                is_due = self._due.is_set() or not calls
+                if is_due or _revisions(calls) != revisions or self._files_have_changed(calls):
                     self._due.clear()
                     subscription = self._subscription or subscription  # it may have come with that signal
                     calls = _calls_by_folder(subscription)
@@ -80,6 +86,13 @@ class StoreWatcher:
                 self._send_if_changed("error", messages.error_message(error))
             self._send_if_changed("ready", True)
             self._due.wait(pause)
+
+    def _files_have_changed(self, calls: dict[str, Call]) -> bool:
+        """Return whether a worktree's branch or reviewed code has changed. It looks only now and then."""
+        if time.monotonic() < self._next_stat:
+            return False
+        self._next_stat = time.monotonic() + STAT_SECONDS
+        return any(self.state_of(call).has_changed_on_disk() for call in calls.values())
 
     def _send_if_changed(self, kind: str, value: object) -> bool:
         """Send the value unless it is the last one sent of its kind, and return whether it was sent."""
@@ -101,6 +114,7 @@ class StoreWatcher:
             shown_review = self._report_review(by_folder[review.cwd], review)
         else:
             self._last_sent.pop("page", None)
+            self._shown_round = None
         if log := subscription.log:
             self._send_if_changed("log", log_of(by_folder[log.cwd], log.topic))
         else:
@@ -133,6 +147,10 @@ class StoreWatcher:
         round_ = review_page.find_round(call, subject.topic, subject.round)
         changed = self.agreement.changed_since(worktree, round_.id) if round_ else []
         state = self.state_of(call)
+        if round_ and self._shown_round != (worktree, round_.id, call.workspace.branch()):
+            self._shown_round = (worktree, round_.id, call.workspace.branch())
+            state.visit(call, round_)
+            self.rescan()
         page = review_page.page(call, state.locator(call), round_, changed)
         card = page.get("escalation")
         # One that opened during this scan is not yet among those that Neovim can decide.

@@ -4,21 +4,27 @@ import contextlib
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from crossagent import pairing
 from crossagent.changes.matching import CitedLines
+from crossagent.changes.stamps import stamps_of_files
 from crossagent.editor import messages
 from crossagent.editor.locator import Locator
 from crossagent.editor.selections import BufferSelection
 from crossagent.errors import CrossagentError
 from crossagent.model.records import Escalation, Review
 from crossagent.model.text import shortened
+from crossagent.model.topics import Round, TrackedFinding
+from crossagent.pairing.branches import current_branch
 from crossagent.pairing.call import Call
+from crossagent.pairing.other_branches import other_branch
 from crossagent.pairing.reviews import Outstanding
 from crossagent.waiting import Wait
 
 _FILES_ON_CARD = 5
+_HEAD_FILES = ("HEAD", "logs/HEAD", "reftable/tables.list")
 _RECENT_REVIEWS = 32  # `expect` may name a review that has just been announced
 EditorEvent = tuple[str, object]  # a handler in lua/crossagent/host/events.lua, and its argument
 
@@ -42,6 +48,14 @@ class WorktreeState:
     cards: dict[str, CitedLines] = field(default_factory=dict)
     open_escalations: set[str] = field(default_factory=set)
     finding_requests: set[str] = field(default_factory=set)  # those of :PairAsk and :PairHand
+    # The topic that the user last opened or asked about. If it is on another branch, its findings show too.
+    visited_topic: str | None = None
+    file_stamps: dict[Path, str] = field(default_factory=dict)
+    watched_files: list[Path] = field(default_factory=list)  # those that decide which findings are open
+
+    def has_changed_on_disk(self) -> bool:
+        """Return whether the branch, or the code of one of its findings, may have changed since the scan."""
+        return stamps_of_files(self.watched_files) != self.file_stamps
 
     def expect(self, review: str, selections: list[BufferSelection]) -> None:
         """Make sure that this review is announced, even if it ends before the next scan."""
@@ -49,8 +63,12 @@ class WorktreeState:
             self.selections[review] = selections
         self.awaited[review] = True
 
+    def visit(self, call: Call, round_: Round) -> None:
+        """Note that the user has turned to a review. One of this branch shows no more after a switch."""
+        self.visited_topic = round_.topic if other_branch(call, round_.topic) else None
+
     def locator(self, call: Call) -> Locator:
-        return Locator(call.workspace.worktree, self.selections, self.cards)
+        return Locator(call, self.selections, self.cards)
 
     def scan(self, call: Call) -> WorktreeScan:
         """Read the store once. Each event is returned by one scan only."""
@@ -60,19 +78,45 @@ class WorktreeState:
         # Read before the findings, so that a review that is announced has its findings on screen.
         outstanding = pairing.reviews.outstanding(call)
         events = list(self._ended_finding_requests(call))
+        self._watch_files(call)
         findings = pairing.findings.open_findings(call)
         escalations = pairing.escalations.open_escalations(call)
         locator = self.locator(call)
+        visited = self._visited_findings(call, locator, outstanding)
         cards = [
             card(call, escalation) | locator.escalation(escalation, findings) for escalation in escalations
         ]
         self.cards = locator.cards
         return WorktreeScan(
             cards,
-            [locator.finding(tracked) for tracked in findings],
+            [locator.finding(tracked) for tracked in (*findings, *visited)],
             [_request_status(review) for review in outstanding if not review.finished],
             [*events, *self._ended_reviews(call, outstanding), *self._escalation_events(call, escalations)],
         )
+
+    def _watch_files(self, call: Call) -> None:
+        """Note the state of HEAD and of the findings' files. A finding whose code is gone may come back."""
+        git_dir = call.workspace.git_dir
+        head_files = [git_dir / name for name in _HEAD_FILES] if git_dir else []
+        head_stamps = stamps_of_files(head_files)
+        stored = call.store.findings.open_on(current_branch(call))
+        paths = {tracked.finding.path for tracked in stored if tracked.finding.path}
+        files = [call.workspace.worktree / path for path in paths]
+        self.watched_files = head_files + files
+        self.file_stamps = head_stamps | stamps_of_files(files)
+
+    def _visited_findings(
+        self, call: Call, locator: Locator, outstanding: list[Outstanding]
+    ) -> list[TrackedFinding]:
+        """Return the open findings of the visited topic, if that is on another branch."""
+        for review in outstanding:
+            is_news = review.mine and review.id not in self.awaited and review.id not in self.announced
+            if is_news and (round_ := call.store.rounds.get(review.id)):
+                self.visit(call, round_)
+        topic = self.visited_topic
+        if not topic or not locator.other_branch(topic):
+            return []
+        return [tracked for tracked in call.store.findings.of_topic(topic) if tracked.finding.state == "open"]
 
     def _ended_reviews(self, call: Call, outstanding: list[Outstanding]) -> Iterator[EditorEvent]:
         """Yield an event for each review that has ended and has not been announced."""

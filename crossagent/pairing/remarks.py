@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from crossagent.changes.workspace import locate
 from crossagent.model.findings import backers
+from crossagent.model.notes import Note
 from crossagent.model.participants import PeerAddress
 from crossagent.model.requests import Request
 from crossagent.model.topics import Remark, TrackedFinding
 from crossagent.pairing.call import Call
 from crossagent.pairing.findings import find
+from crossagent.pairing.other_branches import other_branch
 from crossagent.pairing.requests import advance
 from crossagent.pairing.topics import last_conversation
 
@@ -28,10 +30,10 @@ def ask(call: Call, id_: str, question: str) -> Request:
     request = Request(
         purpose="ask",
         about=[id_],
-        words=words,
+        words=_with_branch(call, tracked, words),
         peer=author,
         follows=follows,
-        worktree=tracked.worktree,
+        worktree=call.worktree,
         variables_from=call.reach().variables_from,
     )
     with store.transaction():
@@ -50,19 +52,33 @@ def hand(call: Call, ids: Sequence[str], note: str = "") -> Request:
         raise call.refusal("no_finding", "to hand over")
     if any(not tracked.is_real for tracked in handed):
         raise call.refusal("practice_finding")
+    for topic in {tracked.topic for tracked in handed}:
+        if branch := other_branch(call, topic):  # the agent would edit like code on this branch
+            raise call.refusal("not_checked_out", branch)
     request = Request(
         purpose="hand",
         about=ids,
         words=call.short_text(note, "note"),
         peer=_driving_agent(call, handed),
         follows_since=time.time(),
-        worktree=handed[0].worktree,
+        worktree=call.worktree,
     )
     with store.transaction():
         store.requests.put(request)
         for id_ in ids:
             store.findings.put(find(call, id_).model_copy(update={"handed_to": request.peer}))
     return _started(call, request)
+
+
+def _with_branch(call: Call, tracked: TrackedFinding, question: str) -> str:
+    """Add to a question which code it is about, if the peer would find another branch's on the disk."""
+    branch = other_branch(call, tracked.topic)
+    if not branch:
+        return question
+    round_ = call.store.rounds.get(tracked.review)
+    if round_ and round_.target == "commit" and round_.head:
+        branch = f"{branch} at {round_.head[:12]}"
+    return f"{question}\n\n{call.say(Note('asked_elsewhere', branch))}"
 
 
 def _started(call: Call, request: Request) -> Request:
@@ -72,16 +88,16 @@ def _started(call: Call, request: Request) -> Request:
 
 
 def _driving_agent(call: Call, handed: list[TrackedFinding]) -> PeerAddress:
-    """Return the driver of these findings' topic, else the worktree's one agent that is no reviewer."""
+    """Return the driver of these findings' topic if it works here, else the only non-reviewer here."""
     for topic in filter(None, (call.store.topics.get(tracked.topic) for tracked in handed)):
-        if topic.driver.address and call.look(topic.driver.address):
+        if topic.worktree == call.worktree and topic.driver.address and call.look(topic.driver.address):
             return topic.driver.address
     requests = [request for tracked in handed for request in call.store.requests.of_round(tracked.review)]
     reviewers = {request.peer.handle for request in requests}
     candidates = [
         status
         for status in call.panes.peers("repo")
-        if str(locate(status.folder).worktree) == handed[0].worktree
+        if str(locate(status.folder).worktree) == call.worktree
         and status.address.is_real
         and not status.address.name  # one that we started cannot write
         and status.address.handle not in reviewers

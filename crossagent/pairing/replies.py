@@ -112,7 +112,7 @@ def _reviewed_files(call: Call, request: Request) -> ReviewedFiles | None:
     round_ = call.store.rounds.get(request.round)
     if not round_ or round_.target == "worktree":
         return None
-    return ReviewedFiles(locate(Path(round_.worktree)), call.store.snapshot(round_), None)
+    return ReviewedFiles(locate(Path(round_.worktree)), call.store.snapshot(round_))
 
 
 def _parsed(call: Call, request: Request, files: KnownFiles, text: str) -> Reply:

@@ -6,6 +6,7 @@ from crossagent.pairing import rounds
 from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call
 from crossagent.pairing.discuss import discuss
+from crossagent.pairing.earlier_quotes import earlier_quotes
 from crossagent.pairing.requests import advance
 from crossagent.pairing.reviews import find_own_round
 from crossagent.waiting import Wait
@@ -24,12 +25,13 @@ def retry(call: Call, id_: str | None, wait: Wait) -> Review:
     rounds.mark_read(call.store, round_.id)
     topic = call.store.topics.get(round_.topic)
     assert topic
+    refs = earlier_quotes(call, Ask(round_.message), round_, ()).refs  # their lines may have moved
     ask = Ask(
         round_.message,
         round_.kind or topic.kind,
         topic=topic.id,
         diff=round_.diff,
-        refs=[f"{round_.worktree}/{ref}" for ref in round_.refs],
+        refs=[f"{call.worktree}/{ref}" for ref in refs],
         panel=[request.first_asked for request in requests if request.passed_over or call.look(request.peer)],
         task=topic.task,
         whole=round_.whole,

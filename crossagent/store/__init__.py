@@ -1,7 +1,6 @@
 """The store holds every topic, request, finding and decision of one repository. All SQL is in this folder."""
 
 import threading
-import time
 import zlib
 from collections.abc import Iterable
 from functools import lru_cache
@@ -19,14 +18,11 @@ from crossagent.model.snapshots import Snapshot, Version
 from crossagent.model.steps import Voucher
 from crossagent.model.topics import Round, Topic, TrackedEscalation, TrackedFinding
 from crossagent.store import moving, tables
+from crossagent.store.attention import update_attention_file
 from crossagent.store.database import Database
 from crossagent.store.steps import Steps
 
 _VERSION = ", ".join(Version._fields)
-_NEEDS_ATTENTION = """
-    SELECT EXISTS (SELECT 1 FROM escalations WHERE open) OR EXISTS (SELECT 1 FROM requests WHERE unfinished)
-    OR EXISTS (SELECT 1 FROM rounds WHERE NOT read AND created_at > ?1)
-    OR EXISTS (SELECT 1 FROM findings WHERE open)"""
 
 
 class Store:
@@ -34,7 +30,9 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        database = Database(folder / "store.sqlite3", self._update_attention_flag)
+        database = Database(
+            folder / "store.sqlite3", lambda: update_attention_file(self._database, folder / "attention")
+        )
         self._database = database
         self.transaction = database.transaction
         self.revision = database.revision
@@ -91,17 +89,6 @@ class Store:
             self._database.query("PRAGMA wal_checkpoint(TRUNCATE)")
         except CrossagentError as error:
             raise CrossagentError(f"The records are deleted, but the file has not shrunk. {error}") from error
-
-    def _update_attention_flag(self) -> None:
-        """Create the file `attention` if there is something to show to the user, and else remove it.
-
-        Neovim watches that file, so that it starts no Python while there is nothing to show.
-        """
-        flag = self.folder / "attention"
-        if not self._database.query(_NEEDS_ATTENTION, time.time() - tables.FRESH_SECONDS)[0][0]:
-            flag.unlink(missing_ok=True)
-        elif not flag.exists():
-            flag.touch()
 
 
 def _upgrade_attachment(attachment: dict[str, Any]) -> dict[str, Any]:

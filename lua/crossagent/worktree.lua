@@ -150,15 +150,21 @@ function M.related_buffers()
   return vim.tbl_map(api.nvim_win_get_buf, related)
 end
 
+--- Return the git directory of a folder's worktree, and the one that all worktrees share.
+---@param folder string
+---@return string? git_dir
+---@return string? common_dir
+function M.git_dirs(folder)
+  local _, git_dir = checkout_above(folder)
+  return git_dir, git_dir and resolve(git_dir, read(git_dir .. "/commondir"))
+end
+
 --- Return the folder of the store that serves a folder.
 ---@param folder string
 ---@return string
 function M.store(folder)
-  local _, git_dir = checkout_above(folder)
-  if git_dir then
-    return resolve(git_dir, read(git_dir .. "/commondir")) .. "/crossagent"
-  end
-  return vim.uv.os_homedir() .. "/.local/state/crossagent"
+  local _, common_dir = M.git_dirs(folder)
+  return (common_dir or vim.uv.os_homedir() .. "/.local/state") .. "/crossagent"
 end
 
 --- Return the worktree of the file that a buffer stands for, or a folder in it; else the current folder.

@@ -18,6 +18,7 @@ OnCode = Literal[
     "masked", "no_kingfisher", "partly_shown", "hidden_from_peer", "unsaved", "stale", "not_compared"
 ]
 OnQuote = Literal["quote_gone", "quote_unreadable"]
+OnOtherBranch = Literal["no_branch", "commit_pruned", "text_not_in_git", "asked_elsewhere"]
 OnCall = Literal["already_ended", "already_decided", "decided_meanwhile", "locked", "old_message", "old_code"]
 OnCount = Literal["inherited_rounds"]
 OnCheck = Literal["review_under_way", "stays_behind", "not_added"]
@@ -58,6 +59,7 @@ BadChoice = Literal[
 NotFound = Literal["no_topic", "no_review", "no_finding", "no_escalation", "no_decision", "name_the_peer"]
 NotNow = Literal["no_topic_yet", "no_review_yet", "no_escalation_yet", "clears_driver", "cannot_clear"]
 NotSo = Literal["not_failed", "no_pane", "author_gone", "no_driver", "several_drivers", "practice_finding"]
+NotHere = Literal["not_checked_out", "withheld_text"]
 NotYours = Literal["others_request", "others_escalation", "others_finding", "is_reviewing"]
 OnlyHuman = Literal["human_withdraws", "human_forgets", "human_approves", "not_by_hand"]
 NotApproved = Literal[
@@ -67,8 +69,8 @@ AfterApproval = Literal["has_no_change", "unsaved_not_approved", "now_passes", "
 OnCard = Literal["covers_no_code", "covers_code", "overrules_peer", "counted_files", "accept_not_own"]
 AfterCard = Literal["needs_human_on_code", "decided_without_code", "not_confirmed"]
 
-Caution = OnReply | OnPeer | OnCode | OnQuote | OnCall | OnCount | OnCheck
-Refusal = BadInput | BadChoice | NotFound | NotNow | NotSo | NotYours | OnlyHuman | NotApproved
+Refusal = BadInput | BadChoice | NotFound | NotNow | NotSo | NotHere | NotYours | OnlyHuman | NotApproved
+Caution = OnReply | OnPeer | OnCode | OnQuote | OnOtherBranch | OnCall | OnCount | OnCheck
 AfterReview = AfterVerdict | AfterAgreement | AfterStatus | AfterRepeat
 Advice = AfterReview | AfterPing | AfterListing | AfterHistory | AfterCheck
 PairingNote = (

@@ -3,7 +3,11 @@ local M = {}
 
 local ARGUMENT_KIND = { PairBrief = "pane", PairStart = "agent", PairLog = "topic", PairReview = "topic" }
 
-local values = { kind = { "plan", "implementation", "question" }, diff = { "true", "false", "staged" } }
+local values = {
+  kind = { "plan", "implementation", "question" },
+  diff = { "true", "false", "staged" },
+  whole = { "true", "false" },
+}
 local is_fetching = false
 
 --- Ask the host for the values that can be completed.

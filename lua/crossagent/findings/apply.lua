@@ -68,6 +68,8 @@ end
 function M.apply_to(finding, skip_preview)
   if finding.state ~= "open" then
     return notice.error(("This finding is %s. :PairReopen takes that back."):format(finding.state))
+  elseif finding.other_branch then
+    return notice.error(finding.other_branch.refusal)
   elseif not finding.fix then
     return notice.error("This finding has no suggestion. Edit the lines, or use :PairHand or :PairDismiss.")
   end

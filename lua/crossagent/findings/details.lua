@@ -68,7 +68,7 @@ local function keys_for(finding)
     { "d", "dismiss", keys.begin("PairDismiss"), no_hint = not is_open },
     { "u", "reopen", keys.run("PairReopen"), no_hint = is_open },
     { "A", "ask", keys.begin("PairAsk") },
-    { "H", "hand over", keys.begin("PairHand"), no_hint = not is_open },
+    { "H", "hand over", keys.begin("PairHand"), no_hint = not is_open or finding.other_branch ~= nil },
     { "r", "reply", reply },
     { "<CR>", "code", go_to_code },
   }

@@ -18,6 +18,7 @@ local M = {}
 ---@field author string
 ---@field fix? (string|integer)[] The files or the buffer that its fix changes.
 ---@field in_place boolean Whether its fix replaces its own lines.
+---@field other_branch? { label: string, refusal: string } It is present if its branch is not checked out.
 
 local MAX_DRAWN = 200 -- Neovim would stall on every edit of a buffer with thousands of diagnostics.
 local SEVERITIES = { "error", "warning", "note" }
@@ -92,9 +93,23 @@ local function most_severe(findings)
   return drawn, per_target
 end
 
+--- Reload the unmodified buffers that these findings are new to. After a `git switch` in another terminal
+--- they hold the old branch's text, whose like lines must not get the findings.
+---@param findings crossagent.Finding[]
+local function reload_buffers(findings)
+  local files = {}
+  for _, finding in ipairs(findings) do
+    if finding.file and (M.by_key[finding.key] or {}).file ~= finding.file then
+      table.insert(files, finding.file)
+    end
+  end
+  require("crossagent.ui.reload").files(files)
+end
+
 --- Replace the open findings, and draw them.
 ---@param findings crossagent.Finding[]
 function M.update(findings)
+  reload_buffers(findings)
   M.all = findings
   M.by_key = {}
   for _, finding in ipairs(findings) do
@@ -162,8 +177,8 @@ end
 function M.on_screen(finding)
   for _, win in ipairs({ api.nvim_get_current_win(), unpack(api.nvim_tabpage_list_wins(0)) }) do
     local buf = api.nvim_win_get_buf(win)
-    local name = vim.uv.fs_realpath(api.nvim_buf_get_name(buf))
-    if buf == finding.buffer or (name and name == finding.file) then
+    local name = api.nvim_buf_get_name(buf)
+    if buf == finding.buffer or (vim.uv.fs_realpath(name) or name) == finding.file then
       local first, last = M.anchors:range(buf, finding.id)
       return { win = win, first = first or finding.line, last = last or finding.end_line }
     end

@@ -36,6 +36,7 @@ local function entry(finding, buf)
     item.filename = vim.fn.fnamemodify(finding.file, ":.")
     item.lnum = finding.line
   end
+  item.module = finding.other_branch and finding.file and finding.other_branch.label
   return item
 end
 

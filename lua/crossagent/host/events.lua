@@ -18,7 +18,10 @@ end
 ---@param findings crossagent.Finding[]
 function M.findings(findings)
   require("crossagent.findings").update(findings)
-  require("crossagent.status").update({ findings = #findings })
+  local on_this_branch = vim.tbl_filter(function(finding)
+    return not finding.other_branch
+  end, findings)
+  require("crossagent.status").update({ findings = #on_this_branch })
   require("crossagent.findings.details").refresh()
 end
 

@@ -13,6 +13,7 @@ local M = {}
 ---@field panel? string
 ---@field topic? string
 ---@field diff? string
+---@field whole? string
 ---@field task? string
 ---@field cwd? string
 ---@field unsaved? string[]
@@ -20,8 +21,8 @@ local M = {}
 
 --- The `name=value` words that each command takes before its message.
 M.settings = {
-  PairDiscuss = { "kind", "peer", "pane", "panel", "topic", "diff", "task" },
-  PairReply = { "peer", "pane", "panel", "topic", "diff" },
+  PairDiscuss = { "kind", "peer", "pane", "panel", "topic", "diff", "whole", "task" },
+  PairReply = { "peer", "pane", "panel", "topic", "diff", "whole" },
 }
 
 --- Split a command's arguments into its leading settings and its message.

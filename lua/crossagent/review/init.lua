@@ -24,6 +24,7 @@ local M = {}
 ---@field escalation? crossagent.Escalation It is present while it is open.
 ---@field latest_step? integer The row that says what the peer is doing.
 ---@field changed? string[]
+---@field other_branch? string The review's branch, if that is not checked out.
 ---@field title crossagent.Line
 ---@field rows crossagent.StyledRow[]
 ---@field findings crossagent.Finding[]
@@ -78,17 +79,6 @@ function M.hints()
   return window.as_bar(review_keys.hints(page or { findings = {} }, api.nvim_win_get_width(0)))
 end
 
---- Reload the unmodified buffers of these files. Neovim gets no event when an agent edits a file.
----@param files string[]
-local function reload(files)
-  for _, other in ipairs(api.nvim_list_bufs()) do
-    local name = vim.uv.fs_realpath(api.nvim_buf_get_name(other))
-    if vim.list_contains(files, name) and vim.o.autoread and not vim.bo[other].modified then
-      vim.cmd("silent! checktime " .. other)
-    end
-  end
-end
-
 --- Draw a page, if the window's buffer exists.
 ---@param fresh crossagent.Page
 function M.update(fresh)
@@ -106,7 +96,7 @@ function M.update(fresh)
   if before and before.later and not fresh.later and before.topic == fresh.topic then
     host.subscribe({ review = { cwd = fresh.worktree, topic = fresh.topic } }) -- Follow the latest round again.
   end
-  reload(fresh.changed or {})
+  require("crossagent.ui.reload").files(fresh.changed or {})
   require("crossagent.escalations").review_changed()
   vim.cmd.redrawstatus({ bang = true })
 end

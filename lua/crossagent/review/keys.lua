@@ -115,6 +115,10 @@ function M.hints(page, width)
     { r = not is_pending, R = page.status == "failed", C = is_pending, q = true, ["g?"] = true }
   is_useful["[r"] = page.earlier ~= nil
   is_useful["]r"] = page.later ~= nil
+  if page.other_branch then
+    is_useful.a = false
+    is_useful.H = false
+  end
   local hinted = vim.tbl_filter(function(key)
     return is_useful[key[1]] or (is_useful[key[1]] == nil and has_open)
   end, KEYS)

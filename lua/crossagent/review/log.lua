@@ -16,17 +16,25 @@ local WINBAR = "%#CrossagentTitle# Log %#CrossagentBusy# %<%{v:lua.require'cross
 local buf ---@type integer?
 local worktree = ""
 
---- Go to the `file:line` under the cursor, or else to the first one in the line.
-local function jump()
-  local column = vim.fn.col(".")
+--- Go to the `file:line` at this column of a line, or else to the first one in the line.
+---@param line string
+---@param column integer
+---@param reviewed? table<string, string> For another branch's topic, the buffers that stand for its files.
+local function jump_in(line, column, reviewed)
+  local function file_of(path)
+    if reviewed then
+      return reviewed[path]
+    end
+    path = path:sub(1, 1) == "/" and path or worktree .. "/" .. path
+    return vim.fn.filereadable(path) == 1 and path or nil
+  end
   local best = nil
-  local line = api.nvim_get_current_line()
   for colon, number, after in line:gmatch("():(%d+)[-%d]*()") do
     -- A name may hold spaces and brackets, so each word boundary before the colon may be its start.
     for start = math.max(1, colon - 256), colon - 1 do
-      local path = line:sub(start, colon - 1)
-      path = path:sub(1, 1) == "/" and path or worktree .. "/" .. path
-      if (start == 1 or line:find("^[%s`*(%[\"']", start - 1)) and vim.fn.filereadable(path) == 1 then
+      local is_boundary = start == 1 or line:find("^[%s`*(%[\"']", start - 1)
+      local path = is_boundary and file_of(line:sub(start, colon - 1))
+      if path then
         if not best or (start <= column and column < after) then
           best = { path, tonumber(number) }
         end
@@ -38,6 +46,19 @@ local function jump()
     return require("crossagent.ui.notice").show("this line names no file:line of this worktree")
   end
   require("crossagent.ui.jump").to(unpack(best))
+end
+
+--- Go to the `file:line` under the cursor. The host knows whether its topic is on this branch.
+local function jump()
+  local line = api.nvim_get_current_line()
+  local column = vim.fn.col(".")
+  local topic = (M.topic_at_cursor() or {}).topic
+  if not topic then
+    return jump_in(line, column)
+  end
+  host.call("reviewed_buffers", { cwd = worktree, topic = topic, line = line }, function(reviewed)
+    jump_in(line, column, reviewed)
+  end)
 end
 
 --- Replace the log's text, and keep each window's view.

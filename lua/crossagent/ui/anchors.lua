@@ -6,7 +6,8 @@ local api = vim.api
 
 ---@class crossagent.Anchored A finding or an escalation, with its position in the code.
 ---@field id string
----@field file? string The absolute path, with links resolved. It is absent if there is no such file or line.
+---@field file? string The absolute path, with links resolved, or the name of a reviewed file's buffer.
+--- It is absent if there is no such file or line.
 ---@field buffer? integer It replaces `file` for a buffer that is not a file.
 ---@field line integer The first line, in the file as it is saved.
 ---@field end_line integer
@@ -175,7 +176,7 @@ end
 ---@private
 ---@param buf integer
 function Anchors:refresh(buf)
-  if not api.nvim_buf_is_loaded(buf) then
+  if not api.nvim_buf_is_loaded(buf) or require("crossagent.review.text").is_loading(buf) then
     return
   end
   local items = self:within(buf)

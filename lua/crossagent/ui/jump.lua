@@ -3,6 +3,22 @@ local api = vim.api
 
 local M = {}
 
+--- Put the cursor on a line of the current buffer, whose text may still be on its way from the host.
+---@param line integer
+local function go_to_line(line)
+  require("crossagent.review.text").reserve(api.nvim_get_current_buf(), line)
+  vim.fn.cursor(line, 1)
+end
+
+--- Return whether a window shows a file, or a reviewed version of one, and may show another.
+---@param win integer
+---@return boolean
+local function may_show_file(win)
+  local buf = api.nvim_win_get_buf(win)
+  local is_code = vim.bo[buf].buftype == "" or require("crossagent.review.text").is_reviewed(buf)
+  return is_code and not vim.wo[win].winfixbuf
+end
+
 --- Return the window that shows the buffer, or else one that may show a file.
 ---@param buf integer
 ---@return integer? win
@@ -14,7 +30,7 @@ local function window_for(buf)
   local candidates =
     { api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr("#")), unpack(api.nvim_tabpage_list_wins(0)) }
   return vim.iter(candidates):find(function(win)
-    return win ~= 0 and vim.bo[api.nvim_win_get_buf(win)].buftype == "" and not vim.wo[win].winfixbuf
+    return win ~= 0 and may_show_file(win)
   end)
 end
 
@@ -34,7 +50,7 @@ function M.to(target, line)
     vim.cmd("normal! m'")
     vim.cmd.buffer(buf)
     vim.bo[buf].buflisted = true
-    vim.fn.cursor(line, 1)
+    go_to_line(line)
     vim.cmd("normal! zv^")
   end)
 end
@@ -52,7 +68,7 @@ function M.reveal(buf, line)
         vim.cmd("silent buffer " .. buf)
         vim.bo[buf].buflisted = true
       end
-      vim.fn.cursor(line, 1)
+      go_to_line(line)
       vim.cmd("normal! zv^zz")
     end)
 end
