@@ -157,6 +157,17 @@ def test_a_hook_that_bumps_a_version_passes_commit_after_commit_and_as_a_branch(
     assert hooked.uncovered("main") == hooked.uncovered("main..feature") == []
 
 
+def test_formatting_an_unreviewed_commits_lines_does_not_cover_them_for_the_push(hooked):
+    hooked.git("switch", "-qc", "feature")
+    hooked.commit({"a.py": text(at18="ugly unreviewed"), "new.py": "ugly unreviewed\n"})
+    hooked.agree({"a.py": WITH_EDIT})
+    hooked.git("add", "a.py")
+    run_hook(hooked, "./format a.py new.py; git add -A")
+    assert hooked.uncovered("staged") == []
+    hooked.git("commit", "-qm", "work")
+    assert hooked.uncovered("main..feature") == ["a.py", "new.py"]
+
+
 def test_a_later_objection_takes_the_cover_from_what_the_hook_made(staged):
     run_hook(staged, "./format a.py; git add a.py")
     staged.room.peers["%1"].will(review("OBJECT"))

@@ -113,6 +113,13 @@ def test_deletions_notes_and_tags_of_published_commits_pass(repo):
     assert refused(repo.fails("git push origin v2")) == ["a.py"]
 
 
+def test_a_projects_own_commits_pass_on_their_way_to_a_fork(repo):
+    fork = repo.path.with_name("fork.git")
+    repo.git("init", "-q", "--bare", str(fork))
+    commit_agreed(repo, {"a.py": text(at2="agreed")})
+    repo.passes(f"git push {fork} feature")
+
+
 def test_a_first_push_is_judged_from_nothing(hooked):
     hooked.add_remote()
     hooked.install(at_push=True)
