@@ -117,3 +117,6 @@ class Briefing(StoredRecord):
     at: float
     mark: dict[str, int] = {}  # where our last request is in its transcript
     rules: list[str] = []  # digests of the project's guidelines that it was sent
+    nonce: str = ""  # of our last request
+    topics: list[str] = []  # the latest ones that it has reviewed in this conversation
+    only_ours: bool = False  # up to our last request; see `Ready.only_ours`

@@ -42,6 +42,7 @@ class Carried(Record):
     rules: list[str] = []  # digests of the project's guidelines
     findings: list[str] = []  # the ids that it lists, which alone a reply can refer to
     assumes: str | None = None  # a conversation
+    only_ours: bool = False  # see `Ready.only_ours`
 
 
 class Unfinished(Record):
@@ -106,6 +107,7 @@ class Request(StoredRecord):
     purpose: Literal["review", "brief", "reset", "notice", "ask", "hand"]
     round: str | None = None
     decision: str | None = None  # the escalation that a notice tells of
+    clears_for: str | None = None  # the review that waits for this reset
     about: list[str] = []  # the findings that are asked about, or handed over
     words: str = ""  # the human's, with those
     follows: str | None = None  # the peer's conversation that it belongs in

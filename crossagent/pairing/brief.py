@@ -40,10 +40,8 @@ def brief(call: Call, pane: str | None, force: bool, wait: Wait) -> Briefed:
 
 
 def _clear_and_brief(call: Call, peer: PeerAddress, wait: Wait) -> str | None:
-    if failure := _send(call, peer, "reset", wait):
-        return failure
-    call.store.briefings.delete(peer.key)
-    return _send(call, peer, "brief", wait)
+    """Clear a peer and brief it again. Return the reason if either failed."""
+    return _send(call, peer, "reset", wait) or _send(call, peer, "brief", wait)
 
 
 def _send(call: Call, peer: PeerAddress, purpose: Literal["brief", "reset"], wait: Wait) -> str | None:

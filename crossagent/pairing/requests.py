@@ -14,10 +14,10 @@ from crossagent.debug import log
 from crossagent.model.findings import FollowUps
 from crossagent.model.notes import Note
 from crossagent.model.participants import Briefing, PeerAddress
-from crossagent.model.requests import Delivered, Progress, Queued, Request, Sending, Stage
+from crossagent.model.requests import Cancelled, Carried, Delivered, Progress, Queued, Request, Sending, Stage
 from crossagent.model.topics import TrackedFinding
 from crossagent.model.turns import Turn
-from crossagent.pairing import obstacles, outcomes, replies
+from crossagent.pairing import clearing, obstacles, outcomes, replies
 from crossagent.pairing.call import Call
 from crossagent.pairing.compose import compose
 from crossagent.pairing.naming import fallback_for
@@ -27,6 +27,7 @@ from crossagent.transports.base import Arrived, Ended, NoSuchPeer, Ready, Waitin
 UNSENT_SECONDS = 600
 _HEAD_START_SECONDS = 2
 _ACTIVITY_KEPT = 20
+_TOPICS_KEPT = 50
 
 
 def attend(call: Call) -> bool:
@@ -115,6 +116,8 @@ def _is_left_to_its_driver(request: Request) -> bool:
 
 def _step(call: Call, request: Request) -> bool:
     """Ask the transport what has happened, and act on it. Return whether more may follow at once."""
+    if ahead := clearing.unfinished_clearing(call.store, request):
+        return _await_clearing(call, request, ahead)
     event, progress = call.transport_to(request.peer).step(call.store, request)
     if isinstance(event, Ready) and obstacles.holds_back(call.store, request):
         event = Waiting(Note("held_back"))
@@ -129,6 +132,10 @@ def _step(call: Call, request: Request) -> bool:
             if behind:  # its driver may be gone
                 advance(replace(call, store=behind.store), behind.request.id)
                 return not behind.store.requests.if_unfinished(behind.request.id)
+        case Ready() if clearing.is_outdated(call.store, request, event):
+            transition(call, request, Cancelled())
+        case Ready() if clearing.begin_clearing(call.store, request, event):
+            return True
         case Ready():
             _send(call, request, event)
         case Arrived(turn):
@@ -139,6 +146,19 @@ def _step(call: Call, request: Request) -> bool:
             _store_news(call, request, on, progress, activity)
         case Ended():
             return _end(call, request, event, progress)
+    return False
+
+
+def _await_clearing(call: Call, review: Request, reset: Request) -> bool:
+    """Move on the clearing that a review waits for. Return whether it has ended."""
+    advance(call, reset.id)
+    unfinished = call.store.requests.if_unfinished(reset.id)
+    if not unfinished:
+        return True
+    why = unfinished.why or Note("working")
+    if why.kind != "unsent":
+        why = Note("unsent", cause=Note("clearing") if why.kind == "working" else why)
+    _store_news(call, review, why, {})
     return False
 
 
@@ -158,6 +178,7 @@ def _store_news(
 
 def _send(call: Call, request: Request, ready: Ready) -> None:
     prompt, carried, notes = compose(call.store, request, ready)
+    carried.only_ours = ready.only_ours
     sending = Sending(retry=request.retry, carried=carried)
 
     def store_first(progress: Progress) -> bool:
@@ -180,18 +201,32 @@ def _store_arrival(call: Call, request: Request, turn: Turn, progress: Progress)
         arrived = transition(call, request, Delivered(retry=request.retry, carried=carried), progress)
         if not arrived:
             return None
-        earlier = store.briefings.get(peer_key)
-        if earlier and earlier.conversation != turn.conversation:
-            earlier = None
-        if carried.brief or earlier:
-            briefing = Briefing(id=peer_key, conversation=turn.conversation, at=time.time(), mark=turn.mark)
-            briefing.rules = sorted({*(earlier.rules if earlier else ()), *carried.rules})
-            store.briefings.put(briefing)
+        _update_briefing(store, request, carried, turn)
         for decided in filter(None, map(store.escalations.get, carried.decisions)):
             decided.peers = [key for key in decided.peers if key != peer_key]
             decided.heard = decided.heard or request.purpose == "notice"
             store.escalations.put(decided)
     return arrived
+
+
+def _update_briefing(store: Store, request: Request, carried: Carried, turn: Turn) -> None:
+    """Record what the peer's conversation holds now that a request has arrived in it."""
+    if request.purpose == "reset":
+        store.briefings.delete(request.peer.key)
+        return
+    briefing = store.briefings.get(request.peer.key)
+    if not briefing or briefing.conversation != turn.conversation:
+        if not carried.brief:
+            return
+        briefing = Briefing(id=request.peer.key, conversation=turn.conversation, at=0, only_ours=True)
+    briefing.at = time.time()
+    briefing.mark = turn.mark
+    briefing.nonce = request.nonce
+    briefing.rules = sorted({*briefing.rules, *carried.rules})
+    briefing.only_ours = briefing.only_ours and carried.only_ours
+    if (round_ := store.rounds.get(request.round)) and round_.topic not in briefing.topics:
+        briefing.topics = [*briefing.topics, round_.topic][-_TOPICS_KEPT:]
+    store.briefings.put(briefing)
 
 
 def _end(call: Call, request: Request, ended: Ended, progress: Progress) -> bool:

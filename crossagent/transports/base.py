@@ -62,6 +62,7 @@ class Ready:
     `send` takes the prompt (None to reset the peer) and a function that stores the transport's progress. It
     calls that first, and sends only if that returns true. It returns why the peer can never take the prompt.
     `loaded_guidelines` names the files that the peer reads by itself, and `folder` is where it works.
+    `only_ours` says that we started the peer, can clear it, and sent every prompt of its conversation.
     """
 
     conversation: str | None
@@ -69,6 +70,7 @@ class Ready:
     loaded_guidelines: Sequence[str] = ()
     folder: Path | None = None
     allowed_commands: Sequence[str] = ()
+    only_ours: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Pending = Literal["unsent", "held_back", "working", "awaits_human", "nobody_waited", "compiling"]
+Pending = Literal["unsent", "held_back", "clearing", "working", "awaits_human", "nobody_waited", "compiling"]
 Failure = Literal["peer_failed", "unreachable", "cancelled", "typed_over", "out_of_turns"]
 OnReply = Literal[
     "not_attached",

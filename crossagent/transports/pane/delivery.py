@@ -161,6 +161,7 @@ class Delivery:
                 loaded_guidelines=view.agent.loaded_guidelines(view.process),
                 folder=view.folder,
                 allowed_commands=started_in(view.pane).allowed_commands,
+                only_ours=view.is_only_ours(self._store),
             )
         return Ended(Turn.failed(Note("circle"))) if would_deadlock(request, view.pane) else waiting
 
@@ -255,7 +256,7 @@ class Delivery:
                 pasting.press_enter(self._store, request, view)
             return Working()
         if request.purpose == "reset" and view.state == "idle":
-            return Ended(Turn(ended=True)) if history.quiet > screen_fallback.QUIET_VERDICT else Working()
+            return Ended(Turn(ended=True)) if _is_cleared(request, view, history) else Working()
         return screen_fallback.judge(request, view, None, history, bool(self._reader))
 
     def _await_paste(self, request: Request, view: PeerView, claim: Claim, history: ScreenHistory) -> Event:
@@ -297,6 +298,14 @@ def _has_left_conversation(request: Request, view: PeerView) -> bool:
     if present := view.agent.conversation(view.process, view.screen):
         return present != request.follows
     return not view.is_still_in(request.follows, request.follows_since)
+
+
+def _is_cleared(request: Request, view: PeerView, history: ScreenHistory) -> bool:
+    """Return whether an idle agent has carried out its reset command, or has had all the time for it."""
+    if history.quiet <= screen_fallback.QUIET_VERDICT:
+        return False
+    is_still_there = request.follows and view.is_still_in(request.follows, request.follows_since)
+    return not is_still_there or history.quiet > screen_fallback.QUIET_NOTHING
 
 
 def _held_by_screen(view: PeerView, why: Note) -> Waiting:

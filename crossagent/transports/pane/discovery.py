@@ -16,6 +16,8 @@ from crossagent.store import Store
 from crossagent.transports.pane.launching import started_in
 from crossagent.transports.pane.tmux import Capture, Pane, Tmux
 
+_SCROLLBACK = 2000  # lines
+
 
 @dataclass(frozen=True)
 class Occupant:
@@ -96,6 +98,21 @@ class PeerView:
             return None
         is_compacted = self.agent.compaction_sign and shows_since(briefing.mark, self.agent.compaction_sign)
         return None if is_compacted else briefing.conversation
+
+    def is_only_ours(self, store: Store) -> bool:
+        """Return whether we started this peer, can clear it, and sent every prompt of its conversation."""
+        if not started_in(self.pane).name or not self.agent.reset_command:
+            return False
+        briefing = store.briefings.get(self.occupant.address.key)
+        if not (briefing and briefing.conversation and self.is_still_in(briefing.conversation, briefing.at)):
+            # A long answer pushes its prompt off the screen.
+            with_scrollback = Screen(self.tmux.scrollback(self.pane.id, _SCROLLBACK), self.screen.title)
+            return not self.agent.has_prompts(self.process, with_scrollback)
+        if not briefing.only_ours:
+            return False
+        reader = self.agent.follow(self.process, briefing.nonce, briefing.mark)
+        last_turn = reader.poll() if reader else None
+        return last_turn is not None and not last_turn.followed and not last_turn.typed_into
 
 
 def recognise(process: Process, agents: Mapping[str, Agent]) -> Agent | None:

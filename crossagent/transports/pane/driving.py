@@ -7,7 +7,9 @@ claim at that time, so a different nonce shows that it has been sent a request s
 import contextlib
 
 from crossagent.errors import CrossagentError
+from crossagent.model import rules
 from crossagent.model.participants import PeerAddress
+from crossagent.model.topics import Topic
 from crossagent.store import Store
 from crossagent.transports.pane.discovery import PeerView
 from crossagent.transports.pane.pane_lock import claim_on, holder_of, store_named, store_token
@@ -56,8 +58,16 @@ def _waits_on_escalation(view: PeerView, store: Store) -> bool:
 def _has_topic_under_way(view: PeerView, store: Store) -> bool:
     """Return whether the agent has an open topic, and is not known to have left that conversation."""
     topics = store.topics.open_in_pane(view.pane.id)
-    drivers = [topic.driver for topic in topics if topic.driver.address == view.occupant.address]
+    own = [topic for topic in topics if topic.driver.address == view.occupant.address]
+    drivers = [topic.driver for topic in own if not _has_lapsed(store, topic)]
     if not drivers:
         return False
     present = view.agent.conversation(view.process, view.screen)
     return present is None or any(driver.conversation in (None, present) for driver in drivers)
+
+
+def _has_lapsed(store: Store, topic: Topic) -> bool:
+    """Return whether a topic was left open while later work of its branch has landed."""
+    rounds = store.rounds.of_topic(topic.id)
+    branch = store.branches.get(rounds[-1].branch) if rounds else None
+    return branch is not None and rules.has_lapsed(topic, branch)
