@@ -205,7 +205,7 @@ class Agent(ABC):
     def has_prompts(self, process: Process, screen: Screen) -> bool:
         """Return whether anyone has sent a prompt in the conversation that the pane shows.
 
-        By default we assume that a conversation can be found only once it has one.
+        The screen includes its scrollback. By default a conversation can be found only once it has a prompt.
         """
         return self.conversation(process, screen) is not None
 

@@ -8,7 +8,10 @@ from crossagent.transports.base import PeerStatus, Unreachable
 
 
 def peer_named(call: Call, name: str, may_drive: bool = True) -> PeerAddress:
-    """Return the peer with this pane id or name. Among several, prefer the last choice, then a non-driver."""
+    """Return the peer with this pane id or name. Among several, prefer the last choice, then a non-driver.
+
+    Without `may_drive`, a name never means a pane whose agent is busy driving.
+    """
     if name.startswith("%") or name.isdecimal():
         return call.panes.find(name)
     panes = [pane for pane in _panes_named(call, name, call.worktree) if may_drive or not pane.drives]

@@ -51,8 +51,8 @@ def list_peers(call: Call, scope: PeerFilter = "repo") -> PeerList:
     peers = [present_peer(call, status) for status in open_agents]
     offered = [peer for peer in peers if peer.paired] or [peer for peer in peers if peer.role != "driver"]
     if not offered:
-        told = " ".join([*news(call), without_free_peer(call, open_agents)])
-        return PeerList(peers=peers, headless=headless, next=told)
+        next_step = " ".join([*news(call), without_free_peer(call, open_agents)])
+        return PeerList(peers=peers, headless=headless, next=next_step)
     if not call.caller.human and not call.desk.pane():
         advice = Note("may_be_listed")
     elif len(offered) == 1:
@@ -106,6 +106,7 @@ def present_peer(call: Call, status: PeerStatus) -> Peer:
 
 
 def _present_headless(call: Call, status: PeerStatus) -> HeadlessPeer:
+    """Return a peer with no pane as the fronts list it."""
     address = status.address
     model = call.config.profile(address.name).model
     return HeadlessPeer(
@@ -114,6 +115,7 @@ def _present_headless(call: Call, status: PeerStatus) -> HeadlessPeer:
 
 
 def _is_chosen(call: Call, status: PeerStatus) -> bool:
+    """Return whether the caller's next new topic goes to this peer."""
     return choice_holds(call.store.choices.get(call.caller.key), status)
 
 

@@ -19,7 +19,7 @@ _SENTENCE_BYTES = (600, 300, 200, 150, 120, 100, 80, 60, 50, 40)
 _DETAIL_BYTES = (700, 350, 150)  # for each field of an escalation, and in proportion for warnings and paths
 _LEAST_PROSE_BYTES = 800
 _LEAST_RATIONALE_BYTES = 20
-_NOTES_BYTES = 320  # for the warnings that say what was left out
+_NOTES_BYTES = 350  # for the warnings that say what was left out
 _ESSENTIAL_FIELDS = {"id", "path", "line", "end_line", "severity", "message"}
 _CUT_SIGN = " …"
 
@@ -27,8 +27,8 @@ _CUT_SIGN = " …"
 def shortened_review(review: Review) -> dict[str, Any]:
     """Return the review as data that fits in a result, with warnings that say how to get the rest."""
     findings = review.findings
-    prose = [prose_of(answer.rationale, findings) for answer in _answers(review)]
-    prose_bytes = sum(size_of(part.opening) + size_of(part.later) for part in prose)
+    prose = [_prose_with_lead_in(answer, findings) for answer in _answers(review)]
+    prose_bytes = sum(map(size_of, prose))
     least_prose = min(prose_bytes, _LEAST_PROSE_BYTES)
 
     essentials = [_essentials(finding, _SENTENCE_BYTES[0]) for finding in findings[:_ALWAYS_LISTED]]
@@ -50,6 +50,13 @@ def shortened_review(review: Review) -> dict[str, Any]:
 def _answers(review: Review) -> Sequence[PeerReview | Review]:
     """Return the records that hold the peers' texts: the parts of a panel, or else the review itself."""
     return review.reviews or [review]
+
+
+def _prose_with_lead_in(answer: PeerReview | Review, findings: Sequence[Finding]) -> Prose:
+    """Return what a peer said besides the findings, with the later part worded as a warning."""
+    prose = prose_of(answer.rationale, findings)
+    lead_in = f"Among or after its findings, {answer.label or 'the peer'} also said: "
+    return Prose(prose.opening, lead_in + prose.later) if prose.later else prose
 
 
 def _without_texts(review: Review, wanted: int) -> Review:
@@ -133,15 +140,14 @@ def _add_prose(result: Review, prose: Sequence[Prose], room: int) -> bool:
     parts.sort(key=lambda part: size_of(part[1]))  # what a short one leaves goes to the longer ones
     for index, (answer, said) in enumerate(parts):
         share = room // (len(parts) - index)
-        afterword = f"Among or after its findings, {answer.label or 'the peer'} also said: {said.later}"
-        kept_for_afterword = min(size_of(afterword), share // 3) if said.later else 0
+        kept_for_afterword = min(size_of(said.later), share // 3) if said.later else 0
         answer.rationale, rest = page(said.opening, 0, share - kept_for_afterword)
         used = size_of(answer.rationale)
         is_complete = is_complete and rest is None
         if said.later:
-            warning = cut(afterword, share - used - 4)
-            is_complete = is_complete and warning == afterword
-            if len(warning) > len(afterword) - len(said.later):
+            warning = cut(said.later, share - used - 1)
+            is_complete = is_complete and warning == said.later
+            if "also said: " in warning:  # less would tell nothing
                 result.warnings.append(warning)
                 used += size_of(warning) + 1
         room -= used

@@ -147,8 +147,8 @@ async def discuss(
     timeout_ms: Timeout = None,
 ) -> Annotated[CallToolResult, records.Review]:
     """Get a peer's review and verdict: on a plan before any code, on an implementation once tests pass and
-    before a commit, on a question only at a real two-way fork. Attach code with diff or refs; later rounds
-    send only what changed. Three rounds a topic, then the user decides. Do what `next` says."""
+    before a commit, on a question only at a real two-way fork. Attach code with diff or refs; the peer
+    gets only what it has not agreed. Three rounds a topic, then the user decides. Do what `next` says."""
     ask = Ask(
         message,
         kind,
@@ -190,7 +190,8 @@ async def findings(
 
 @app.tool(annotations=READS)
 async def check(ctx: Context, diff: Diff = True) -> Annotated[CallToolResult, records.Check]:
-    """Call before a commit: says whether each changed file, as it stands, is agreed. Asks no peer."""
+    """Call before a commit: says whether each changed file, as it stands, is agreed. Asks no peer. Only
+    the user can approve."""
 
     def work(call: Call, _: Wait) -> records.Check:
         result = pairing.check.check(call, _scope(diff) or True)

@@ -110,7 +110,15 @@ def test_a_review_always_fits_and_says_what_it_left_out(text, other, findings, p
         rationale="" if panel else text,
         reviews=[part.model_copy() for _ in range(panel)] or None,
         findings=[Finding(path="a", line=1, end_line=1, message=other[:300])] * findings,
-        escalation=Escalation(status="open", id="e1", raised_by="peer", topic="t", worktree="/", **sides)
+        escalation=Escalation(
+            status="open",
+            id="e1",
+            raised_by="peer",
+            topic="t",
+            worktree="/",
+            covers=[other[:100]] * findings,
+            **sides,
+        )
         if escalates
         else None,
         warnings=[other[:500]] * findings,

@@ -16,7 +16,7 @@ from crossagent.agents.gemini.transcript import (
     live_chats,
     start_time,
 )
-from crossagent.agents.jsonl import sizes
+from crossagent.agents.jsonl import shows_since, sizes
 from crossagent.agents.parts import attached, cut, folded
 from crossagent.agents.setting import Launch, Setting
 from crossagent.agents.terminal.processes import Process, own_process
@@ -96,6 +96,13 @@ class Gemini(Agent):
         return any(chat.stem == conversation for chat in chats) and all(
             start_time(chat) < since for chat in others
         )
+
+    def has_prompts(self, process: Process, screen: Screen) -> bool:
+        # /clear begins an empty file, and leaves the prompts of the earlier ones in the scrollback.
+        chats = live_chats(process)
+        unanswered = [chat for chat in chats if not shows_since({str(chat): 0}, b'"type":"gemini"')]
+        cleared_at = max(map(start_time, unanswered), default=0)
+        return any(start_time(chat) > cleared_at and screen.shows_end_of(last_prompt(chat)) for chat in chats)
 
     def settings(self, serve: list[str]) -> Sequence[Setting]:
         path = user_folder() / "settings.json"

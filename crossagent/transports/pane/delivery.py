@@ -104,6 +104,7 @@ class Delivery:
         return self._reader.poll() if self._reader else None
 
     def _view(self, request: Request) -> PeerView | None:
+        """Look at the request's peer, or return None if it has gone."""
         view = view_peer(request.peer, self._agents)
         return view and self._nudger.clarified(view)
 
@@ -137,6 +138,7 @@ class Delivery:
         return self._await_free_pane(request, view, changes)
 
     def _why_gone(self, request: Request) -> Note:
+        """Return the failure of a request whose peer is no longer in its pane."""
         if request.goes_to_driver and request.follows and request.state == "queued":
             tmux = Tmux(request.peer.socket)
             capture = tmux.look(request.peer.pane)
@@ -309,6 +311,7 @@ def _is_cleared(request: Request, view: PeerView, history: ScreenHistory) -> boo
 
 
 def _held_by_screen(view: PeerView, why: Note) -> Waiting:
+    """Return the event for a request that waits for what the screen shows."""
     return Waiting(Note("unreadable", view.pane.id, why) if view.state == "unknown" else why)
 
 

@@ -38,6 +38,7 @@ def is_driving(view: PeerView, own_store: Store) -> bool:
 
 
 def _driver_option(pane: Pane, address: PeerAddress) -> str:
+    """Return the value that the driver option has if this agent has driven since its last request."""
     claim = claim_on(pane)
     return f"{address.pid}:{claim.nonce if claim else ''}"
 

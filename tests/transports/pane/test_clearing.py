@@ -1,6 +1,7 @@
 """A peer that crossagent started begins afresh for other work, and no other conversation is cleared."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -55,7 +56,7 @@ def chat(human, words):
 
 
 def begin_on_another_branch(human):
-    """Ask for a review on a second branch, and return its clearing, which is sent and not finished."""
+    """Ask for a review on a second branch, and return its clearing, which is not finished."""
     work_on(human, "one")
     git(human, "switch", "-qc", "two", "main")
     human.discuss("Work on two.", seconds=0)
@@ -132,9 +133,10 @@ def test_a_draft_holds_the_clearing_back_and_once_sent_prevents_it(human, peer):
     assert (remembers(human, "Work on one."), remembers(human, "mind the walrus")) == (True, True)
 
 
-def test_another_process_finishes_the_clearing_and_the_review(human, peer):
+def test_other_processes_finish_the_clearing_and_the_review_once(human, peer):
     assert begin_on_another_branch(human).unfinished
-    assert human.rig.crossagent("wait").returncode == 0
+    with ThreadPoolExecutor() as pool:
+        assert [run.returncode for run in pool.map(human.rig.crossagent, ["wait"] * 3)] == [0, 0, 0]
     assert [request.purpose for request in human.caller.store.requests.all()] == ["review", "review", "reset"]
     assert (len(peer.model.asks), remembers(human, "Work on one.")) == (2, False)
 
