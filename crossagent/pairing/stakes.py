@@ -13,8 +13,7 @@ def files_at_stake(store: Store, round_id: str | None) -> list[str]:
     topic = store.topics.get(round_.topic) if round_ else None
     if not round_ or not topic or (round_.kind or topic.kind) != "implementation":
         return []
-    versions = store.snapshot(round_).versions
-    return sorted({version.path for version in versions if version.shown_as != "lines"})
+    return store.steps.files_of_round(round_.id)
 
 
 def with_covers(store: Store, tracked: TrackedEscalation) -> Escalation:

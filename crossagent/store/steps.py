@@ -30,6 +30,11 @@ class Steps:
         )
         return self._where(f"rowid IN ({latest}) ORDER BY rowid", path, content, branch)
 
+    def files_of_round(self, round_id: str) -> list[str]:
+        """Return the files that an agreement to this round covers, with the old names of renamed ones."""
+        query = "SELECT path, source FROM steps WHERE round = ? AND seen != 'quoted'"
+        return sorted({name for names in self._database.query(query, round_id) for name in names if name})
+
     def renaming(self, source: str) -> list[Step]:
         """Return the latest steps that rename this file, newest first."""
         return self._where(f"source = ? {_LATEST}", source)

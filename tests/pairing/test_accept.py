@@ -46,6 +46,7 @@ def test_a_driver_s_question_after_an_objection_says_that_an_accept_overrules_th
         ({"diff": True, "kind": "plan"}, review("ESCALATE"), None, []),
         ({"diff": True, "kind": "question"}, review("OBJECT"), None, []),
         ({"refs": ["b.py:1"]}, review("OBJECT"), None, []),
+        ({"diff": True, "refs": ["app.py"]}, review("OBJECT"), None, ["a.py", "b.py"]),
         ({}, review("OBJECT"), None, []),
     ],
 )
@@ -58,6 +59,18 @@ def test_the_human_s_accept_covers_exactly_what_the_card_named(
     assert card(room).covers == covers
     pairing.escalations.decide(room.call(), "e1", "accept", None, "cli")
     assert check(room.call()).covered == covers
+
+
+def test_the_card_names_both_halves_of_a_rename_and_a_commit_that_is_undone_on_disk(room, repo, peer):
+    repo.commit({"old.py": numbered(20)})
+    repo.git("switch", "-qc", "work")
+    repo.commit({"guard.py": "check_auth()\n"})
+    repo.git("rm", "-q", "guard.py")
+    repo.git("mv", "old.py", "new.py")
+    peer.will(review("ESCALATE"))
+    covers = room.discuss(diff="main").escalation.covers
+    pairing.escalations.decide(room.call(), "e1", "accept", None, "cli")
+    assert covers == check(room.call()).covered == ["guard.py", "new.py", "old.py"]
 
 
 def test_rewording_a_deadlock_hides_neither_the_files_nor_the_objection(room, peer, agent):
