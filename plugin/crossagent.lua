@@ -18,7 +18,7 @@ local commands = {
   PairCancel = { desc = "Give up a request", nargs = "?" },
   PairRetry = { desc = "Send a failed request again", nargs = "?" },
   PairReview = { desc = "Show the review beside the code", nargs = "?" },
-  PairLog = { desc = "Show the conversation", nargs = "?" },
+  PairLog = { desc = "Show the conversation", nargs = "?", bang = true },
   PairFindings = { desc = "List the findings in the quickfix window" },
   PairShow = { desc = "Show all of the finding at the cursor" },
   PairApply = { desc = "Take the suggestion at the cursor", bang = true },

@@ -40,6 +40,12 @@ def birth_of(workspace: Workspace, branch: str) -> str | None:
     return None
 
 
+def time_of(birth: str | None) -> int:
+    """Return the second in which a branch was created, given its `birth_of`, or 0 if that is not known."""
+    entries = _entries((birth or "").encode(errors="replace"))
+    return entries[0].at if entries else 0
+
+
 def former_names(workspace: Workspace, branch: str) -> list[str]:
     """Return the names that a branch has had, the latest first."""
     entries = _entries(_tail(_branch_log(workspace, branch))[1])

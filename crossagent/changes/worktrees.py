@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from crossagent.changes.ancestry import find_trunk
 from crossagent.changes.git import git
 from crossagent.changes.workspace import Workspace, locate
 from crossagent.errors import CrossagentError
@@ -63,6 +64,17 @@ def operation_in_progress(workspace: Workspace) -> str | None:
     """Return the git command that is unfinished in a worktree, such as "rebase", or None."""
     git_dir = workspace.git_dir
     return next((name for file, name in _OPERATIONS.items() if git_dir and (git_dir / file).exists()), None)
+
+
+def base_of_own_commits(worktree: Path, at_most: int) -> str | None:
+    """Return the short name of the trunk's ref if HEAD has commits that it lacks, but not too many."""
+    trunk = find_trunk(worktree)
+    if not trunk:
+        return None
+    count = int(
+        git(worktree, "rev-list", "--count", f"--max-count={at_most + 1}", f"{trunk.ref}..HEAD", "--")
+    )
+    return re.sub(r"^refs/(heads|remotes)/", "", trunk.ref) if 0 < count <= at_most else None
 
 
 def _listed(entry: re.Match[bytes]) -> ListedWorktree:

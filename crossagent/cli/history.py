@@ -12,29 +12,31 @@ from crossagent.cli.output import cost_text, say, say_json, say_table, tokens_te
 from crossagent.errors import CrossagentError
 from crossagent.model.records import PeerStats, TopicSummary
 
+_MOST_TOPICS = 50
+
 TopicName = Annotated[str | None, typer.Argument(metavar="[TOPIC]")]
 
 
 def log(
     topic: TopicName = None,
+    all_branches: Annotated[bool, typer.Option("--all", help="Every branch, and not only this one.")] = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print a record for a pull request.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List this worktree's topics, or show one in full."""
+    """List this branch's topics, or show one in full."""
     call = this_call()
     if as_json:
-        say_json(pairing.history.history(call, topic, per_page=sys.maxsize - 1))
-    elif markdown or (topic and not sys.stdout.isatty()):
-        typer.echo(pairing.history.log_markdown(call, topic), nl=False)
+        say_json(pairing.history.history(call, topic, per_page=sys.maxsize - 1, all_branches=all_branches))
     elif topic:
-        from rich.console import Console
-        from rich.markdown import Markdown
-
-        Console().print(Markdown(pairing.history.log_markdown(call, topic), hyperlinks=False))
-    elif found := pairing.history.topics(call, limit=50):
-        say_table([["TOPIC", "STATUS", "KIND", "ROUNDS", "DRIVER", "SUBJECT"], *map(_topic_row, found)])
+        _say_markdown(pairing.export.topic_record(call, topic), is_raw=markdown or not sys.stdout.isatty())
+    elif markdown and all_branches:
+        _say_markdown(pairing.export.records_of_all_branches(call), is_raw=True)
+    elif markdown:
+        _say_markdown(pairing.export.branch_record(call), is_raw=True)
     else:
-        say("Nothing has been discussed in this worktree.")
+        _say_topics(
+            pairing.history.topics(call, limit=_MOST_TOPICS + 1, all_branches=all_branches), all_branches
+        )
 
 
 def stats(as_json: AsJson = False) -> None:
@@ -61,8 +63,38 @@ def forget(
         say("Deleted 1 topic." if count == 1 else f"Deleted {count} topics.")
 
 
+def _say_markdown(text: str, is_raw: bool) -> None:
+    """Print markdown as it is, or else laid out for a terminal."""
+    if is_raw:
+        return typer.echo(text, nl=False)
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    Console().print(Markdown(text, hyperlinks=False))
+
+
+def _say_topics(topics: list[TopicSummary], all_branches: bool) -> None:
+    if not topics:
+        on_branch = "on this branch. `crossagent log --all` lists every branch"
+        return say(f"Nothing has been discussed {'in this repository' if all_branches else on_branch}.")
+    heading = ["TOPIC", "TIME", "BRANCH", "VERDICT", "STATUS", "KIND", "ROUNDS", "DRIVER", "SUBJECT"]
+    say_table([heading, *map(_topic_row, topics[:_MOST_TOPICS])])
+    if len(topics) > _MOST_TOPICS:
+        say(f"These are the latest {_MOST_TOPICS}. --json lists all.")
+
+
 def _topic_row(summary: TopicSummary) -> list[str]:
-    return [summary.topic, summary.status, summary.kind, str(summary.rounds), summary.driver, summary.subject]
+    return [
+        summary.topic,
+        summary.local_time,
+        summary.branch or "-",
+        summary.verdict or "-",
+        summary.status,
+        summary.kind,
+        str(summary.rounds),
+        summary.driver,
+        summary.subject,
+    ]
 
 
 def _stats_row(stats: PeerStats) -> list[str]:

@@ -4,6 +4,7 @@ from crossagent import calling, pairing
 from crossagent.cli.calls import reading_call
 from crossagent.cli.options import AsJson
 from crossagent.cli.output import say, say_json
+from crossagent.hooks.state import gate_state
 from crossagent.model.status import WorktreeStatus
 from crossagent.model.text import shortened
 from crossagent.wording import status as words
@@ -13,7 +14,7 @@ _LONGEST_LINE = 300
 
 def status(as_json: AsJson = False) -> None:
     """Show, for each worktree, what waits for you, who is at work, and whether its change is agreed."""
-    worktrees = pairing.status.status(reading_call(), calling.as_reader, lambda workspace: False)
+    worktrees = pairing.status.status(reading_call(), calling.as_reader, gate_state)
     if as_json:
         return say_json({"worktrees": worktrees})
     say(f"{words.headline(worktrees)}.")

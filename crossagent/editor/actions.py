@@ -73,9 +73,9 @@ class Actions:
         changed = self.watcher.agreement.changed_since(worktree, round_.id) if round_ else []
         return review_page.page(self.call, self._locator(), round_, changed)
 
-    def log(self, topic: str | None = None) -> dict[str, Any]:
+    def log(self, topic: str | None = None, all_branches: bool = False) -> dict[str, Any]:
         """Return what :PairLog shows."""
-        return log_of(self.call, topic)
+        return log_of(self.call, topic, all_branches)
 
     def status(self) -> dict[str, Any]:
         """Return what :PairStatus shows."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from crossagent import calling, pairing
+from crossagent.hooks.state import gate_state
 from crossagent.model.status import WorktreeStatus
 from crossagent.model.text import shortened
 from crossagent.pairing.call import Call
@@ -13,7 +14,7 @@ _LONGEST_TEXT = 300
 
 def status_page(call: Call) -> dict[str, Any]:
     """Return the `crossagent.Overview` of the call's repository."""
-    worktrees = pairing.status.status(call, calling.as_human, lambda workspace: False)
+    worktrees = pairing.status.status(call, calling.as_human, gate_state)
     return {"title": words.headline(worktrees), "worktrees": [_section(worktree) for worktree in worktrees]}
 
 

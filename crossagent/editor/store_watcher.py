@@ -26,6 +26,7 @@ class WindowSubject(BaseModel, defer_build=True):
     cwd: str
     topic: str | None = None
     round: str | None = None
+    all_branches: bool = False  # for the log
 
 
 class Subscription(BaseModel, defer_build=True):
@@ -116,7 +117,7 @@ class StoreWatcher:
             self._last_sent.pop("page", None)
             self._shown_round = None
         if log := subscription.log:
-            self._send_if_changed("log", log_of(by_folder[log.cwd], log.topic))
+            self._send_if_changed("log", log_of(by_folder[log.cwd], log.topic, log.all_branches))
         else:
             self._last_sent.pop("log", None)
 
@@ -174,8 +175,11 @@ def _revisions(by_folder: dict[str, Call]) -> list[object]:
     return [call.store.revision() for call in _one_per_worktree(by_folder)]
 
 
-def log_of(call: Call, topic: str | None) -> dict[str, Any]:
-    """Return what :PairLog shows: a topic's conversation, or all of the worktree's."""
-    text = pairing.history.log_markdown(call, topic, folded=False).strip()
-    lines = messages.lines_of(text or "Nothing has been discussed here. :PairDiscuss begins.")
+def log_of(call: Call, topic: str | None, all_branches: bool) -> dict[str, Any]:
+    """Return what :PairLog shows: a topic's conversation, or the latest of this branch or of every branch."""
+    text = pairing.export.conversations(call, topic, all_branches).strip()
+    other_branches = "" if all_branches else ", and :PairLog! shows every branch"
+    lines = messages.lines_of(
+        text or f"Nothing has been discussed here. :PairDiscuss begins{other_branches}."
+    )
     return {"lines": lines, "worktree": call.worktree}

@@ -1,15 +1,17 @@
-"""Writes a topic as markdown: as a record for a pull request, or as the conversation in its order."""
+"""Writes reviews as markdown: as a record for a pull request, or as the conversation in its order."""
 
 import re
 from collections.abc import Sequence
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from crossagent.model.records import Escalation, Finding, PeerReview, Review, Severity, TopicSummary
-from crossagent.model.text import printable, shortened
+from crossagent.model.text import listing, printable, shortened
 
 Rounds = Sequence[tuple[str, Review]]  # each with the driver's message
 
 _FINDINGS_IN_SIGHT = 12
+_PLAN_IN_SIGHT = 1500  # characters
+_LONGEST_RECORD = 65_000  # characters; GitHub takes no longer text for a pull request
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]\**(?= )|[。！？]")
 _CODE_OR_TAG = re.compile(
     r"(?P<code>^[> ]*(?P<fence>`{3,})[^`\n]*$(?s:.*?)(?:^[> ]*(?P=fence)`*$|\Z)"
@@ -24,6 +26,25 @@ _VIA = {
 }
 
 
+class LoggedTopic(NamedTuple):
+    """A topic, with all that was said in it."""
+
+    summary: TopicSummary
+    rounds: Rounds
+    escalations: Sequence[Escalation]
+
+
+class LoggedBranch(NamedTuple):
+    """What a pull request is told of its branch. The topics are oldest first."""
+
+    name: str | None
+    task: str | None
+    plan: Sequence[str]  # the driver's messages in which the agreed plan was put and amended
+    topics: Sequence[LoggedTopic]
+    findings: Sequence[Finding]  # each once, in its present state
+    approved: Sequence[str]  # the files that the human has vouched for
+
+
 def whole_text(review: Review) -> str:
     """Return a review's text. For a panel, that is each peer's text under its name."""
     if not review.reviews:
@@ -34,16 +55,38 @@ def whole_text(review: Review) -> str:
     )
 
 
+def branch_record(branch: LoggedBranch) -> str:
+    """Return a branch for a pull request: its outcome, and below it all that was said, if that fits."""
+    blocks = [f"## Review of {_code(branch.name)}" if branch.name else "## Review"]
+    if branch.task:
+        blocks += ["### Task", _escaped_html(_quoted(branch.task))]
+    if branch.plan:
+        blocks += ["### Agreed plan", *_plan_blocks(branch.plan)]
+    if branch.topics:
+        blocks += ["### Verdicts", _escaped_html("\n".join(map(_verdict_line, branch.topics)))]
+    decisions = [_decision_line(escalation) for topic in branch.topics for escalation in topic.escalations]
+    if branch.approved:
+        decisions.append(f"**The human approved:** {listing([*map(_code, branch.approved)])}")
+    if decisions:
+        blocks += ["### Decisions", *map(_escaped_html, decisions)]
+    if branch.findings:
+        blocks += ["### Findings", *_finding_blocks(_in_order(branch.findings))]
+    if not branch.topics:
+        return _joined(blocks)
+    said = [block for topic in branch.topics for block in (*_heading(topic.summary), *_said_blocks(topic))]
+    record = _joined(blocks + _folded("The whole conversation", said))
+    if len(record) <= _LONGEST_RECORD:
+        return record
+    return _joined(
+        [*blocks, "The conversation is too long to go here. `crossagent log TOPIC` prints a topic's."]
+    )
+
+
 def topic_record(topic: TopicSummary, rounds: Rounds, escalations: Sequence[Escalation]) -> str:
     """Return a topic for a pull request: its outcome on one screen, and all that was said folded below."""
-    verdicts = " → ".join(_verdicts(review) for _, review in rounds)
-    findings = _findings(rounds)
-    outcome = [*_heading(topic), verdicts, *map(_decision_line, escalations)]
-    blocks = [*map(_escaped_html, outcome), _escaped_html(_checklist(findings[:_FINDINGS_IN_SIGHT]))]
-    if rest := findings[_FINDINGS_IN_SIGHT:]:
-        blocks += _folded(f"Further findings: {len(rest)}", [_checklist(rest)])
-    said = [block for message, review in rounds for block in _round_blocks(message, review)]
-    said += [block for escalation in escalations for block in _escalation_blocks(escalation)]
+    outcome = [*_heading(topic), _verdicts_in_turn(rounds), *map(_decision_line, escalations)]
+    blocks = [*map(_escaped_html, outcome), *_finding_blocks(_findings(rounds))]
+    said = _said_blocks(LoggedTopic(topic, rounds, escalations))
     return _joined(blocks + _folded("The whole conversation", said))
 
 
@@ -71,8 +114,59 @@ def first_sentence(text: str, limit: int) -> str:
 
 
 def _heading(topic: TopicSummary) -> list[str]:
-    about = f"Topic `{topic.topic}` · {topic.kind} · driven by {topic.driver} · {topic.status}"
-    return [f"## {topic.subject}", about]
+    """Return a topic's title, and a line with its id, branch, time and last verdict."""
+    facts = [
+        f"Topic `{topic.topic}`",
+        topic.kind,
+        f"driven by {topic.driver}",
+        topic.status,
+        topic.branch and f"on {_code(topic.branch)}",
+        topic.local_time,
+        topic.verdict,
+    ]
+    return [f"## {topic.subject}", " · ".join(filter(None, facts))]
+
+
+def _code(name: str) -> str:
+    """Return a name as inline code, whatever backticks it holds."""
+    longest_run = max(map(len, re.findall("`+", name)), default=0)
+    ticks = "`" * (longest_run + 1)
+    return f"{ticks} {name} {ticks}" if longest_run else f"`{name}`"
+
+
+def _plan_blocks(messages: Sequence[str]) -> list[str]:
+    """Return a plan and its amendments as quotes. A long plan is folded under its first sentence."""
+    first, *amendments = messages
+    blocks = [_quoted(first)]
+    for amendment in amendments:
+        blocks += ["Amended:", _quoted(amendment)]
+    if sum(map(len, messages)) <= _PLAN_IN_SIGHT:
+        return [*map(_escaped_html, blocks)]
+    return [_escaped_html(_quoted(first_sentence(first, 200))), *_folded("The whole plan", blocks)]
+
+
+def _verdict_line(topic: LoggedTopic) -> str:
+    summary = topic.summary
+    verdicts = _verdicts_in_turn(topic.rounds) or "no review"
+    return f"- `{summary.topic}` ({summary.kind}) {first_sentence(summary.subject, 80)} — {verdicts}"
+
+
+def _verdicts_in_turn(rounds: Rounds) -> str:
+    return " → ".join(_verdicts(review) for _, review in rounds)
+
+
+def _said_blocks(topic: LoggedTopic) -> list[str]:
+    """Return the text of a topic's rounds, and then that of its escalations."""
+    blocks = [block for message, review in topic.rounds for block in _round_blocks(message, review)]
+    return blocks + [block for escalation in topic.escalations for block in _escalation_blocks(escalation)]
+
+
+def _finding_blocks(findings: Sequence[Finding]) -> list[str]:
+    """Return a checklist of the first findings, and one of the others that is folded."""
+    blocks = [_escaped_html(_checklist(findings[:_FINDINGS_IN_SIGHT]))]
+    if rest := findings[_FINDINGS_IN_SIGHT:]:
+        blocks += _folded(f"Further findings: {len(rest)}", [_checklist(rest)])
+    return blocks
 
 
 def _outcome(review: PeerReview | Review) -> str:
@@ -98,12 +192,15 @@ def _round_blocks(message: str, review: Review) -> list[str]:
 
 
 def _findings(rounds: Rounds) -> list[Finding]:
-    """Return each finding of these rounds once, as last raised: the open ones first, then by severity."""
+    """Return each finding of these rounds once, as last raised."""
     latest = {finding.id: finding for _, review in rounds for finding in review.findings}
+    return _in_order([*latest.values()])
+
+
+def _in_order(findings: Sequence[Finding]) -> list[Finding]:
+    """Return the findings with the open ones first, and then by severity."""
     order = get_args(Severity)
-    return sorted(
-        latest.values(), key=lambda finding: (finding.state != "open", order.index(finding.severity))
-    )
+    return sorted(findings, key=lambda finding: (finding.state != "open", order.index(finding.severity)))
 
 
 def _checklist(findings: Sequence[Finding]) -> str:

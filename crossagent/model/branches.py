@@ -14,6 +14,7 @@ class Branch(StoredRecord):
     worktree: str | None = None  # set only where there is no name to know it by
     birth: str | None = None  # the reflog entry that created it, which a later branch of its name lacks
     landed_at: float = 0
+    landed_before: float = 0  # the previous `landed_at`, after which the work that landed last began
 
 
 class ReflogPosition(StoredRecord):

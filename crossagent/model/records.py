@@ -189,6 +189,7 @@ class Check(Record):
     passed: bool
     covered: list[str] = []
     uncovered: list[CheckedFile] = []
+    to_approve: list[str] = []  # those of `uncovered` that only the human can vouch for
     unseen: list[CheckedFile] = []  # covered, though the peer was only told their names
     warnings: list[str] = []
     next: str = ""
@@ -283,6 +284,14 @@ class TopicSummary(Record):
     driver: str
     rounds: int
     worktree: str
+    branch: str | None = None
+    time: str | None = None  # of its last activity, in ISO 8601 with the local offset
+    verdict: Verdict | None = None  # the last that it got
+
+    @property
+    def local_time(self) -> str:
+        """The day and the minute of its last activity, for a person to read."""
+        return (self.time or "")[: len("2000-01-01T00:00")].replace("T", " ")
 
 
 class RoundSummary(Record):

@@ -18,6 +18,7 @@ class WaitingItem(Record):
     topic: str | None = None
     pane: str | None = None
     files: list[str] = []
+    base: str | None = None  # the range of commits in which those files changed, if they are committed
 
 
 class Worker(Record):
@@ -40,6 +41,13 @@ class Agreement(Record):
     base: str | None = None
 
 
+class GateStatus(Record):
+    """When git runs the gate in a worktree."""
+
+    on_commit: bool
+    on_push: bool
+
+
 class WorktreeStatus(Record):
     """The state of pairing in one worktree."""
 
@@ -54,5 +62,5 @@ class WorktreeStatus(Record):
     errors: int = 0  # the open findings that have this severity
     uncommitted: Agreement | None = None
     commits: Agreement | None = None
-    gate: bool | None = None
+    gate: GateStatus | None = None
     warnings: list[str] = []

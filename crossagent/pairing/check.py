@@ -13,6 +13,7 @@ from crossagent.pairing.call import Call
 from crossagent.pairing.cover import FileCover, judge
 
 _MOST_PATHS_IN_A_COMMAND = 10
+_HUMANS_TO_APPROVE = {"needs_approval", "relayed_accept"}
 
 
 def check(call: Call, diff: bool | str = True) -> Check:
@@ -39,6 +40,7 @@ def check(call: Call, diff: bool | str = True) -> Check:
         result.covered.append(path)
         if cover.unseen:
             result.unseen.append(CheckedFile(path=path, reason=cover.unseen))
+    result.to_approve = [path for path, why in reasons.items() if why.kind in _HUMANS_TO_APPROVE]
     result.passed = not reasons
     if reasons:
         result.next = call.say(_advice(call, reasons, diff, change))
@@ -119,7 +121,7 @@ def _advice(call: Call, reasons: dict[str, Note], diff: bool | str, change: Chan
         option = ""
     else:
         option = " --staged" if diff == "staged" else f" --base {shlex.quote(diff)}"
-    if kinds <= {"needs_approval", "relayed_accept"}:
+    if kinds <= _HUMANS_TO_APPROVE:
         return Note("get_approval", f"crossagent approve{option}{_path_arguments(call, [*reasons])}")
     return Note("get_review", f'crossagent discuss{option or " --diff"} "Please review this."')
 

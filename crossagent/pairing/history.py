@@ -1,55 +1,58 @@
-"""Shows the stored topics, rounds and decisions, as records or as markdown, and deletes them."""
+"""Lists the stored topics, rounds and decisions, and deletes them."""
+
+from datetime import datetime
 
 from crossagent.exports import markdown
 from crossagent.model import rules
 from crossagent.model.notes import Note
-from crossagent.model.records import History, RoundSummary, TopicSummary
+from crossagent.model.records import History, RoundSummary, TopicSummary, Verdict
 from crossagent.model.requests import Request
 from crossagent.model.text import page, shortened
 from crossagent.model.topics import Round, Topic
 from crossagent.pairing import stakes
+from crossagent.pairing.branches import current_branch
 from crossagent.pairing.call import Call
-from crossagent.pairing.reviews import find_round, present_escalation, stored_review
+from crossagent.pairing.reviews import find_round, stored_review
 from crossagent.store import Store
 
 _PER_PAGE = 10
 
 
-def topics(call: Call, offset: int = 0, limit: int = _PER_PAGE) -> list[TopicSummary]:
-    """Return a summary of each of the worktree's topics, newest first."""
-    return [_summary(call, topic) for topic in call.store.topics.latest(call.worktree, offset, limit)]
+def topics(
+    call: Call, offset: int = 0, limit: int = _PER_PAGE, all_branches: bool = False
+) -> list[TopicSummary]:
+    """Return a summary of each topic of the checked-out branch or of every branch, newest first."""
+    return [summary_of(call, topic) for topic in latest_topics(call, offset, limit, all_branches)]
 
 
 def history(
-    call: Call, topic: str | None = None, id_: str | None = None, offset: int = 0, per_page: int = _PER_PAGE
+    call: Call,
+    topic: str | None = None,
+    id_: str | None = None,
+    offset: int = 0,
+    per_page: int = _PER_PAGE,
+    all_branches: bool = False,
 ) -> History:
-    """Return a page of the worktree's topics, of one topic's rounds, or of the text of one review."""
+    """Return a page of the branch's topics or every branch's, of a topic's rounds, or of a review's text."""
     if offset < 0:
         raise call.refusal("bad_offset")
     if id_:
         result = _review_page(call, id_, offset)
     elif topic:
-        result = _rounds_page(call, _find(call, topic), offset, per_page)
+        result = _rounds_page(call, find_topic(call, topic), offset, per_page)
     else:
-        result = _topics_page(call, offset, per_page)
+        result = _topics_page(call, offset, per_page, all_branches)
     if result.next_offset is not None:
         result.next = call.say(Note("more", result.next_offset))
     return result
 
 
-def log_markdown(call: Call, topic: str | None = None, folded: bool = True) -> str:
-    """Return one topic, or the worktree's latest ones, as markdown. `folded` suits a pull request."""
-    store = call.store
-    chosen = [_find(call, topic)] if topic else store.topics.latest(call.worktree, 0, _PER_PAGE)[::-1]
-    write = markdown.topic_record if folded else markdown.conversation
-    records = []
-    for logged in chosen:
-        rounds = [
-            (round_.message, stored_review(call, round_)) for round_ in store.rounds.of_topic(logged.id)
-        ]
-        escalations = [present_escalation(call, tracked) for tracked in store.escalations.of_topic(logged.id)]
-        records.append(write(_summary(call, logged), rounds, escalations))
-    return "\n".join(records)
+def latest_topics(call: Call, offset: int, limit: int, all_branches: bool) -> list[Topic]:
+    """Return a page of the topics of the checked-out branch or of every branch, the latest active first."""
+    branch = current_branch(call)  # this also brings the records up to date after a rename or a `switch -c`
+    if all_branches:
+        return call.store.topics.of_all_branches(offset, limit)
+    return call.store.topics.of_branch(branch.id, offset, limit)
 
 
 def forget(call: Call, topic: str | None = None) -> int:
@@ -58,7 +61,7 @@ def forget(call: Call, topic: str | None = None) -> int:
         raise call.refusal("human_forgets")
     store = call.store
     with store.transaction():
-        forgotten = [_find(call, topic)] if topic else store.topics.all()
+        forgotten = [find_topic(call, topic)] if topic else store.topics.all()
         requests = _requests_of(store, forgotten[0]) if topic else store.requests.all()
         for request in requests:
             store.requests.delete(request.id)
@@ -91,8 +94,8 @@ def _rounds_page(call: Call, topic: Topic, offset: int, per_page: int) -> Histor
     return result
 
 
-def _topics_page(call: Call, offset: int, per_page: int) -> History:
-    latest = call.store.topics.latest(call.worktree, offset, per_page + 1)
+def _topics_page(call: Call, offset: int, per_page: int, all_branches: bool) -> History:
+    latest = latest_topics(call, offset, per_page + 1, all_branches)
     result = _overview(call, latest[:per_page])
     result.next_offset = offset + per_page if len(latest) > per_page else None
     return result
@@ -102,7 +105,7 @@ def _overview(call: Call, listed: list[Topic]) -> History:
     """Return a page with the summaries of these topics, and their escalations."""
     escalations = [tracked for topic in listed for tracked in call.store.escalations.of_topic(topic.id)]
     return History(
-        topics=[_summary(call, topic) for topic in listed],
+        topics=[summary_of(call, topic) for topic in listed],
         decisions=[stakes.with_covers(call.store, tracked) for tracked in escalations],
         next=call.say(Note("look_closer")),
     )
@@ -115,13 +118,14 @@ def _requests_of(store: Store, topic: Topic) -> list[Request]:
     return [*store.requests.of_topic(topic.id), *store.requests.about(findings), *filter(None, notices)]
 
 
-def _find(call: Call, id_: str) -> Topic:
+def find_topic(call: Call, id_: str) -> Topic:
+    """Return the topic with this id, on any branch, or raise an error that says there is none."""
     if topic := call.store.topics.get(id_):
         return topic
     raise call.refusal("no_topic", repr(shortened(id_, 40)))
 
 
-def _summary(call: Call, topic: Topic) -> TopicSummary:
+def summary_of(call: Call, topic: Topic) -> TopicSummary:
     """Return a topic as it is listed. One that was left open while later work landed shows as lapsed."""
     is_left = any(rules.has_lapsed(topic, branch) for branch in call.store.branches.of_topic(topic.id)[:1])
     lapsed = is_left and not call.store.escalations.open_on(topic.id)
@@ -133,7 +137,17 @@ def _summary(call: Call, topic: Topic) -> TopicSummary:
         driver=topic.driver.label,
         rounds=topic.rounds,
         worktree=topic.worktree,
+        branch=topic.branch,
+        time=datetime.fromtimestamp(topic.active_at).astimezone().isoformat(timespec="seconds"),
+        verdict=_last_verdict(call.store, topic),
     )
+
+
+def _last_verdict(store: Store, topic: Topic) -> Verdict | None:
+    """Return the verdict of the topic's last round that got one. The human's asides do not count."""
+    rounds = [round_ for round_ in reversed(store.rounds.of_topic(topic.id)) if not round_.aside]
+    verdicts = (rules.joint_verdict(store.requests.of_round(round_.id)) for round_ in rounds)
+    return next(filter(None, verdicts), None)
 
 
 def _round_summary(call: Call, round_: Round) -> RoundSummary:

@@ -17,7 +17,8 @@ def note_landing(call: Call, branch: Branch, head: str = "HEAD") -> Branch:
     topic = call.store.topics.last_implemented(branch)
     if not topic or not has_landed(call, branch, topic, head):
         return branch
-    return call.store.branches.put(branch.model_copy(update={"landed_at": topic.active_at}))
+    landed = {"landed_at": topic.active_at, "landed_before": branch.landed_at}
+    return call.store.branches.put(branch.model_copy(update=landed))
 
 
 def has_landed(call: Call, branch: Branch, topic: Topic, head: str) -> bool:

@@ -3,18 +3,23 @@
 import shlex
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import get_args
 
 from crossagent.changes.workspace import Workspace
-from crossagent.changes.worktrees import ListedWorktree, list_worktrees, operation_in_progress
+from crossagent.changes.worktrees import (
+    ListedWorktree,
+    base_of_own_commits,
+    list_worktrees,
+    operation_in_progress,
+)
 from crossagent.errors import CrossagentError
 from crossagent.model import rules
 from crossagent.model.notes import Note
-from crossagent.model.records import Check, Escalation
-from crossagent.model.status import Agreement, WaitingItem, WaitingKind, Worker, WorktreeStatus
-from crossagent.model.text import encodable, shortened
+from crossagent.model.records import Escalation
+from crossagent.model.status import Agreement, GateStatus, WaitingItem, WaitingKind, Worker, WorktreeStatus
+from crossagent.model.text import encodable, listing, shortened
 from crossagent.model.topics import Round
 from crossagent.pairing.activity import activity_by_worktree
 from crossagent.pairing.call import Call
@@ -22,15 +27,18 @@ from crossagent.pairing.check import check
 from crossagent.pairing.findings import open_findings
 
 _AT_ONCE = 4  # worktrees that git is asked about
+_MOST_COMMITS = 100  # a branch with more is not judged, as that would be slow
+_MOST_PATHS_IN_A_COMMAND = 10
 _URGENCY = get_args(WaitingKind)
 
+# It returns whether git runs the gate on a commit and on a push, and what is wrong with the hooks.
+GateFinder = Callable[[Workspace], tuple[bool, bool, list[str]]]
 
-def status(
-    call: Call, call_in: Callable[[Path], Call], has_gate: Callable[[Workspace], bool]
-) -> list[WorktreeStatus]:
+
+def status(call: Call, call_in: Callable[[Path], Call], gate_of: GateFinder) -> list[WorktreeStatus]:
     """Return the status of each worktree of the caller's repository, with those that need the human first.
 
-    `call_in` builds the human's call in another folder. `has_gate` says whether git runs `check` there.
+    `call_in` builds the human's call in another folder.
     """
     listed = list_worktrees(call.workspace)
     calls = {worktree.path: call_in(worktree.path) for worktree in listed if worktree.path.is_dir()}
@@ -40,8 +48,9 @@ def status(
 
     def inspect(worktree: ListedWorktree) -> WorktreeStatus:
         there = calls.get(worktree.path)
-        if there and there.workspace.common_dir == repository.workspace.common_dir:
-            return _inspect(there, has_gate)
+        is_in_repository = there and there.workspace.common_dir == repository.workspace.common_dir
+        if there and is_in_repository and there.workspace.worktree == worktree.path:
+            return _inspect(there, gate_of)
         return WorktreeStatus(worktree=encodable(str(worktree.path)), branch=worktree.branch, missing=True)
 
     with ThreadPoolExecutor(_AT_ONCE) as threads:
@@ -56,7 +65,7 @@ def status(
     return sorted(by_path.values(), key=_rank)
 
 
-def _inspect(call: Call, has_gate: Callable[[Workspace], bool]) -> WorktreeStatus:
+def _inspect(call: Call, gate_of: GateFinder) -> WorktreeStatus:
     """Return what git and the store say of one worktree's code. A step that fails becomes a warning."""
     workspace = call.workspace
     result = WorktreeStatus(
@@ -66,9 +75,14 @@ def _inspect(call: Call, has_gate: Callable[[Workspace], bool]) -> WorktreeStatu
     )
     if workspace.git_dir:
         with _warning_on_failure(result):
-            result.gate = has_gate(workspace)
+            on_commit, on_push, problems = gate_of(workspace)
+            result.gate = GateStatus(on_commit=on_commit, on_push=on_push)
+            result.warnings += map(encodable, problems)
         with _warning_on_failure(result):
-            result.uncommitted = _agreement(check(call))
+            result.uncommitted = _judge(call, result)
+        with suppress(CrossagentError):  # the branch may have no commit, or share none with the trunk
+            if not result.operation and (base := base_of_own_commits(workspace.worktree, _MOST_COMMITS)):
+                result.commits = _judge(call, result, base)
     with _warning_on_failure(result):
         severities = [tracked.finding.severity for tracked in open_findings(call)]
         result.findings = len(severities)
@@ -87,12 +101,26 @@ def _warning_on_failure(result: WorktreeStatus) -> Iterator[None]:
             result.warnings.append(warning)
 
 
-def _agreement(checked: Check, base: str | None = None) -> Agreement | None:
-    """Return how many of a change's files are agreed, or None if it has no file."""
-    files = len(checked.covered) + len(checked.uncovered)
-    if not files:
-        return None
-    return Agreement(agreed=checked.passed, files=files, uncovered=len(checked.uncovered), base=base)
+def _judge(call: Call, result: WorktreeStatus, base: str | None = None) -> Agreement:
+    """Run `check` on the uncommitted work, or on the commits since `base`. Add any files to approve."""
+    commits = f"{base}..HEAD" if base else None
+    checked = check(call, commits or True)
+    if files := checked.to_approve:
+        option = f" --base {shlex.quote(commits)}" if commits else ""
+        paths = f" -- {shlex.join(files)}" if len(files) <= _MOST_PATHS_IN_A_COMMAND else ""
+        result.waiting.append(
+            WaitingItem(
+                kind="approve",
+                text=call.say(Note("to_approve", listing(files))),
+                next=f"crossagent approve{option}{paths}",
+                files=files,
+                base=commits,
+            )
+        )
+    uncovered = len(checked.uncovered)
+    return Agreement(
+        agreed=checked.passed, files=len(checked.covered) + uncovered, uncovered=uncovered, base=base
+    )
 
 
 def _add_open_items(call: Call, by_path: dict[str, WorktreeStatus]) -> None:

@@ -254,10 +254,12 @@ async def relay_decision(
 
 @app.tool(annotations=READS)
 async def history(
-    ctx: Context, topic: str | None = None, id: str | None = None, offset: int = 0
+    ctx: Context, topic: str | None = None, id: str | None = None, offset: int = 0, all: bool = False
 ) -> Annotated[CallToolResult, records.History]:
-    """Past topics and decisions; with topic, its rounds; with a review's id, its text from offset on."""
-    return await answer(ctx, lambda call, _: pairing.history.history(call, topic, id, offset))
+    """Topics and decisions of this branch, or all; with topic, its rounds; with a review's id, its text."""
+    return await answer(
+        ctx, lambda call, _: pairing.history.history(call, topic, id, offset, all_branches=all)
+    )
 
 
 @app.tool(annotations=READS)

@@ -145,6 +145,10 @@ class Topics(Table[Topic]):
         page = f"{_ON_BRANCH} ORDER BY active_at DESC LIMIT ?2 OFFSET ?3"
         return self._where(f"id IN ({page}) ORDER BY active_at DESC", branch, limit, offset)
 
+    def of_all_branches(self, offset: int, limit: int) -> list[Topic]:
+        """Return one page of all topics, the most recently active first."""
+        return self._where("TRUE ORDER BY active_at DESC LIMIT ? OFFSET ?", limit, offset)
+
     def of_work(self, branch: Branch, kind: Kind | None = None) -> list[Topic]:
         """Return the topics of a branch's present work, or those of one kind, the latest first."""
         of_kind = "json_extract(data, '$.kind') = coalesce(?3, json_extract(data, '$.kind'))"

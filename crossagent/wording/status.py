@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from crossagent.model.records import peer_label
-from crossagent.model.status import Agreement, Worker, WorktreeStatus
+from crossagent.model.status import Agreement, GateStatus, Worker, WorktreeStatus
 from crossagent.model.text import one_line
 
 
@@ -53,18 +53,24 @@ def facts(worktree: WorktreeStatus) -> list[str]:
         phrases.append(_count(worktree.findings, "open finding") + errors)
     if worktree.uncommitted:
         phrases.append(f"uncommitted: {_agreement(worktree.uncommitted)}")
-    elif worktree.gate is not None and not worktree.warnings:
-        phrases.append("nothing uncommitted")
     if worktree.commits:
         phrases.append(
             f"commits since {one_line(worktree.commits.base or '')}: {_agreement(worktree.commits)}"
         )
-    if worktree.gate is not None:
-        phrases.append("gate on" if worktree.gate else "gate off")
+    if worktree.gate:
+        phrases.append(_gate(worktree.gate))
     return phrases
 
 
+def _gate(gate: GateStatus) -> str:
+    if gate.on_commit:
+        return "gate on commit and push" if gate.on_push else "gate on commit"
+    return "gate on push" if gate.on_push else "gate off"
+
+
 def _agreement(agreement: Agreement) -> str:
+    if not agreement.files:
+        return "nothing"
     if agreement.agreed:
         return "agreed"
     if agreement.uncovered == agreement.files:

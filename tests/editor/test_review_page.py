@@ -41,7 +41,7 @@ def test_all_of_a_review_is_shown_once_and_its_record_fits_a_screen(room, name):
     for text in (introduction, *(finding.message for finding in review.findings)):
         assert letters(page).count(letters(text)) == 1, text
     assert not re.search(r"VERDICT|```|^• \[", page, re.MULTILINE)
-    record = pairing.history.log_markdown(room.call(), None)
+    record = pairing.export.branch_record(room.call())
     assert len(record.partition("<details>")[0].splitlines()) <= 24
 
 

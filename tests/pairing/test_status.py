@@ -9,6 +9,8 @@ import pytest
 
 from crossagent import pairing
 from crossagent.changes.workspace import locate
+from crossagent.hooks.state import gate_state
+from crossagent.model.branches import Branch
 from crossagent.model.notes import Note
 from crossagent.model.participants import Caller, human_key
 from crossagent.model.records import Positions
@@ -28,7 +30,7 @@ def call_in(room, folder, agent=None):
 
 def status(room):
     """Return the status of each worktree, by the name of its folder and in the order in which they show."""
-    found = pairing.status.status(room.call(), lambda folder: call_in(room, folder), lambda workspace: False)
+    found = pairing.status.status(room.call(), lambda folder: call_in(room, folder), gate_state)
     return {Path(worktree.worktree).name: worktree for worktree in found}
 
 
@@ -60,7 +62,7 @@ def test_each_worktree_has_its_own_facts_and_what_needs_the_human_comes_first(re
     assert found["unread"].waiting[0].next == f"cd {unread.path} && crossagent wait {mine.id}"
     assert (found["asking"].branch, found["asking"].findings, found["asking"].errors) == ("asking", 2, 1)
     assert (found["asking"].uncommitted.agreed, found["agreed"].uncommitted.agreed) == (False, True)
-    assert (found["repo"].current, found["repo"].uncommitted, found["repo"].findings) == (True, None, 0)
+    assert (found["repo"].current, found["repo"].uncommitted.files, found["repo"].findings) == (True, 0, 0)
 
     room.wait(call_in(room, unread.path))
     pairing.escalations.decide(room.call(), escalation.id, "reject", None, "cli")
@@ -142,7 +144,7 @@ def damage_the_index(repo, worktree):
         (replace_with_another_repository, {"missing": True, "uncommitted": None}),
         (lock, {"missing": False, "branch": "other", "warnings": []}),
         (detach, {"missing": False, "branch": None, "warnings": []}),
-        (stop_in_a_rebase, {"operation": "rebase"}),
+        (stop_in_a_rebase, {"operation": "rebase", "branch": "other"}),
         (damage_the_index, {"missing": False, "uncommitted": None}),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
@@ -184,7 +186,7 @@ def test_a_bare_repository_shows_its_worktrees_from_its_own_folder_too(repo, tmp
         f"work  {work.path}",
         "  ! Decide e1: May we drop the column?",
         "    → crossagent escalations",
-        "  nothing uncommitted · gate off",
+        "  uncommitted: nothing · gate off",
     ]
 
 
@@ -193,3 +195,63 @@ def test_outside_git_it_shows_the_folder_and_creates_no_store(tmp_path, monkeypa
     [found] = Repo(tmp_path).command("status", "--json").json["worktrees"]
     assert (found["worktree"], found["gate"], found["warnings"]) == (str(tmp_path), None, [])
     assert not (tmp_path / ".local/state/crossagent").exists()
+
+
+def test_it_judges_the_commits_and_names_the_files_that_only_the_human_can_approve(repo, room):
+    other = add_worktree(repo, "other")
+    other.write("app.py", "agreed = 1\n")
+    room.discuss(by=call_in(room, other.path), diff=True)
+    other.commit()
+    found = status(room)
+    assert (found["other"].commits.agreed, found["other"].commits.base) == (True, "main")
+    assert found["repo"].commits is None
+
+    other.commit({".env": "A=1\n"})
+    other.write("deep er/.env", "B=2\n")
+    found = status(room)["other"]
+    assert (found.commits.files, found.commits.uncovered) == (2, 1)
+    assert [item.next for item in found.waiting] == [
+        f"cd {other.path} && crossagent approve -- 'deep er/.env'",
+        f"cd {other.path} && crossagent approve --base main..HEAD -- .env",
+    ]
+
+
+def test_it_says_whether_the_gate_is_in_force_and_why_not(repo, room):
+    repo.command("hook", "install")
+    assert status(room)["repo"].gate.on_commit
+    (repo.path / ".git/hooks/pre-commit").chmod(0o644)
+    found = status(room)["repo"]
+    assert not found.gate.on_commit and "not executable" in found.warnings[0]
+
+
+def test_a_reply_that_nobody_collected_shows_as_unread(room, peer):
+    peer.thinks = True
+    room.discuss()
+    peer.answer(review("OBJECT"))
+    assert [item.text for item in status(room)["repo"].waiting] == ["Read r1: OBJECT · Please look."]
+
+
+def test_its_work_in_the_store_does_not_grow_with_other_branches(repo, room, peer):
+    repo.git("switch", "-qc", "feature")
+    repo.commit({"lib.py": "committed = 1\n"})
+    repo.write("app.py", "changed = 1\n")
+    peer.will(review("ADJUST", "- [error] app.py:1 Wrong."))
+    room.discuss(diff="main")
+    store = room.store
+    [topic], [round_], [finding] = (table.all() for table in (store.topics, store.rounds, store.findings))
+
+    def sqlite_steps_after_adding(branches):
+        with store.transaction():
+            for _ in range(branches):
+                branch = store.branches.put(Branch(name=store.branches.new_id()))
+                copy = store.topics.put(topic.model_copy(update={"id": "", "branch": branch.name}))
+                store.topics.add_to(branch, copy)
+                store.rounds.put(round_.model_copy(update={"id": "", "topic": copy.id, "branch": branch.id}))
+                store.findings.put(finding.model_copy(update={"id": "", "topic": copy.id}))
+        steps = []
+        store._database._connection.set_progress_handler(lambda: steps.append(1), 1)
+        assert status(room)["repo"].findings == 1
+        return len(steps)
+
+    few = sqlite_steps_after_adding(10)
+    assert 0 < sqlite_steps_after_adding(500) <= 1.1 * few

@@ -71,7 +71,7 @@ function run.PairCancel(command)
 end
 
 function run.PairLog(command)
-  require("crossagent.review.log").open(argument(command), command.mods)
+  require("crossagent.review.log").open(argument(command), command.mods, command.bang)
 end
 
 function run.PairFindings()

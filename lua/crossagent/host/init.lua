@@ -19,6 +19,7 @@ local M = {}
 ---@field cwd string
 ---@field topic? string
 ---@field round? string
+---@field all_branches? boolean
 
 local STABLE_MS = 10000 -- A host that has lived this long was not failing at its start.
 local MAX_CRASHES = 3

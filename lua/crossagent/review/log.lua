@@ -116,8 +116,9 @@ end
 
 ---@param topic? string
 ---@param mods string Command modifiers, such as ":vertical" or ":tab".
-function M.open(topic, mods)
-  host.call("log", { topic = topic }, function(log)
+---@param all_branches boolean
+function M.open(topic, mods, all_branches)
+  host.call("log", { topic = topic, all_branches = all_branches }, function(log)
     buf = buf or create_buffer()
     if vim.fn.win_gotoid(vim.fn.bufwinid(buf)) == 0 then
       local side = vim.o.columns >= SIDE_BY_SIDE_COLUMNS and "botright vertical" or "botright"
@@ -128,7 +129,7 @@ function M.open(topic, mods)
     end
     vim.cmd("keepjumps normal! G")
     M.update(log)
-    host.subscribe({ log = { cwd = log.worktree, topic = topic } })
+    host.subscribe({ log = { cwd = log.worktree, topic = topic, all_branches = all_branches } })
   end)
 end
 
