@@ -1,5 +1,6 @@
 """Reads from git's reflogs when a branch was created or renamed, and which work went with it."""
 
+import hashlib
 import os
 import re
 import time
@@ -30,6 +31,7 @@ class Fork(NamedTuple):
     old: str | None  # None: a detached HEAD
     new: str
     commit: str
+    at: int
 
 
 def birth_of(workspace: Workspace, branch: str) -> str | None:
@@ -55,9 +57,11 @@ def former_names(workspace: Workspace, branch: str) -> list[str]:
 def present_position(workspace: Workspace) -> ReflogPosition:
     """Return the end of the worktree's HEAD reflog."""
     offset, tail = _head_log(workspace)
-    last_line = decode_name(tail.removesuffix(b"\n").rpartition(b"\n")[2])
     return ReflogPosition(
-        id=workspace.checkout or "", size=offset + len(tail), last_line=last_line, at=time.time()
+        id=workspace.checkout or "",
+        size=offset + len(tail),
+        last_line=_last_line_digest(tail),
+        at=time.time(),
     )
 
 
@@ -65,9 +69,9 @@ def forks_since(workspace: Workspace, position: ReflogPosition) -> list[Fork]:
     """Return the forks in this worktree after a position, oldest first, by the names that they have now."""
     offset, tail = _head_log(workspace)
     entries = _entries(tail)
-    already_read = decode_name(tail[: max(position.size - offset, 0)])
-    if position.last_line and already_read.endswith(f"{position.last_line}\n"):
-        first_new = len(_ENTRY.findall(already_read))
+    already_read = tail[: max(position.size - offset, 0)]
+    if position.last_line == _last_line_digest(already_read):
+        first_new = len(_entries(already_read))
     else:  # git has pruned the log, and its times are only to the second
         first_new = sum(entry.at < int(position.at) for entry in entries)
     return [fork for at in range(first_new, len(entries)) if (fork := _fork_at(workspace, entries, at))]
@@ -88,7 +92,12 @@ def _fork_at(workspace: Workspace, entries: list[_Entry], at: int) -> Fork | Non
     )
     if was_there_before or birth[0].at > entry.at:
         return None
-    return Fork(None if old == entry.old_commit else old, new, entry.commit)
+    return Fork(None if old == entry.old_commit else old, new, entry.commit, entry.at)
+
+
+def _last_line_digest(log: bytes) -> str:
+    """Return a hash of a reflog's last line. The line itself names a person, and a branch or a commit."""
+    return hashlib.sha256(log.removesuffix(b"\n").rpartition(b"\n")[2]).hexdigest()[:16]
 
 
 def _renamed_since(name: str, entries: list[_Entry]) -> str:

@@ -21,5 +21,5 @@ class ReflogPosition(StoredRecord):
     """How far a worktree's HEAD reflog has been read. The id is git's own name for the worktree."""
 
     size: int = 0
-    last_line: str = ""  # shows whether git has since rewritten the file
+    last_line: str = ""  # its hash, which shows whether git has since rewritten the file
     at: float

@@ -5,8 +5,11 @@ from crossagent.changes.ancestry import branch_of_range_end, find_trunk
 from crossagent.changes.reflog import Fork
 from crossagent.changes.scope import Scope, is_ancestor
 from crossagent.model.branches import Branch, ReflogPosition
+from crossagent.model.topics import Topic
 from crossagent.pairing.call import Call
 from crossagent.pairing.landing import has_landed, note_landing
+
+_DAY_SECONDS = 24 * 3600
 
 
 def current_branch(call: Call) -> Branch:
@@ -56,8 +59,10 @@ def _follow_forks(call: Call) -> None:
     if not _new_forks(call):
         return
     with call.store.transaction():
+        # A worktree has topics but no position only if an earlier release stored them.
+        is_upgrade = not call.store.reflog_positions.get(call.workspace.checkout)
         for fork in _new_forks(call):  # another process may have followed them meanwhile
-            _follow(call, fork)
+            _follow(call, fork, is_upgrade)
         call.store.reflog_positions.put(reflog.present_position(call.workspace))
 
 
@@ -65,26 +70,48 @@ def _new_forks(call: Call) -> list[Fork]:
     if not call.workspace.checkout:
         return []
     position = call.store.reflog_positions.get(call.workspace.checkout)
-    if not position and (latest := call.store.topics.latest(call.worktree, 0, 1)):
-        position = ReflogPosition(at=latest[0].active_at)  # an earlier release stored that topic
+    if not position and call.store.topics.latest(call.worktree, 0, 1):
+        position = ReflogPosition(at=0)  # an earlier release stored that topic, and followed no fork
     return reflog.forks_since(call.workspace, position) if position else []
 
 
-def _follow(call: Call, fork: Fork) -> None:
+def _follow(call: Call, fork: Fork, is_upgrade: bool) -> None:
     """Put the old branch's present work on the new one. An old one with commits keeps it too."""
     store = call.store
     old = _record_of(call, fork.old)
     new = _record_of(call, fork.new)
     trunk = find_trunk(call.workspace.worktree)
-    if not old.id or new.id or (trunk and trunk.name == fork.new and fork.old):
+    if not old.id or (new.id and not is_upgrade) or (trunk and trunk.name == fork.new and fork.old):
         return
-    old = note_landing(call, old, fork.commit)
     has_own_commits = False
     if old.name and trunk and old.name != trunk.name:
         has_own_commits = not is_ancestor(call.workspace.worktree, fork.commit, f"refs/heads/{trunk.name}")
+    if is_upgrade:
+        work = [topic for topic in store.topics.of_work(old) if int(topic.active_at) <= fork.at]
+        work = work if has_own_commits else _last_stretch(call, old, work, fork)
+        new.birth = reflog.birth_of(call.workspace, fork.new)
+    else:
+        old = note_landing(call, old, fork.commit)
+        work = store.topics.of_work(old)
     store.branches.put(new)
-    for topic in store.topics.of_work(old):
+    for topic in work:
         if has_own_commits:
             store.topics.add_to(new, topic)
         elif topic.worktree == call.worktree and not has_landed(call, old, topic, fork.commit):
             store.topics.move(topic, old, new)
+
+
+def _last_stretch(call: Call, branch: Branch, topics: list[Topic], fork: Fork) -> list[Topic]:
+    """Return those of an earlier release's topics, given newest first, that were under way at a fork.
+
+    That release recorded no landings. So the work goes back to a topic that has landed, or to a day's pause.
+    """
+    stretch: list[Topic] = []
+    for topic in topics:
+        if topic.worktree != call.worktree:
+            continue
+        is_before_pause = bool(stretch) and stretch[-1].active_at - topic.active_at > _DAY_SECONDS
+        if is_before_pause or has_landed(call, branch, topic, fork.commit):
+            break
+        stretch.append(topic)
+    return stretch

@@ -55,6 +55,7 @@ class Story:
         for name in CODE_FILES:
             (self.folder / name).write_text(numbered(20).replace("line", name.removesuffix(".py")))
         self.commit()
+        self._land_work_on_main()
         self._review_others_branches()
         self._plan_and_build_a_feature()
         self._show_a_whole_file()
@@ -63,6 +64,12 @@ class Story:
         self._overrule_the_peer()
         self.git("switch", "main")
         self._work_in_other_worktrees()
+
+    def _land_work_on_main(self):
+        self.review("idea", "--kind", "plan", verdict="AGREE")
+        self.edit("spare.py", 17, "landed = True")
+        self.review("landed", "--diff", verdict="AGREE")
+        self.commit()
 
     def _review_others_branches(self):
         for branch, line in (("theirs", 3), ("ready", 15)):
@@ -98,6 +105,7 @@ class Story:
         self.review("early", "--diff", verdict="ADJUST", text="- [warning] spare.py:4 It began on main.")
         self.git("switch", "-c", "continued")
         self.commit()
+        self.review("later", "--kind", "question", verdict="AGREE")
 
     def _rename_a_branch(self):
         self.git("switch", "-c", "draft", "main")

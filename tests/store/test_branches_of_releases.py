@@ -54,10 +54,10 @@ def uncovered(room, diff=True):
 def test_each_topic_and_finding_is_on_its_branch(tmp_path, format_):
     sample = Sample(tmp_path, format_)
     expected = {
-        "main": (set(), []),
+        "main": ({"idea", "landed"}, []),
         "feature": ({"plan", "refunds", "totals"}, ["The total is lost."]),
         "whole": ({"notes"}, []),
-        "continued": ({"early"}, ["It began on main."]),
+        "continued": ({"early", "later"}, ["It began on main."]),
         "final": ({"draft"}, ["It had another name."]),
         "accepted": ({"risky"}, []),
         "side": ({"side", "quoted", "licence"}, []),
@@ -100,9 +100,9 @@ def test_each_agreement_covers_its_own_change(tmp_path, format_):
     assert uncovered(sample.visit("accepted"), "main") == []
     assert uncovered(sample.visit("loose")) == ["app.py"]
     side = sample.visit("side")
-    assert uncovered(side) == []
+    assert uncovered(side) == ["moved.py"]  # `git commit -a` would take only half of that rename
     sample.git("add", "-A")
-    assert uncovered(side, "staged") == []
+    assert uncovered(side) == uncovered(side, "staged") == []
 
 
 @pytest.mark.parametrize("format_", WITH_AGREEMENTS)
