@@ -111,7 +111,14 @@ def _last_stretch(call: Call, branch: Branch, topics: list[Topic], fork: Fork) -
         if topic.worktree != call.worktree:
             continue
         is_before_pause = bool(stretch) and stretch[-1].active_at - topic.active_at > _DAY_SECONDS
-        if is_before_pause or has_landed(call, branch, topic, fork.commit):
+        if is_before_pause or _may_have_landed(call, branch, topic, fork):
             break
         stretch.append(topic)
     return stretch
+
+
+def _may_have_landed(call: Call, branch: Branch, topic: Topic, fork: Fork) -> bool:
+    """Return whether a topic's change had landed. Where none was stored, as in format 1, an AGREE counts."""
+    if any(round_.base for round_ in call.store.rounds.of_topic(topic.id)):
+        return has_landed(call, branch, topic, fork.commit)
+    return topic.kind == "implementation" and topic.status == "agreed"

@@ -14,6 +14,7 @@ local M = {}
 ---@field topic? string
 ---@field pane? string
 ---@field files? string[]
+---@field base? string The range of commits in which those files changed.
 
 ---@class crossagent.OverviewSection
 ---@field worktree string
@@ -147,7 +148,8 @@ end)
 local open_unapproved = in_worktree(function(worktree, entry)
   go_to_worktree(worktree)
   if require("crossagent.ui.jump").to(worktree .. "/" .. entry.files[1], 1) then
-    notice.show("no peer could see this change; :PairApprove vouches for it")
+    local commits = entry.base and "diff=" .. entry.base .. " " or ""
+    notice.show(":PairApprove " .. commits .. "% vouches for this file")
   end
 end)
 

@@ -81,12 +81,20 @@ def test_the_status_leads_to_the_card_the_review_and_the_worktree(add_worktree, 
 
     nvim.keys(":PairStatus<CR>")
     nvim.shows("1 thing waits for you")
-    nvim.keys("t")
-    until(lambda: nvim.lua("return vim.fn.getcwd()") == str(search), 30, nvim.screen)
-    nvim.keys(":tabclose<CR>:PairStatus<CR>")
-    nvim.shows("Nothing waits for you")  # Neovim announced the review on arriving there
-    nvim.keys("/^ search<CR>v")
+    nvim.keys("<CR>")
     nvim.shows("You: Is it sound?", "Nearly.")
+    until(lambda: calling.as_human(search).store.rounds.get("r1").read, 30, nvim.screen)
+
+    (search / ".env").write_text("HOST=inner.example\n")
+    nvim.keys("q:PairStatus<CR>")
+    nvim.shows("Only you can approve .env")
+    nvim.keys("<CR>")
+    nvim.shows("HOST=inner.example", ":PairApprove % vouches")
+    assert nvim.lua("return vim.fn.getcwd()") == str(search)
+    nvim.keys(":PairStatus<CR>")
+    nvim.shows("search (here)")
+    nvim.keys("/^ main<CR>t")
+    until(lambda: nvim.lua("return vim.fn.tabpagenr() .. '/' .. vim.fn.tabpagenr('$')") == "1/2")
 
 
 @pytest.mark.parametrize("version", ["0.12"])
@@ -103,3 +111,12 @@ def test_typing_goes_on_while_the_status_is_looked_up(nvim):
     until(lambda: nvim.lua("return vim.g.answered"))
     nvim.keys(", and after")
     nvim.shows("typed meanwhile, and after")
+
+
+@pytest.mark.parametrize("version", ["0.12"])
+def test_the_log_is_this_branchs_and_with_a_bang_every_branchs(add_worktree, nvim):
+    escalate(add_worktree("login"), "May we drop the email column?")
+    nvim.keys(":PairLog<CR>")
+    nvim.shows("Nothing has been discussed here")
+    nvim.keys(":PairLog!<CR>gg")
+    until(lambda: "· on `login` · 20" in "".join(nvim.lines()), 30, nvim.screen)

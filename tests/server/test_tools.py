@@ -142,6 +142,13 @@ class TestWithAPeer:
         assert [topic["status"] for topic in past["topics"]] == ["agreed", "decided", "agreed"]
         assert [decision["note"] for decision in past["decisions"]] == ["Ship it."]
 
+    def test_the_history_is_this_branchs_unless_all_are_asked_for(self, server, human, peer):
+        server.call("discuss", message="A plan.", kind="plan", pane=peer.pane)
+        human.rig.run("git", "switch", "-q", "--detach")
+        assert server.call("history")["topics"] == []
+        [topic] = server.call("history", all=True)["topics"]
+        assert (topic["branch"], topic["verdict"], "time" in topic) == ("main", "AGREE", True)
+
     def test_escalate_fills_in_the_open_one_but_not_the_peers_words(self, server, peer):
         peer.model.will(Say("REVIEW: Risky.\nQUESTION: Deploy *today*?\nPEER: Wait.\nVERDICT: ESCALATE"))
         raised = server.call("discuss", message="I will deploy.", pane=peer.pane)["escalation"]

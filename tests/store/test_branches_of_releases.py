@@ -121,3 +121,21 @@ def test_an_agreement_follows_a_rebase_but_covers_no_other_change(tmp_path, form
     sample.git("checkout", "feature@{1}", "--", "app.py")
     sample.git("checkout", "whole", "--", "notes.py")
     assert uncovered(main) == ["app.py", "notes.py"]
+
+
+@pytest.mark.parametrize("end", ["origin/theirs", "upstream/theirs", "refs/heads/theirs", ".theirs"])
+def test_a_range_belongs_to_its_branch_however_that_was_spelled(tmp_path, end):
+    sample = Sample(tmp_path, 2)
+    with closing(sqlite3.connect(tmp_path / "repo/.git/crossagent/store.sqlite3")) as connection, connection:
+        connection.execute("UPDATE rounds SET data = replace(data, 'main..theirs', ?)", [f"main..{end}"])
+    assert findings(sample.visit("theirs")) == ["Their flag is wrong."]
+
+
+@pytest.mark.parametrize("format_", FORMATS)
+def test_every_review_can_be_read_and_all_can_be_forgotten(tmp_path, format_):
+    room = Sample(tmp_path, format_).visit("main")
+    record = pairing.export.records_of_all_branches(room.call())
+    for topic in room.store.topics.all():
+        assert record.count(f"> Please look at {topic.id}.\n\n**claude") == 1
+    pairing.history.forget(room.call())
+    assert b"Please look" not in (room.store.folder / "store.sqlite3").read_bytes()

@@ -18,7 +18,9 @@ FROM (SELECT topic, json_extract(data, '$.diff') AS diff, max(rowid) FROM rounds
 WHERE instr(diff, '..');
 DELETE FROM range_ends
 WHERE name IN ('', 'HEAD') OR name GLOB '*[~^@]*' OR (length(name) >= 7 AND name NOT GLOB '*[^0-9a-f]*');
-UPDATE range_ends SET name = substr(name, length('origin/') + 1) WHERE name GLOB 'origin/*';
+UPDATE range_ends SET name = substr(name, length('refs/remotes/') + 1) WHERE name GLOB 'refs/remotes/*';
+UPDATE range_ends SET name = substr(name, instr(name, '/') + 1) WHERE name GLOB 'origin/*' OR name GLOB 'upstream/*';
+UPDATE range_ends SET name = substr(name, length('refs/heads/') + 1) WHERE name GLOB 'refs/heads/*';
 UPDATE topics SET data = json_set(data, '$.branch', (SELECT name FROM range_ends WHERE topic = topics.id))
 WHERE id IN (SELECT topic FROM range_ends);
 DROP TABLE range_ends;
