@@ -45,6 +45,7 @@ def announce(alert: Alert, notify: Notify, own_tmux: Callable[[], Tmux]) -> None
 
 
 def _start_notifier(argv: list[str]) -> None:
+    """Start the user's notify command in the background."""
     quiet = subprocess.DEVNULL
     try:
         # From the root folder, so that a relative name cannot be a program of the repository's.
@@ -63,6 +64,7 @@ def _start_notifier(argv: list[str]) -> None:
 
 
 def _alert_in_tmux(alert: Alert, text: str, own_tmux: Callable[[], Tmux]) -> None:
+    """Show an alert on the status line and ring the bell, unless the person already sees it."""
     with contextlib.suppress(CrossagentError):
         tmux = Tmux(alert.near.socket) if alert.near and alert.near.socket else own_tmux()
         clients = _clients(tmux)

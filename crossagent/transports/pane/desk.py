@@ -54,6 +54,7 @@ class TmuxDesk:
 
     @cached_property
     def panes(self) -> list[Pane]:
+        """All panes of the caller's tmux server. With no server, this raises an error with a remedy."""
         try:
             return self.tmux.panes()
         except TmuxGone as error:

@@ -11,6 +11,7 @@ PANE_VARIABLES = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VER
 
 
 def main(folder: Path) -> None:
+    """Replace this process with the program that the folder describes."""
     description = folder / "launch.json"
     launch = json.loads(description.read_bytes())
     (folder / "pid").write_text(str(os.getpid()))

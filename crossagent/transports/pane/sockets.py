@@ -27,6 +27,7 @@ def servers_in(folder: Path) -> list[Path]:
 
 
 def _is_abandoned(path: Path) -> bool:
+    """Return whether a socket's server has ended and left the file behind."""
     with socket.socket(socket.AF_UNIX) as probe:
         probe.setblocking(False)
         try:

@@ -135,6 +135,7 @@ class Tmux:
         return {capture.pane.id: capture for capture in captures}
 
     def _look(self, panes: Sequence[str]) -> list[Capture]:
+        """Capture these panes in one tmux call. If one of them has closed, return none."""
         facts = _RECORD + _FIELD.join(_CAPTURE) + _FIELD
         commands: list[Sequence[str]] = []
         for pane in panes:
@@ -166,6 +167,7 @@ class Tmux:
     def _paste(
         self, capture: Capture, claim: str, texts: Sequence[str], flags: str, after_each: str = ""
     ) -> bool:
+        """Paste each text with these flags of `paste-buffer`. Return False if the pane had changed."""
         buffers = {f"crossagent-{secrets.token_hex(4)}": text for text in texts}
         pastes: list[Sequence[str]] = [
             ("paste-buffer", flags, "-b", name, "-t", capture.pane.id) for name in buffers

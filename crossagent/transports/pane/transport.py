@@ -66,6 +66,7 @@ class PaneTransport:
         return folder is not None and folder.is_relative_to(workspace.worktree)
 
     def _status(self, view: PeerView) -> PeerStatus:
+        """Return what the core needs to know of the agent in this view."""
         address = view.occupant.address
         holder = pane_lock.holder_of(view.pane)
         return PeerStatus(
