@@ -9,7 +9,7 @@ from crossagent.model.records import Positions
 from crossagent.pairing.asking import Ask
 from crossagent.waiting import Wait
 from tests.editor.scene import APP
-from tests.rig import review, until
+from tests.rig import STAND_IN, Call, review, until
 
 pytestmark = pytest.mark.slow
 
@@ -120,3 +120,15 @@ def test_the_log_is_this_branchs_and_with_a_bang_every_branchs(add_worktree, nvi
     nvim.shows("Nothing has been discussed here")
     nvim.keys(":PairLog!<CR>gg")
     until(lambda: "· on `login` · 20" in "".join(nvim.lines()), 30, nvim.screen)
+
+
+@pytest.mark.parametrize("version", ["0.12"])
+def test_the_open_status_notices_a_dialog_in_another_worktree_and_goes_to_its_pane(rig, add_worktree, nvim):
+    agent = rig.start(STAND_IN, cwd=add_worktree("login"))
+    nvim.keys(":PairStatus<CR>")
+    nvim.shows("Nothing waits for you")
+    agent.begin(Call("Bash", {"command": "true"}))
+    nvim.shows("1 thing waits for you", f"! claude {agent.pane}:", seconds=90)
+    assert nvim.row("login  ") < nvim.row("main (here)")
+    nvim.keys("ggj<CR>")
+    until(lambda: rig.tmux("display-message", "-p", "#{pane_id}").strip() == agent.pane)
