@@ -58,9 +58,9 @@ def test_their_findings_show_on_their_text_and_apply_on_their_branch(rig, open_e
     assert not nvim.lua("return vim.bo.modifiable")
     for command in ("PairApply!", "PairHand"):
         nvim.keys(f":echo<CR>:{command}<CR>")
-        nvim.shows("is on theirs, which is not checked out here")
+        nvim.shows("theirs is not checked out here. Switch to it first.")
         nvim.keys("<C-l>")
-        nvim.hides("is on theirs")
+        nvim.hides("Switch to it")
     nvim.keys(":PairAsk Why?<CR>")
     assert f"about theirs at {git(rig, 'rev-parse --short=12 theirs')}" in received(peer, 2)
     nvim.shows("You: Why?")
@@ -90,6 +90,8 @@ def test_the_quickfix_list_and_the_log_lead_to_the_reviewed_text(open_editor, pe
         first.keys(":cnext<CR>")
         first.shows(".env is withheld")
         assert first.lines() == [""]
+        assert len(first.request("nvim_list_wins")) == 2
+        assert first.lua("return vim.fn.getbufinfo({ bufmodified = 1 })") == []
 
     nvim = open_editor("app.py")
     nvim.keys(":PairLog look<CR>")
@@ -174,6 +176,9 @@ def test_findings_show_in_the_worktree_that_now_has_the_branch(rig, open_editor,
     nvim.shows("You: Why?", "Fine.")
     nvim.keys("q:PairReview<CR>")
     nvim.shows("1 of 1 open")
+    driver = rig.start(STAND_IN, cwd=second)
+    nvim.keys("]]:PairHand Remove it.<CR>")
+    assert "Remove it." in received(driver, 3)
 
 
 @pytest.mark.parametrize(

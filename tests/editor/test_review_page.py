@@ -24,7 +24,7 @@ def room(tmp_path):
 def page_of(room):
     call = room.call()
     round_ = review_page.find_round(call, None, None)
-    rows = review_page.page(call, Locator(room.repo, {}, {}), round_, [])["rows"]
+    rows = review_page.page(call, Locator(call, {}, {}), round_, [])["rows"]
     return "\n".join("".join(piece[0] for piece in row["line"]) for row in rows)
 
 

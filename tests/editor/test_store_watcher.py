@@ -36,7 +36,7 @@ def test_a_selection_is_kept_only_while_it_has_an_open_finding(enter):
         until(lambda: pairing.peers.list_peers(calling.as_human(rig.repo)).peers)
         ask = Ask("Look.", pane=pane, selection=selected.selection)
         sent = pairing.discuss.discuss(calling.as_human(rig.repo), ask, Wait(0))
-        watcher.state_of(caller).expect(sent.id, selected)
+        watcher.state_of(caller).expect(sent.id, [selected])
         watcher.rescan()
         kept = weakref.ref(selected)
         del selected

@@ -33,6 +33,16 @@ local function set_winbar()
   end
 end
 
+--- Replace a buffer's lines, and leave it read-only with nothing to save.
+---@param buf integer
+---@param lines string[]
+local function write(buf, lines)
+  vim.bo[buf].readonly = false
+  scratch_buffer.write(buf, lines)
+  vim.bo[buf].modified = false
+  vim.bo[buf].readonly = true
+end
+
 --- Put the text into a buffer, and keep the line that each of its windows was sent to.
 ---@param buf integer
 ---@param content crossagent.ReviewedText
@@ -46,7 +56,7 @@ local function fill(buf, content)
     { " · read-only, as reviewed", "CrossagentMuted" },
     { content.warning and " · only the lines that the peer saw" or "", "CrossagentWarning" },
   }
-  scratch_buffer.write(buf, content.lines)
+  write(buf, content.lines)
   for win, view in pairs(views) do
     api.nvim_win_call(win, function()
       set_winbar()
@@ -64,22 +74,16 @@ end
 ---@param line integer
 function M.reserve(buf, line)
   if M.is_loading(buf) and api.nvim_buf_line_count(buf) < line then
-    scratch_buffer.write(buf, vim.fn["repeat"]({ "" }, line))
+    write(buf, vim.fn["repeat"]({ "" }, line))
   end
-end
-
---- Return whether a buffer shows a reviewed file.
----@param buf integer
----@return boolean
-function M.is_reviewed(buf)
-  return parse(api.nvim_buf_get_name(buf)) ~= nil
 end
 
 --- Return whether a buffer shows a reviewed file, and does not have its text yet.
 ---@param buf integer
 ---@return boolean
 function M.is_loading(buf)
-  return M.is_reviewed(buf) and not sources[api.nvim_buf_get_name(buf)]
+  local name = api.nvim_buf_get_name(buf)
+  return parse(name) ~= nil and not sources[name]
 end
 
 --- Load a buffer with such a name. Neovim never waits for the host, so the text follows.
@@ -91,12 +95,13 @@ function M.load(buf)
     return
   end
   sources[name] = nil
-  vim.bo[buf].buftype = "nowrite"
+  -- It keeps the empty 'buftype' of a file, or the quickfix list would split a window for each jump.
   vim.bo[buf].swapfile = false
-  vim.bo[buf].modeline = false -- The text is somebody else's.
+  vim.bo[buf].modeline = false
   vim.bo[buf].modifiable = false
   vim.bo[buf].undolevels = -1
-  vim.bo[buf].filetype = vim.filetype.match({ filename = arguments.path }) or ""
+  -- A 'filetype' would start language servers and linters on somebody else's text.
+  vim.bo[buf].syntax = vim.filetype.match({ filename = arguments.path }) or ""
   vim.b[buf].crossagent_worktree = arguments.cwd
   for _, finding in ipairs(require("crossagent.findings").anchors:within(buf)) do
     M.reserve(buf, finding.line) -- The quickfix list jumps as soon as this function returns.

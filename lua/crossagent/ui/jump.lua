@@ -10,15 +10,6 @@ local function go_to_line(line)
   vim.fn.cursor(line, 1)
 end
 
---- Return whether a window shows a file, or a reviewed version of one, and may show another.
----@param win integer
----@return boolean
-local function may_show_file(win)
-  local buf = api.nvim_win_get_buf(win)
-  local is_code = vim.bo[buf].buftype == "" or require("crossagent.review.text").is_reviewed(buf)
-  return is_code and not vim.wo[win].winfixbuf
-end
-
 --- Return the window that shows the buffer, or else one that may show a file.
 ---@param buf integer
 ---@return integer? win
@@ -30,7 +21,7 @@ local function window_for(buf)
   local candidates =
     { api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr("#")), unpack(api.nvim_tabpage_list_wins(0)) }
   return vim.iter(candidates):find(function(win)
-    return win ~= 0 and may_show_file(win)
+    return win ~= 0 and vim.bo[api.nvim_win_get_buf(win)].buftype == "" and not vim.wo[win].winfixbuf
   end)
 end
 
