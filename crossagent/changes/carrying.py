@@ -6,9 +6,10 @@ Contents are compared by the digests of their lines, so no text is needed and no
 import re
 import tempfile
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import accumulate
+from functools import cache, lru_cache
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,31 +40,66 @@ class Route(NamedTuple):
     used: tuple[int, ...] = ()
 
 
+class _Change(NamedTuple):
+    """An agreed change, and its position in the list of all."""
+
+    position: int
+    old: FileContent
+    new: FileContent
+
+
 def nearest_route(
     start: FileContent, goal: FileContent, changes: Sequence[tuple[FileContent, FileContent]]
 ) -> Route:
     """Return the content nearest to `goal` that these changes, or some of their hunks, make of `start`.
 
-    Each change is its old and its new content, and the oldest comes first. Trying every combination would
-    take too long, so a change is tried on only the few contents that it is likely to fit.
+    Each change is its old and its new content, and the oldest comes first.
     """
+    forwards = [_Change(position, old, new) for position, (old, new) in enumerate(changes)]
+    backwards = [_Change(position, new, old) for position, old, new in reversed(forwards)]
+    # We first take the changes back out of the goal, newest first. Only a hunk that is in the goal fits
+    # there, so the changes of other branches and of long ago do not lead the search astray.
+    undone = _search([Route(goal)], start, backwards)
+    if undone.content == start:
+        return Route(goal, undone.used)
+    # That misses an agreed hunk that has been edited since, which only fits from the start.
+    origins = [Route(start)]
+    if undone.used:
+        origins += [Route(content, undone.used) for content in _carried(undone.content, goal, start, goal)]
+    return _search(origins, goal, forwards)
 
-    def distance(route: Route) -> tuple[bool, int]:
-        return route.content != goal, ChangedLines.between(route.content, goal).total
 
-    nearest = latest = Route(start)
-    routes = {start: nearest}
-    for position, (old, new) in enumerate(changes):
+def _search(origins: list[Route], goal: FileContent, changes: Sequence[_Change]) -> Route:
+    """Make each change in turn, and return the route that has come nearest to the goal.
+
+    Trying every combination would take too long. A change is tried on its own old content or else the first
+    origin, on the nearest content so far, and on the content to which all changes so far have led.
+    """
+    distance = cache(lambda route: _distance(route.content, goal))
+    routes = {route.content: route for route in reversed(origins)}
+    nearest = min(origins, key=distance)
+    latest = origins[0]
+    for position, old, new in changes:
         if nearest.content == goal:
             break
-        for origin in dict.fromkeys([routes.get(old, routes[start]), nearest, latest]):
+        continued = latest
+        for origin in dict.fromkeys([continued, routes.get(old, origins[0]), nearest]):
             for content in _carried(old, new, origin.content, goal):
-                if content not in routes:
-                    latest = routes[content] = Route(content, (*origin.used, position))
-                    nearest = min(latest, nearest, key=distance)
+                route = routes.setdefault(content, Route(content, (*origin.used, position)))
                 if content == goal:
-                    return routes[goal]
+                    return route
+                nearest = min(nearest, route, key=distance)
+                if origin == continued:
+                    latest = route
     return nearest
+
+
+def _distance(content: FileContent, goal: FileContent) -> tuple[bool, int, bool]:
+    """Return how far a content is from the goal. Pairs of lines count too, or a move would cost nothing."""
+    pairs = Counter(pairwise((b"", *content.lines, b"")))
+    pairs.subtract(pairwise((b"", *goal.lines, b"")))
+    lines = ChangedLines.between(content, goal).total
+    return content != goal, lines + sum(map(abs, pairs.values())), content.mode != goal.mode
 
 
 @lru_cache(maxsize=64)
@@ -95,19 +131,17 @@ def _range(first: bytes, count: bytes) -> range:
 def _carried(
     old: FileContent, new: FileContent, onto: FileContent, goal: FileContent
 ) -> Iterator[FileContent]:
-    """Yield what a change makes of a content: with all its hunks that fit, and with those the goal has."""
+    """Yield what a change makes of a content. The last one has only the hunks where the goal differs."""
     if onto == old:
         yield new
     if not (old.mode and new.mode and onto.mode and goal.mode):  # a file is added or deleted only whole
         return
     mode = new.mode if (onto.mode, goal.mode) == (old.mode, new.mode) else onto.mode
     hunks = _moved(replacements(old.lines, new.lines), replacements(old.lines, onto.lines))
-    yield FileContent(mode, _applied(onto.lines, hunks))
-    if not hunks:
-        return
     if _some_lead_to(onto.lines, hunks, goal.lines):
         yield FileContent(mode, goal.lines)
-    differences = replacements(onto.lines, goal.lines)
+        return
+    differences = replacements(onto.lines, goal.lines) if hunks else []
     yield FileContent(mode, _applied(onto.lines, [hunk for hunk in hunks if _touches(hunk, differences)]))
 
 
