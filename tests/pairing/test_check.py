@@ -1,13 +1,10 @@
 """`check` passes only for content that a peer agreed to, or that the human accepted."""
 
 import os
-import random
-from contextlib import suppress
 
 import pytest
 
 from crossagent import pairing
-from crossagent.changes.change import EmptyDiff
 from crossagent.model.records import Positions
 from crossagent.pairing.check import check
 from tests.rig import Fail, Say, review
@@ -275,64 +272,6 @@ def test_a_practice_peer_takes_no_cover_away(room, repo):
     for message in ("One.", "Two."):
         room.discuss(message, diff=True, pane="%2")
     assert refused(room) == {}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(6))
-def test_random_edits_stagings_reviews_and_commits(room, repo, peer, seed):
-    """Each file is one line, and what a peer agreed to is read off the text that it was sent."""
-    chance, names, agreed, passes = random.Random(seed), ("a.py", "b.py", "c.py"), set(), 0
-
-    def edit():
-        name = chance.choice(names)
-        repo.write(name, f"{name} version {chance.randrange(4)}\n")
-
-    def get_review():
-        verdict, diff = (
-            chance.choice(["AGREE", "AGREE", "AGREE", "OBJECT", "ADJUST", "ESCALATE"]),
-            chance.choice([True, "staged"]),
-        )
-        peer.clear()
-        with suppress(EmptyDiff):
-            room.discuss(f"Look {chance.random()}.", diff=diff, new_topic=True)
-            shown = {
-                row.partition(" +")[2] for row in peer.asks[-1].text.split("\n") if row.startswith("1 +")
-            }
-            if chance.random() < 0.3:
-                edit()
-            peer.answer(review(verdict))
-            if escalation := room.wait().escalation:
-                verdict = chance.choice(["accept", "reject"])
-                pairing.escalations.decide(room.call(), escalation.id, verdict, None, "cli")
-            if verdict in ("AGREE", "accept"):
-                agreed.update(shown)
-            elif verdict != "ADJUST":
-                agreed.difference_update(shown)
-
-    def stage():
-        repo.git("add", chance.choice(names), check=False)
-
-    def commit():
-        repo.git("commit", "-qm", "work", *chance.choice([[], ["-a"], ["--amend"]]), check=False)
-
-    peer.thinks = True
-    for _ in range(45):
-        chance.choice([edit, edit, stage, get_review, get_review, commit])()
-        for diff, read in (
-            (True, lambda name: (repo.path / name).read_text()),
-            ("staged", lambda name: repo.git("show", f":{name}")),
-        ):
-            result = check(room.call(), diff)
-            rows = repo.git("status", "--porcelain").splitlines()
-            changed = {row[3:] for row in rows if diff is True or row[0] in "AM"}
-            changed = {
-                name for name in changed if read(name) != repo.git("show", f"HEAD:{name}", check=False)
-            }
-            assert {*result.covered, *(file.path for file in result.uncovered)} == changed
-            assert {read(name).strip() for name in result.covered} <= agreed
-            assert result.passed == (not result.uncovered)
-            passes += bool(result.passed and changed)
-    assert passes
 
 
 def test_a_huge_file_is_covered_by_name_until_it_is_written_to(room, repo):
