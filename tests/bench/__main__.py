@@ -5,9 +5,12 @@ import sys
 import time
 
 from tests.bench import (
+    branches,
     commands,
+    day,
     diffs,
     headless,
+    history,
     neovim,
     panes,
     phases,
@@ -15,6 +18,7 @@ from tests.bench import (
     scaling,
     secrets,
     server,
+    year,
 )
 from tests.bench.tables import tables_of
 from tests.rig import AGENTS
@@ -29,6 +33,10 @@ PARTS = {
     "panes": panes,
     "serve": server,
     "neovim": neovim,
+    "day": day,
+    "history": history,
+    "year": year,
+    "branches": branches,
 }
 
 

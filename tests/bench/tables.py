@@ -19,6 +19,11 @@ def pair(measure, *seconds):
     return Figure(measure, "; ".join(map(ms, seconds)))
 
 
+def growth(measure, before, after):
+    """Return one figure for two times, with how many times longer the second is."""
+    return Figure(measure, f"{ms(before)}; {ms(after)} ({after / before:.2f} times)")
+
+
 def table(header, rows):
     lines = [f"| {' | '.join(map(str, row))} |" for row in (header, *rows)]
     return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
