@@ -69,7 +69,8 @@ def read_buffers(call: Call, buffers: list[dict[str, Any]]) -> dict[str, str]:
         lines = [line.removesuffix("\r") for line in encodable(buffer["buffer_text"]).split("\n")]
         text = _hide(lines, 1, _withheld_quotes(call, lines, is_file))
         texts[buffer["key"]] = text
-        if is_file and buffer["unsaved"]:
+        # An agent may have edited the saved file since it was loaded, but only the editor can decode it.
+        if is_file and (buffer["unsaved"] or buffer["encoding"] not in ("", "utf-8")):
             texts[os.path.realpath(buffer["name"])] = text
     return texts
 

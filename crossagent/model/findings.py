@@ -13,7 +13,8 @@ FollowUpState = Literal["fixed", "standing", "withdrawn", "unclear"]
 FollowUps = dict[str, FollowUpState]  # by the earlier finding's id
 
 _LAYOUT = re.compile(r"""[\s"'`,;()]""")  # what a formatter may add, drop or change
-_MASK = re.compile(r"\[REDACTED:[\w-]+\]|\\x[0-9a-f]{2}")
+_MASK = re.compile(r"\[REDACTED:[\w-]+\]|\\x[0-9a-f]{2}|\\u[0-9a-f]{4}")
+_ESCAPED_BYTE = re.compile(r"\\x[89a-f][0-9a-f]")
 _SourceLine = tuple[str, int, str | None]  # a path, a line's number, and its text if that is known
 
 
@@ -60,6 +61,8 @@ def has_line_around(tracked: TrackedFinding, text: str) -> bool:
 
 def _has_any(lines: list[str], text: str) -> bool:
     """Return whether a text has one of these lines. A line with no word, such as a brace, shows nothing."""
+    if _ESCAPED_BYTE.search(text):  # the file is not UTF-8, and an editor may have sent its lines decoded
+        lines = [line.encode("ascii", "backslashreplace").decode() for line in lines]
     pieces = [max(_MASK.split(_LAYOUT.sub("", line)), key=len) for line in lines]
     telling = [piece for piece in pieces if re.search(r"\w", piece)]
     bare_text = _LAYOUT.sub("", text)

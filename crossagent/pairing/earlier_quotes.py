@@ -58,7 +58,7 @@ def earlier_quotes(call: Call, ask: Ask, last: Round | None, named_files: Collec
 
 def _follow_ref(call: Call, earlier: Attachment, found: EarlierQuotes) -> None:
     assert earlier.quote
-    if lines := _follow(earlier.quote, _saved_lines(call.workspace.worktree / earlier.path)):
+    if lines := _follow(earlier.quote, _saved_lines(call.workspace.worktree / earlier.path) or []):
         found.refs.append(str(Location(earlier.path, *lines)))
     else:
         _report_gone(earlier, found)
@@ -72,10 +72,13 @@ def _follow_selection(call: Call, ask: Ask, earlier: Attachment, found: EarlierQ
     buffer_text = ask.buffers.get(quote.buffer or str(file))
     # The human may select lines outside the worktree, but that gives no agent the right to read them.
     may_read_file = not quote.buffer and (call.caller.human or sources.name_in(call.workspace, file))
-    if buffer_text is None and not may_read_file:
+    if buffer_text is not None:
+        lines: list[str] | None = buffer_text.split("\n")
+    else:
+        lines = _saved_lines(file) if may_read_file else None
+    if lines is None:
         _report_unreadable(earlier, found)
         return
-    lines = _saved_lines(file) if buffer_text is None else buffer_text.split("\n")
     if not (now := _follow(quote, lines)):
         _report_gone(earlier, found)
         return
@@ -118,12 +121,13 @@ def _cited(quote: Quote) -> CitedLines:
     )
 
 
-def _saved_lines(file: Path) -> list[str]:
-    """Return the lines of a file, or none if it is missing or is no longer text."""
-    with suppress(CrossagentError):
-        if file.is_file():
-            return [decode(line).removesuffix("\r") for line in sources.read_lines(file) or []]
-    return []
+def _saved_lines(file: Path) -> list[str] | None:
+    """Return the lines of a file, which are none if it is missing, or None if it cannot be read as text."""
+    with suppress(CrossagentError, OSError):
+        lines = sources.read_lines(file) if file.is_file() else []
+        if lines is not None:
+            return [decode(line).removesuffix("\r") for line in lines]
+    return None
 
 
 def _location(attachment: Attachment) -> Location:

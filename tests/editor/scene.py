@@ -62,6 +62,7 @@ def selection_in(name, text, **more):
         "unsaved": True,
         "diagnostics": [],
         "buffer": 1,
+        "encoding": "",
         "key": "buffer 1",
         "name": name,
         "is_file": name.startswith("/"),

@@ -144,3 +144,15 @@ def test_a_retry_follows_the_lines_of_a_ref(room, repo, peer):
     pairing.retry.retry(room.call(), failed.id, Steps())
     assert "app.py:24-29" in peer.asks[-1].text
     assert "app.py:4-8" not in peer.asks[-1].text
+
+
+def test_a_file_that_only_the_editor_can_decode_is_not_called_gone(room, repo, peer):
+    repo.write("app.py", APP.encode("utf-16"))
+    name = str(repo.path / "app.py")
+    topic = room.discuss(selection=lines_of(room, name, APP, 4, 8)).topic
+    [warning] = room.discuss("From a shell.", topic=topic).warnings
+    assert "only as it was in an earlier round" in warning
+
+    buffers = read_buffers(room.call(), [selection_in(name, GROWN, unsaved=False, encoding="utf-16le")])
+    room.discuss("From Neovim.", topic=topic, buffers=buffers)
+    assert "return round(result)" in peer.asks[-1].text

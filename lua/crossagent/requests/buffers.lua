@@ -9,6 +9,7 @@ local M = {}
 ---@field name string
 ---@field is_file boolean Whether the buffer is an ordinary one, which edits the file of that name.
 ---@field unsaved boolean
+---@field encoding string Its 'fileencoding'.
 ---@field buffer_text string All of the text. The host sends only the selected lines.
 ---@field related_names string[] The names of other files that the text may come from.
 
@@ -32,6 +33,7 @@ local function describe(buf)
     name = name,
     is_file = is_file(buf),
     unsaved = vim.bo[buf].modified or not (is_file(buf) and vim.uv.fs_stat(name)),
+    encoding = vim.bo[buf].fileencoding,
     buffer_text = table.concat(api.nvim_buf_get_lines(buf, 0, -1, true), "\n"),
     related_names = related_by_buffer[buf] or {},
   }
