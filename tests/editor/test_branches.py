@@ -14,6 +14,11 @@ pytestmark = pytest.mark.slow
 THEIRS = "# theirs\n" + APP.replace("total", "their_total") + "\n" * 40 + "last = 1\n"
 THEIR_FIX = FIX.replace("5-7", "6-8")
 DIAGNOSTICS = "return vim.tbl_map(function(d) return d.lnum + 1 end, vim.diagnostic.get(0))"
+HIGHLIGHTED = """
+local namespace = vim.api.nvim_create_namespace("crossagent.review_keys")
+local mark = vim.api.nvim_buf_get_extmarks(vim.fn.winbufnr(1), namespace, 0, -1, { details = true })[1]
+return mark and { mark[2], mark[4].end_row }
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +57,7 @@ def test_their_findings_show_on_their_text_and_apply_on_their_branch(rig, open_e
     assert nvim.lua(DIAGNOSTICS) == []
     nvim.keys(":PairReview<CR>]]")
     nvim.shows("read-only, as reviewed", "their_total")
+    until(lambda: nvim.lua(HIGHLIGHTED) == [5, 8])
     nvim.keys("<CR>")
     has_diagnostics(nvim, [6, 55])
     assert nvim.lines() == THEIRS.splitlines()

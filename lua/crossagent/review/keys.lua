@@ -23,7 +23,18 @@ end
 local function show_code(finding)
   clear_highlight()
   local code = findings.go_to(finding, true) and findings.on_screen(finding)
-  if code then
+  if code and require("crossagent.review.text").is_loading(api.nvim_win_get_buf(code.win)) then
+    api.nvim_create_autocmd("BufReadPost", {
+      group = "crossagent",
+      buffer = api.nvim_win_get_buf(code.win),
+      once = true,
+      callback = vim.schedule_wrap(function()
+        if vim.bo.filetype == "crossagent" and (findings.here()[1] or {}).key == finding.key then
+          show_code(finding)
+        end
+      end),
+    })
+  elseif code then
     highlighted_buf = api.nvim_win_get_buf(code.win)
     local lines = { end_row = code.last, hl_group = "CrossagentLines", hl_eol = true, strict = false }
     api.nvim_buf_set_extmark(highlighted_buf, namespace, code.first - 1, 0, lines)
