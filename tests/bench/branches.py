@@ -4,6 +4,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from crossagent.hooks.state import gate_state
 from crossagent.pairing.status import status
 from tests.bench.routine import Routine
 from tests.bench.tables import growth
@@ -41,6 +42,6 @@ def with_branches(folder, branches):
 def _time_status(routine):
     routine.edit()
     call = routine.room.call()
-    seconds = timed(lambda: status(call, lambda folder: call, gate_of=lambda workspace: None))
+    seconds = timed(lambda: status(call, lambda folder: call, gate_state))
     routine.repo.git("restore", ".")
     return seconds

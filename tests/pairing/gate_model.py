@@ -101,6 +101,7 @@ class Ledger:
     def agree(self, shown, old_files, new_files):
         """Record an AGREE. It takes in what the peer was shown in earlier rounds, if that is still there."""
         self.vouched += shown | (self.seen & edits_of(old_files, new_files))
+        self.vouched += _passed_over(shown, new_files)
         self.seen -= edits_of(old_files, new_files)
         self.steps |= _steps(old_files, new_files)
 
@@ -121,6 +122,16 @@ class Ledger:
     def in_doubt(self, old_files, new_files):
         """Return the names of the functions that have changed in a way that nobody vouched for as a whole."""
         return {name for name, _, _ in _steps(old_files, new_files) - self.steps}
+
+
+def _passed_over(shown, files):
+    """Count both edits of each line of the functions within which a line is shown to move.
+
+    To move one line down is to move those below it up, and git's merge may take either view.
+    """
+    names = {name for sign, name, line in shown if sign == "+" and ("-", name, line) in shown}
+    functions = functions_of(files)
+    return Counter((sign, name, line) for name in names for line in functions[name] for sign in "+-")
 
 
 def _steps(old_files, new_files):
