@@ -6,7 +6,6 @@ Contents are compared by the digests of their lines, so no text is needed and no
 import re
 import tempfile
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, pairwise
@@ -96,10 +95,18 @@ def _search(origins: list[Route], goal: FileContent, changes: Sequence[_Change])
 
 def _distance(content: FileContent, goal: FileContent) -> tuple[bool, int, bool]:
     """Return how far a content is from the goal. Pairs of lines count too, or a move would cost nothing."""
-    pairs = Counter(pairwise((b"", *content.lines, b"")))
-    pairs.subtract(pairwise((b"", *goal.lines, b"")))
-    lines = ChangedLines.between(content, goal).total
-    return content != goal, lines + sum(map(abs, pairs.values())), content.mode != goal.mode
+    count = ChangedLines.between(content, goal).total + _changed_pairs(content, goal).total
+    return content != goal, count, content.mode != goal.mode
+
+
+@lru_cache(maxsize=16)
+def _changed_pairs(old: FileContent, new: FileContent) -> ChangedLines:
+    """Return the pairs of neighbouring lines that a change adds and removes."""
+
+    def paired(content: FileContent) -> FileContent:
+        return FileContent(lines=tuple(map(b"\n".join, pairwise((b"", *content.lines, b"")))))
+
+    return ChangedLines.between(paired(old), paired(new))
 
 
 @lru_cache(maxsize=64)
@@ -137,6 +144,10 @@ def _carried(
     if not (old.mode and new.mode and onto.mode and goal.mode):  # a file is added or deleted only whole
         return
     mode = new.mode if (onto.mode, goal.mode) == (old.mode, new.mode) else onto.mode
+    # Most of a file's changes have nothing in common with the one that is wanted, and each diff runs git.
+    if not _changed_pairs(old, new).shared_with(_changed_pairs(onto, goal)):
+        yield FileContent(mode, onto.lines)
+        return
     hunks = _moved(replacements(old.lines, new.lines), replacements(old.lines, onto.lines))
     if _some_lead_to(onto.lines, hunks, goal.lines):
         yield FileContent(mode, goal.lines)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Literal
 
 from crossagent.model.records import Finding
@@ -65,8 +66,12 @@ def _has_any(lines: list[str], text: str) -> bool:
         lines = [line.encode("ascii", "backslashreplace").decode() for line in lines]
     pieces = [max(_MASK.split(_LAYOUT.sub("", line)), key=len) for line in lines]
     telling = [piece for piece in pieces if re.search(r"\w", piece)]
-    bare_text = _LAYOUT.sub("", text)
-    return not telling or any(piece in bare_text for piece in telling)
+    return not telling or any(piece in _without_layout(text) for piece in telling)
+
+
+@lru_cache(maxsize=16)  # all of a file's findings are looked for in the same text
+def _without_layout(text: str) -> str:
+    return _LAYOUT.sub("", text)
 
 
 def other_peers(findings: Collection[TrackedFinding]) -> dict[str, list[str]]:

@@ -67,6 +67,8 @@ class ChangedLines(NamedTuple):
 
     def shared_with(self, other: "ChangedLines") -> int:
         """Return how many of these additions and removals the other change makes too."""
+        if self.added.keys().isdisjoint(other.added) and self.removed.keys().isdisjoint(other.removed):
+            return 0  # this is the usual case, and far quicker to see
         return (self.added & other.added).total() + (self.removed & other.removed).total()
 
 
