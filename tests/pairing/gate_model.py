@@ -4,6 +4,7 @@ Each file of the test is a row of functions whose names are never edited. A line
 its text, so the model can count blank and repeated lines, and needs no diff or merge of its own.
 """
 
+import difflib
 import re
 from collections import Counter, defaultdict
 
@@ -100,7 +101,7 @@ class Ledger:
 
     def agree(self, shown, old_files, new_files):
         """Record an AGREE. It takes in what the peer was shown in earlier rounds, if that is still there."""
-        self.vouched += shown | (self.seen & edits_of(old_files, new_files))
+        self.vouched += shown + (self.seen & edits_of(old_files, new_files))
         self.vouched += _passed_over(shown, new_files)
         self.seen -= edits_of(old_files, new_files)
         self.steps |= _steps(old_files, new_files)
@@ -116,8 +117,11 @@ class Ledger:
 
     def vouch(self, old_files, new_files):
         """Record a change that the human approved, or that a hook made."""
-        self.vouched += edits_of(old_files, new_files)
-        self.steps |= _steps(old_files, new_files)
+        steps = _steps(old_files, new_files)
+        rows = [(name, row) for name, old, new in steps for row in difflib.ndiff(old, new)]
+        edits = Counter((row[0], name, row[2:]) for name, row in rows if row[0] in "+-")
+        self.vouched += edits + _passed_over(edits, new_files)
+        self.steps |= steps
 
     def in_doubt(self, old_files, new_files):
         """Return the names of the functions that have changed in a way that nobody vouched for as a whole."""
