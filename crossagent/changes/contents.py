@@ -49,6 +49,11 @@ class ContentReader:
         self._digests: dict[str, Digests | None] = {}  # by blob; None if it has no lines that we can know
         self._texts: dict[str, list[bytes]] = {}
 
+    def look_on_disk(self, sides: Mapping[str, str]) -> None:
+        """Read these sides, which are given by path, from the worktree."""
+        self._on_disk |= {blob_of(side): path.encode() for path, side in sides.items()}
+        self._uncommitted.update(map(blob_of, sides.values()))
+
     def load(self, sides: Iterable[str]) -> None:
         """Read many sides at once, which saves starting git for each."""
         blobs = {blob_of(side) for side in sides} - self._digests.keys() - {""}

@@ -3,6 +3,7 @@
 import math
 import os
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -63,8 +64,20 @@ class SeenFile:
 
     def excerpt(self, line: int, end_line: int) -> Excerpt | None:
         """Return these lines and a few around them as the peer saw them, or None if they cannot be shown."""
-        if self._is_hidden or not 1 <= line <= end_line:
-            return None
+        found = None if self._is_hidden or not 1 <= line <= end_line else self._find_excerpt(line, end_line)
+        if found:
+            cited = found.lines[line - found.first_line : end_line - found.first_line + 1]
+            found.is_common = all(
+                self._line_counts[text.strip().encode()] > 1 for text in cited if text.strip()
+            )
+        return found
+
+    @cached_property
+    def _line_counts(self) -> Counter[bytes]:
+        return Counter(line.strip() for line in self._saved or [])
+
+    def _find_excerpt(self, line: int, end_line: int) -> Excerpt | None:
+        """Return the lines from the request if it held them, and else from the file."""
         if found := next(filter(None, (_cut(view, line, end_line) for view in self._views)), None):
             return found
         # The peer opened the file itself, and it may have been saved since.

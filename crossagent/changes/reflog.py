@@ -85,7 +85,8 @@ def _fork_at(workspace: Workspace, entries: list[_Entry], at: int) -> Fork | Non
         return None
     old, new = (_renamed_since(name, entries[at:]) for name in switch.groups())
     birth = _entries((birth_of(workspace, new) or "").encode())
-    if not birth or birth[0].message.removeprefix("branch: Created from ") not in ("HEAD", switch[1]):
+    origin = birth[0].message.removeprefix("branch: Created from ") if birth else ""
+    if origin not in ("HEAD", switch[1]) and not origin.endswith(f"/{switch[1]}"):  # as origin/main does
         return None
     was_there_before = any(
         earlier.at >= birth[0].at and earlier.message.endswith(f" to {switch[2]}") for earlier in entries[:at]

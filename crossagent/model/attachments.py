@@ -13,6 +13,9 @@ class Excerpt(Record):
 
     first_line: int
     lines: list[str]  # without line endings
+    is_common: bool = (
+        False  # the cited lines stood elsewhere in their file too, so only their neighbours tell
+    )
     doubt: str | None = None  # why these may not be the lines that a suggestion is for
 
 

@@ -45,7 +45,7 @@ def is_same_disagreement(topic: Topic, query: TopicQuery) -> bool:
     """Return whether a new topic would only give fresh rounds on the matter of this one."""
     kind = query.kind or ("implementation" if query.has_diff else topic.kind)
     if topic.kind == kind == "plan":  # a plan often names no file, and a branch has only one
-        return _share_most_files(topic, query) or not _has_other_task(topic, query)
+        return _share_most_files(topic, query) or not has_other_task(topic, query)
     return topic.kind == kind and _share_most_files(topic, query)
 
 
@@ -58,7 +58,7 @@ def _is_other_work(topic: Topic, query: TopicQuery) -> bool:
     """Return whether the call is plainly about something other than this topic."""
     if query.answers_findings or _share_most_files(topic, query):
         return False
-    if _has_other_task(topic, query):
+    if has_other_task(topic, query):
         return True
     if not topic.files or not query.files:
         return False
@@ -68,15 +68,29 @@ def _is_other_work(topic: Topic, query: TopicQuery) -> bool:
     return query.has_diff and set(topic.files).isdisjoint(query.files)
 
 
-def _has_other_task(topic: Topic, query: TopicQuery) -> bool:
+def has_other_task(topic: Topic, query: TopicQuery) -> bool:
+    """Return whether a call states a task, and the topic another."""
     return bool(topic.task and query.task and not _is_same_task(topic.task, query.task))
+
+
+def is_unrelated_task(task: str | None, other: str | None) -> bool:
+    """Return whether two tasks are both stated, and share under a third of the shorter one's words.
+
+    That is stricter than being another task, because it costs more to lose a plan than to send one.
+    """
+    return bool(task and other and _share_of_words(task, other) < 1 / 3)
 
 
 def _is_same_task(task: str, other: str) -> bool:
     """Return whether two tasks share over three quarters of the shorter one's words."""
-    words = set(re.findall(r"\w+", task.lower()))
+    return _share_of_words(task, other) > 3 / 4
+
+
+def _share_of_words(text: str, other: str) -> float:
+    """Return how many of the shorter text's words are in both, from 0 to 1."""
+    words = set(re.findall(r"\w+", text.lower()))
     other_words = set(re.findall(r"\w+", other.lower()))
-    return task == other or 4 * len(words & other_words) > 3 * min(len(words), len(other_words))
+    return 1 if text == other else len(words & other_words) / max(min(len(words), len(other_words)), 1)
 
 
 def _share_most_files(topic: Topic, query: TopicQuery) -> bool:

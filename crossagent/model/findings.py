@@ -4,8 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
+from crossagent.model.attachments import Excerpt
 from crossagent.model.records import Finding
 from crossagent.model.topics import TrackedFinding
 
@@ -52,7 +54,27 @@ def restate(old: TrackedFinding, new: TrackedFinding) -> None:
 
 def has_cited_line(tracked: TrackedFinding, text: str) -> bool:
     """Return whether a text has one of a finding's lines, in any layout. Without known lines, it may have."""
+    if tracked.excerpt and tracked.excerpt.is_common:
+        return has_line_in_place(tracked, text)
+    return mentions_cited_line(tracked, text)
+
+
+def mentions_cited_line(tracked: TrackedFinding, text: str) -> bool:
+    """Return whether a text has a line that reads like one of a finding's, wherever that stands."""
     return _has_any([line or "" for _, _, line in _source_lines(tracked)], text)
+
+
+def has_line_in_place(tracked: TrackedFinding, text: str) -> bool:
+    """Return whether a text has one of a finding's lines next to a line that stood beside it."""
+    finding = tracked.finding
+    excerpt = tracked.excerpt or Excerpt(first_line=1, lines=[])
+    filled = [(number, line) for number, line in enumerate(excerpt.lines, excerpt.first_line) if line.strip()]
+    pairs = [
+        line + next_line
+        for (number, line), (next_number, next_line) in pairwise(filled)
+        if number <= finding.end_line and next_number >= finding.line
+    ]
+    return _has_any(pairs or [line for _, line in filled], text)
 
 
 def has_line_around(tracked: TrackedFinding, text: str) -> bool:

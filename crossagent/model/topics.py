@@ -29,6 +29,11 @@ class Topic(StoredRecord):
     files: list[str] = []
     active_at: float
 
+    @property
+    def is_implemented(self) -> bool:
+        """Whether it is an implementation that is agreed or decided."""
+        return self.kind == "implementation" and self.status in ("agreed", "decided")
+
 
 class Round(StoredRecord):
     """One `discuss`: a request to each of its peers. Its id is the review's."""

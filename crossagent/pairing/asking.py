@@ -14,10 +14,11 @@ from crossagent.model.location import Location
 from crossagent.model.participants import PeerAddress
 from crossagent.model.records import Kind
 from crossagent.model.text import digest, encodable
+from crossagent.model.topics import Round
 from crossagent.pairing.branches import branch_of
 from crossagent.pairing.call import Call
 from crossagent.pairing.findings import Answer
-from crossagent.pairing.landing import note_landing
+from crossagent.pairing.landing import end_landed_work
 
 
 @dataclass(frozen=True)
@@ -115,21 +116,21 @@ def topic_query(call: Call, ask: Ask, code: NamedCode) -> TopicQuery:
 
 def _branch_under_review(call: Call, ask: Ask, code: NamedCode) -> Branch:
     """Return the branch of the call's change. A reply to a review of commits stays with their branch."""
-    store = call.store
-    is_reply = not (code.change or ask.new_topic) and (
-        ask.topic or not (ask.kind or ask.refs or ask.selection)
-    )
-    last = None
-    if is_reply and store.topics.get(ask.topic):
-        last = next(reversed(store.rounds.of_topic(ask.topic or "")), None)
-    elif is_reply and not ask.topic:
-        last = store.rounds.latest_of(call.caller.key)
-    topic = store.topics.get(last.topic) if last and last.target == "commit" else None
+    replied_to = None if code.change or ask.new_topic else _round_replied_to(call, ask)
     if (
-        last
-        and topic
-        and (ask.topic or topic.status == "open")
-        and (branch := store.branches.get(last.branch))
+        replied_to
+        and replied_to.target == "commit"
+        and (branch := call.store.branches.get(replied_to.branch))
     ):
         return branch
-    return note_landing(call, branch_of(call, code.change.scope if code.change else None))
+    return end_landed_work(call, branch_of(call, code.change.scope if code.change else None))
+
+
+def _round_replied_to(call: Call, ask: Ask) -> Round | None:
+    """Return the last round of the named topic, or for a bare message that of the caller's open one."""
+    store = call.store
+    if ask.topic:
+        return next(reversed(store.rounds.of_topic(ask.topic)), None)
+    last = None if ask.kind or ask.refs or ask.selection else store.rounds.latest_of(call.caller.key)
+    topic = store.topics.get(last.topic) if last else None
+    return last if topic and topic.status == "open" else None

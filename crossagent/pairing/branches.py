@@ -7,7 +7,7 @@ from crossagent.changes.scope import Scope, is_ancestor
 from crossagent.model.branches import Branch, ReflogPosition
 from crossagent.model.topics import Topic
 from crossagent.pairing.call import Call
-from crossagent.pairing.landing import has_landed, note_landing
+from crossagent.pairing.landing import end_landed_work, has_landed
 
 _DAY_SECONDS = 24 * 3600
 
@@ -91,7 +91,7 @@ def _follow(call: Call, fork: Fork, is_upgrade: bool) -> None:
         work = work if has_own_commits else _last_stretch(call, old, work, fork)
         new.birth = reflog.birth_of(call.workspace, fork.new)
     else:
-        old = note_landing(call, old, fork.commit)
+        old = end_landed_work(call, old, fork.commit)
         work = store.topics.of_work(old)
     store.branches.put(new)
     for topic in work:

@@ -117,7 +117,11 @@ def contents_for(
     kind = round_.kind or topic.kind
     findings = findings_to_list(store, topic, round_, attachments, recipient.peer, recipient.panel)
     dismissed = [] if remembered else memory.dismissals(store, branch, attachments)
-    plan = memory.agreed_plan(store, branch) if kind != "plan" and not remembered else None
+    plan = (
+        memory.agreed_plan(store, branch, round_.task or topic.task)
+        if kind != "plan" and not remembered
+        else None
+    )
     knows_plan = plan is not None and _knows(plan, still_known)
     return Contents(
         kind=kind,

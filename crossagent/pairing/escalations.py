@@ -16,7 +16,7 @@ from crossagent.model.topics import Round, Topic, TrackedEscalation
 from crossagent.pairing import drivers, rounds, stakes, topics
 from crossagent.pairing.branches import current_branch
 from crossagent.pairing.call import Call
-from crossagent.pairing.outcomes import open_escalation
+from crossagent.pairing.outcomes import end_earlier_plans, open_escalation
 from crossagent.pairing.requests import advance, transition
 from crossagent.pairing.reviews import present_escalation
 from crossagent.pairing.roles import has_left, refuse_reviewer
@@ -80,6 +80,14 @@ def decide(call: Call, id_: str | None, decision: Decision, note: str | None, vi
             tracked.notice = store.requests.put(_notice(tracked, tracked.driver.address)).id
         store.escalations.put(tracked)
         _close_topic(store, escalation.topic)
+        topic = store.topics.get(escalation.topic)
+        if (
+            decision == "accept"
+            and topic
+            and topic.kind != "question"
+            and (about := store.rounds.get(tracked.about))
+        ):
+            end_earlier_plans(store, topic, about)
     if tracked.notice:
         advance(call, tracked.notice)
     return present_escalation(call, tracked)

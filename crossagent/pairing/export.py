@@ -16,7 +16,7 @@ from crossagent.pairing import history, memory
 from crossagent.pairing.branches import current_branch
 from crossagent.pairing.call import Call
 from crossagent.pairing.findings import as_they_stand
-from crossagent.pairing.landing import note_landing
+from crossagent.pairing.landing import end_landed_work
 from crossagent.pairing.reviews import present_escalation, stored_review
 
 _MOST_CONVERSATIONS = 10
@@ -31,7 +31,7 @@ def branch_record(call: Call) -> str:
     if branch.name and not (trunk and trunk.name == branch.name):
         return _record(call, branch, is_checked_out=True)
     # The trunk never ends, and neither does the work on no branch, so their record is one piece of work.
-    branch = note_landing(call, branch)
+    branch = end_landed_work(call, branch)
     if call.store.topics.of_work(branch):
         return _record(call, branch, is_checked_out=True, after=branch.landed_at)
     return _record(call, branch, is_checked_out=True, after=branch.landed_before)

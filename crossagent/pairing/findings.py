@@ -30,7 +30,7 @@ def open_findings(call: Call) -> list[TrackedFinding]:
     """Return the open findings of the branch that is checked out, for display and not to be stored."""
     branch = current_branch(call)
     stored = call.store.findings.open_on(branch)
-    findings = still_there(call.store, branch, call.workspace.worktree, stored)
+    findings = still_there(call.store, branch, call.workspace, stored)
     also_by = other_peers(findings)
     return [
         tracked.model_copy(
@@ -59,13 +59,13 @@ def as_they_stand(call: Call, findings: Sequence[TrackedFinding]) -> list[Tracke
         if any(other.id == branch.id for other in store.branches.of_topic(topic))
     }
     here = [tracked for tracked in stored_open if tracked.topic in topics]
-    left = {tracked.id for tracked in still_there(store, branch, call.workspace.worktree, here)}
-    gone = {tracked.id for tracked in here} - left
+    left = {tracked.id: tracked for tracked in still_there(store, branch, call.workspace, here)}
+    gone = {tracked.id for tracked in here} - left.keys()
     settled = {"state": "settled", "reason": GONE}
     return [
         tracked.model_copy(update={"finding": tracked.finding.model_copy(update=settled)})
         if tracked.id in gone
-        else tracked
+        else left.get(tracked.id, tracked)
         for tracked in findings
     ]
 

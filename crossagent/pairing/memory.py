@@ -6,15 +6,15 @@ from typing import NamedTuple
 from crossagent.model import rules
 from crossagent.model.attachments import Attachment
 from crossagent.model.branches import Branch
-from crossagent.model.continuity import share_most_files
-from crossagent.model.findings import has_cited_line
+from crossagent.model.continuity import is_unrelated_task, share_most_files
+from crossagent.model.findings import mentions_cited_line
 from crossagent.model.location import Location
 from crossagent.model.participants import PeerAddress
 from crossagent.model.records import Escalation
 from crossagent.model.topics import Round, Topic, TrackedEscalation, TrackedFinding
 from crossagent.store import Store
 
-_MOST_DECISIONS = 6
+_MOST_DECISIONS = 20
 _MOST_DECISIONS_FROM_OTHER_WORK = 2
 _MOST_DISMISSALS = 10
 
@@ -31,8 +31,11 @@ def task_of(store: Store, branch: Branch) -> str | None:
     return next((topic.task for topic in store.topics.of_work(branch) if topic.task), None)
 
 
-def agreed_plan(store: Store, branch: Branch) -> Plan | None:
-    """Return the latest plan of the present work that a real peer agreed to, or the human let go ahead."""
+def agreed_plan(store: Store, branch: Branch, task: str | None = None) -> Plan | None:
+    """Return the latest plan of the present work that a real peer agreed to, or the human let go ahead.
+
+    Return None if that is a plan for something that has nothing to do with `task`.
+    """
     for topic in store.topics.of_work(branch, "plan"):
         decisions = [tracked.escalation for tracked in store.escalations.of_topic(topic.id)]
         is_let_go = bool(decisions) and decisions[-1].decision != "reject" and not decisions[-1].withdrawn
@@ -42,7 +45,7 @@ def agreed_plan(store: Store, branch: Branch) -> Plan | None:
             if rules.is_on_the_matter(round_, topic) and _has_real_verdict(store, round_)
         ]
         if rounds and (topic.status == "agreed" or (topic.status == "decided" and is_let_go)):
-            return Plan(topic, rounds)
+            return None if is_unrelated_task(topic.task, task) else Plan(topic, rounds)
     return None
 
 
@@ -61,13 +64,11 @@ def last_peers(store: Store, branch: Branch) -> list[PeerAddress]:
     return [request.peer for request in store.requests.of_round(last.id)] if last else []
 
 
-def bears_on(tracked: TrackedFinding, branch: Branch, sent: Sequence[Attachment]) -> bool:
-    """Return whether a finding of the branch belongs in a request that sends this code.
+def is_touched(tracked: TrackedFinding, sent: Sequence[Attachment]) -> bool:
+    """Return whether a request's code comes near enough to a finding of landed work for that to be listed.
 
-    One about work that has landed belongs only where the request touches it, or main's would grow for ever.
+    To list them all would make a request on main longer with every month.
     """
-    if tracked.raised_at > branch.landed_at:
-        return True
     is_error = tracked.finding.severity == "error"
     return is_changed_by(tracked, sent) or any(
         is_error or code.kind == "agreed" or code.is_remainder
@@ -79,7 +80,7 @@ def bears_on(tracked: TrackedFinding, branch: Branch, sent: Sequence[Attachment]
 def is_changed_by(tracked: TrackedFinding, sent: Sequence[Attachment]) -> bool:
     """Return whether a request's code adds, removes or quotes one of a finding's lines."""
     return tracked.excerpt is not None and any(
-        has_cited_line(tracked, _changed_text(code))
+        mentions_cited_line(tracked, _changed_text(code))
         for code in sent
         if code.is_code and code.path == tracked.finding.path
     )

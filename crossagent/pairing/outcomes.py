@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from crossagent.model import rules
+from crossagent.model.continuity import is_unrelated_task
 from crossagent.model.findings import FollowUps
 from crossagent.model.location import Location
 from crossagent.model.notes import Note
@@ -96,7 +97,7 @@ def _finish_round(store: Store, round_: Round) -> Note | None:
                 and topic.kind != "question"
                 and any(request.peer.is_real for request in requests)
             ):
-                _end_earlier_plans(store, topic, round_)
+                end_earlier_plans(store, topic, round_)
     topic.active_at = time.time()
     store.topics.put(topic)
     round_.finished = True
@@ -117,13 +118,16 @@ def _take_agreement(topic: Topic, round_: Round, requests: list[Request]) -> Non
         topic.rounds = min(topic.rounds, round_.cap - 1)
 
 
-def _end_earlier_plans(store: Store, agreed: Topic, round_: Round) -> None:
+def end_earlier_plans(store: Store, agreed: Topic, round_: Round) -> None:
     """Settle the findings on the plans that an agreed topic implements or replaces."""
     branch = store.branches.get(round_.branch)
     reason = "the plan is implemented" if agreed.kind == "implementation" else "the plan is replaced"
     for plan in store.topics.of_work(branch, "plan") if branch else ():
         is_another_s_dispute = plan.status == "open" and not plan.driver.is_same_as(agreed.driver)
         if plan.id == agreed.id or is_another_s_dispute or store.escalations.open_on(plan.id):
+            continue
+        is_parent_branch_s = agreed.kind == "plan" and plan.branch != agreed.branch
+        if is_parent_branch_s or (agreed.kind != "plan" and is_unrelated_task(plan.task, agreed.task)):
             continue
         if plan.status == "open":
             store.topics.put(plan.model_copy(update={"status": "lapsed"}))

@@ -2,70 +2,111 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 from crossagent.changes import sources
 from crossagent.changes.encoding import decode
-from crossagent.changes.snapshots import saved_versions
+from crossagent.changes.scope import resolve_scope
+from crossagent.changes.snapshots import saved_versions, survey
+from crossagent.changes.workspace import Workspace
 from crossagent.errors import CrossagentError
 from crossagent.model.branches import Branch
-from crossagent.model.findings import has_cited_line, has_line_around
+from crossagent.model.findings import has_cited_line, has_line_around, has_line_in_place
+from crossagent.model.snapshots import Snapshot, Version
 from crossagent.model.topics import TrackedFinding
 from crossagent.store import Store
 
+_MOST_NEW_FILES = 200  # that are searched for the code of a file that is gone
+
 
 def still_there(
-    store: Store, branch: Branch, worktree: Path, findings: Sequence[TrackedFinding]
+    store: Store, branch: Branch, workspace: Workspace, findings: Sequence[TrackedFinding]
 ) -> list[TrackedFinding]:
-    """Return those of a branch's findings whose code a worktree still has.
-
-    While a finding's topic awaits its next round, an edit to its lines may be half a fix, so it stays for the
-    peer to judge unless its change was taken back. A finding on no code ends when its work has landed.
-    """
+    """Return those of a branch's findings whose code a worktree still has, under their files' present names."""
     if not findings:
         return []
-    implemented = store.topics.last_implemented(branch)
-    agreed_at = implemented.active_at if implemented else branch.landed_at
-    topic_of = cache(store.topics.get)
-    text_of = cache(lambda path: _saved_text(worktree / path))
+    search = _CodeSearch(store, branch, workspace)
+    return [tracked for tracked in map(search.follow_rename, findings) if search.is_there(tracked)]
 
-    @cache
-    def reviewed(review: str) -> dict[str, tuple[str, str]]:
-        round_ = store.rounds.get(review)
-        versions = store.snapshot(round_).versions if round_ else ()
-        return {version.path: (version.before, version.after) for version in versions}
 
-    @cache
-    def is_taken_back(review: str, path: str) -> bool:
-        before = reviewed(review).get(path, ("", ""))[0]
-        return bool(before) and saved_versions(worktree, [path])[path] == before
+class _CodeSearch:
+    """Looks for findings' code in one worktree, and reads each file and record once."""
 
-    def is_there(tracked: TrackedFinding) -> bool:
-        topic = topic_of(tracked.topic)
+    def __init__(self, store: Store, branch: Branch, workspace: Workspace) -> None:
+        self._store = store
+        self._workspace = workspace
+        self._landed_at = branch.landed_at
+        implemented = [topic.active_at for topic in store.topics.of_work(branch) if topic.is_implemented]
+        self._agreed_at = max(implemented, default=branch.landed_at)
+        self._topic = cache(store.topics.get)
+        self._text = cache(self._read_text)
+        self._snapshot = cache(self._read_snapshot)
+        self._new_files = cache(self._list_new_files)
+        self._saved_side = cache(lambda path: saved_versions(workspace.worktree, [path])[path])
+
+    def follow_rename(self, tracked: TrackedFinding) -> TrackedFinding:
+        """Return a finding in the new file that has its lines, if its own is gone."""
+        finding = tracked.finding
+        topic = self._topic(tracked.topic)
+        if not topic or not tracked.excerpt or not finding.path or self._text(finding.path) is not None:
+            return tracked
+        if topic.active_at <= self._landed_at and finding.severity != "error":  # it is not worth asking git
+            return tracked
+        for path in self._new_files(self._snapshot(tracked.review).base):
+            if has_line_in_place(tracked, self._text(path) or ""):
+                edits = [
+                    edit.model_copy(update={"path": path}) if edit.path == finding.path else edit
+                    for edit in finding.edits
+                ]
+                return tracked.model_copy(
+                    update={"finding": finding.model_copy(update={"path": path, "edits": edits})}
+                )
+        return tracked
+
+    def is_there(self, tracked: TrackedFinding) -> bool:
+        """Return whether a finding's code is there. One on no code ends when its work has landed."""
+        topic = self._topic(tracked.topic)
+        if not topic:
+            return False
+        has_landed = topic.active_at <= self._landed_at
+        if topic.kind == "plan" and has_landed:
+            return False
         path = tracked.finding.path
-        has_landed = tracked.raised_at <= branch.landed_at
-        if not topic or (topic.kind == "plan" and has_landed):
-            return False
-        text = text_of(path) if path else None
+        reviewed = self._reviewed_version(tracked)
+        text = self._text(path) if path else None
         if text is None:  # a finding may be about a file that is missing, or that its change deletes
-            had_file = tracked.excerpt or reviewed(tracked.review).get(path, ("", ""))[1]
+            had_file = tracked.excerpt or (reviewed and reviewed.after)
             return not has_landed and not (path and had_file)
-        if not tracked.excerpt:
-            return not has_landed and not is_taken_back(tracked.review, path)
-        if has_cited_line(tracked, text):
+        if tracked.excerpt and has_cited_line(tracked, text):
             return True
-        awaits_round = topic.status == "open" and topic.active_at > agreed_at
-        if not awaits_round or is_taken_back(tracked.review, path):
+        if reviewed and reviewed.before and self._saved_side(path) == reviewed.before:  # it was taken back
             return False
-        # A selection may be of unsaved lines, which no file has had yet.
-        return has_line_around(tracked, text) or path not in reviewed(tracked.review)
+        if not tracked.excerpt:
+            return not has_landed
+        # While its topic awaits a round, an edit may be half a fix, and a selection may be of unsaved lines.
+        awaits_round = topic.status == "open" and topic.active_at > self._agreed_at
+        return awaits_round and (has_line_around(tracked, text) or not reviewed)
 
-    return [*filter(is_there, findings)]
+    def _reviewed_version(self, tracked: TrackedFinding) -> Version | None:
+        versions = reversed(self._snapshot(tracked.review).versions)  # a diff comes after a quote
+        return next((version for version in versions if version.path == tracked.finding.path), None)
 
+    def _read_snapshot(self, review: str) -> Snapshot:
+        round_ = self._store.rounds.get(review)
+        return self._store.snapshot(round_) if round_ else Snapshot()
 
-def _saved_text(file: Path) -> str | None:
-    """Return a file's text, "" if it cannot be read as text, or None if there is no such file."""
-    with suppress(CrossagentError, OSError, ValueError):
-        return decode(b"\n".join(sources.read_lines(file) or [])) if file.is_file() else None
-    return ""
+    def _read_text(self, path: str) -> str | None:
+        """Return a file's text, "" if it cannot be read as text, or None if there is no such file."""
+        file = self._workspace.worktree / path
+        with suppress(CrossagentError, OSError, ValueError):
+            return decode(b"\n".join(sources.read_lines(file) or [])) if file.is_file() else None
+        return ""
+
+    def _list_new_files(self, base: str | None) -> list[str]:
+        """Return the files that the worktree has and a commit lacks, by default HEAD."""
+        with suppress(CrossagentError):
+            scope = resolve_scope(self._workspace, True)
+            versions = survey(replace(scope, base=base or scope.base)).versions.values()
+            return sorted(version.path for version in versions if not version.before)[:_MOST_NEW_FILES]
+        return []

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import get_args
 
+from crossagent.changes.workspace import locate
 from crossagent.model.attachments import Attachment
 from crossagent.model.findings import FollowUps, backers, is_exact_repeat, restate
 from crossagent.model.participants import PeerAddress
@@ -16,7 +17,7 @@ from crossagent.model.records import Finding, Severity
 from crossagent.model.requests import Request
 from crossagent.model.rules import is_on_the_matter, most_severe, uses_round
 from crossagent.model.topics import Round, Topic, TrackedFinding
-from crossagent.pairing.memory import bears_on, is_changed_by
+from crossagent.pairing.memory import is_changed_by, is_touched
 from crossagent.pairing.presence import still_there
 from crossagent.store import Store
 
@@ -37,12 +38,12 @@ def findings_to_list(
     """
     own = [tracked for tracked in store.findings.of_topic(topic.id) if not tracked.told]
     others = _from_other_topics(store, topic, round_, sent) if is_on_the_matter(round_, topic) else []
-    others = [tracked for tracked in others if _is_told_of(peer, tracked, [*panel, *round_.other_reviewers])]
+    others = [tracked for tracked in others if _may_list(peer, tracked, [*panel, *round_.other_reviewers])]
     others.sort(key=lambda tracked: (get_args(Severity).index(tracked.finding.severity), -tracked.raised_at))
     earlier = sorted(
         others[:_MAX_FROM_OTHER_TOPICS], key=lambda tracked: (tracked.raised_at, len(tracked.id), tracked.id)
     )
-    listed = {tracked.id: tracked for tracked in (*own, *earlier) if _is_told_of(peer, tracked, panel)}
+    listed = {tracked.id: tracked for tracked in (*own, *earlier) if _may_list(peer, tracked, panel)}
     return [*listed.values()]
 
 
@@ -53,12 +54,22 @@ def _from_other_topics(
     branch = store.branches.get(round_.branch)
     if not branch:
         return []
-    found = [tracked for tracked in store.findings.open_on(branch) if bears_on(tracked, branch, sent)]
-    # One whose lines this very change rewrites is still for the peer to judge.
+    work = {other.id for other in store.topics.of_work(branch)}
+    found = [
+        tracked
+        for tracked in store.findings.open_on(branch)
+        if tracked.topic in work or is_touched(tracked, sent)
+    ]
     files = {attachment.path for attachment in sent if attachment.is_code}
-    if round_.target != "commit":
-        present = {tracked.id for tracked in still_there(store, branch, Path(round_.worktree), found)}
-        found = [tracked for tracked in found if tracked.id in present or is_changed_by(tracked, sent)]
+    workspace = locate(Path(round_.worktree))
+    if workspace.branch() == branch.name:
+        present = {tracked.id: tracked for tracked in still_there(store, branch, workspace, found)}
+        # One whose lines this very change rewrites is still for the peer to judge.
+        found = [
+            present.get(tracked.id, tracked)
+            for tracked in found
+            if tracked.id in present or is_changed_by(tracked, sent)
+        ]
     found += [tracked for tracked in store.findings.of_work(branch) if _is_newly_applied(tracked)]
     if topic.kind == "implementation":
         return found
@@ -74,7 +85,7 @@ def _is_newly_applied(tracked: TrackedFinding) -> bool:
     return tracked.finding.state == "applied" and not tracked.told
 
 
-def _is_told_of(peer: PeerAddress, tracked: TrackedFinding, panel: Collection[str]) -> bool:
+def _may_list(peer: PeerAddress, tracked: TrackedFinding, panel: Collection[str]) -> bool:
     """Return whether a peer's prompt may list a finding. No real peer hears of the practice peer's."""
     return _is_for(tracked, peer, panel) and (tracked.is_real or not peer.is_real)
 
@@ -128,10 +139,11 @@ def mark_told(store: Store, round_: Round, requests: Sequence[Request]) -> None:
     panel = {request.peer.handle for request in requests}
     reviewers = [request.peer for request in requests if uses_round(request.answer.verdict)]
     branch = store.branches.get(round_.branch)
-    applied = [*filter(_is_newly_applied, store.findings.of_work(branch))] if branch and round_.base else []
-    for old in (*store.findings.of_topic(round_.topic), *applied):
-        is_news = old.finding.state != "open" and not old.told
-        if is_news and old.review != round_.id and (old.topic == round_.topic or old in applied):
+    news = [old for old in store.findings.of_topic(round_.topic) if old.topic == round_.topic]
+    if branch and round_.base:
+        news += filter(_is_newly_applied, store.findings.of_work(branch))
+    for old in news:
+        if old.finding.state != "open" and not old.told and old.review != round_.id:
             old.told = any(_answers_for(peer, old, panel) for peer in reviewers)
             store.findings.put(old)
 

@@ -7,7 +7,6 @@ from crossagent.changes import ancestry
 from crossagent.changes.contents import ContentReader
 from crossagent.changes.gathering import Gathered
 from crossagent.changes.remainder import Remainder
-from crossagent.changes.scope import Scope
 from crossagent.changes.snapshots import Change
 from crossagent.model.snapshots import Snapshot, Version, blob_of
 from crossagent.model.steps import ChangedLines, Digests, Step
@@ -26,8 +25,10 @@ def steps_of_round(call: Call, change: Change | None, sent: Unagreed | None, gat
     """Return the steps that a round's verdict is about. `sent` is the part of `change` that was gathered."""
     snapshot = gathered.snapshot
     steps = _steps_of_quotes(call, snapshot)
+    reader = sent.reader if sent else ContentReader(call.workspace.worktree, call.store.steps.digests)
+    reader.look_on_disk({step.path: step.after for step in steps})
     if not sent:
-        return _with_quoted_lines(call, steps)
+        return with_lines(call, reader, steps)
     narrowed = {attachment.path for attachment in gathered.attachments if attachment.is_remainder}
     shown = _steps_of_diff(snapshot.versions, {path: sent.remainders[path] for path in narrowed})
     by_path = {step.path: step for step in shown}
@@ -37,17 +38,7 @@ def steps_of_round(call: Call, change: Change | None, sent: Unagreed | None, gat
             steps.append(step._replace(after=like.after, unseen=like.unseen, hidden=like.hidden))
         elif step.path not in changed or (not step.after and step.path in sent.change.paths):
             steps.append(step)
-    return with_lines(call, sent.reader, [*shown, *steps])
-
-
-def _with_quoted_lines(call: Call, steps: list[Step]) -> NewSteps:
-    """Return the steps to quoted files with their lines, which are read from the disk."""
-    worktree = call.workspace.worktree
-    if not call.workspace.git_dir:
-        return NewSteps(steps, {})
-    versions = {step.path.encode(): Version(step.path, "", step.after) for step in steps}
-    on_disk = Change(Scope(worktree, call.workspace.git_dir / "index", "worktree", "", ""), versions)
-    return with_lines(call, ContentReader(worktree, call.store.steps.digests, on_disk), steps)
+    return with_lines(call, reader, [*shown, *steps])
 
 
 def _steps_of_diff(shown: Iterable[Version], remainders: Mapping[str, Remainder]) -> list[Step]:

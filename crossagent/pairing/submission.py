@@ -1,15 +1,12 @@
 """Gathers what a driver submits for review: its words and its code, with secrets masked."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from crossagent.changes.change import EmptyDiff
 from crossagent.changes.excerpts import relative_path
 from crossagent.changes.gathering import Gathered, gather
-from crossagent.changes.scope import is_ancestor
 from crossagent.changes.snapshots import Change
-from crossagent.errors import CrossagentError
 from crossagent.model.attachments import Attachment
 from crossagent.model.branches import Branch
 from crossagent.model.location import Location
@@ -18,8 +15,8 @@ from crossagent.model.participants import PeerAddress
 from crossagent.model.records import Kind
 from crossagent.model.snapshots import Snapshot
 from crossagent.model.text import listing, one_line
-from crossagent.model.topics import Round
-from crossagent.pairing.asking import Ask, NamedCode, change_of
+from crossagent.pairing import inheriting
+from crossagent.pairing.asking import Ask, NamedCode
 from crossagent.pairing.call import Call
 from crossagent.pairing.earlier_quotes import earlier_quotes
 from crossagent.pairing.steps import NewSteps, steps_of_round
@@ -61,12 +58,15 @@ def gather_submission(
     A verdict is on all of a topic's code as it is now, so a diff or ref that the call leaves out is inherited
     from the topic's earlier rounds.
     """
-    earlier_rounds = _earlier_rounds(call, ask, match)
+    earlier_rounds = inheriting.earlier_rounds(call, ask, match)
     last_with_diff = next((round_ for round_ in reversed(earlier_rounds) if round_.diff), None)
     diff = ask.diff
     if not code.change and last_with_diff:
-        diff, change = _inherited_change(call, last_with_diff)
-        code = code._replace(change=change)
+        if inherited := inheriting.inherited_change(call, last_with_diff):
+            diff, change = inherited
+            code = code._replace(change=change)
+        elif not (ask.refs or ask.selection or ask.kind in ("plan", "question")):
+            raise call.refusal("change_gone", last_with_diff.topic)
     earlier = earlier_quotes(call, ask, earlier_rounds[-1] if earlier_rounds else None, code.files)
     sides = []
     if code.change and (ask.whole or not peers):
@@ -118,18 +118,6 @@ def gather_submission(
     )
 
 
-def _earlier_rounds(call: Call, ask: Ask, match: TopicMatch) -> list[Round]:
-    """Return the rounds whose code a call inherits: its topic's, or those of the findings it answers."""
-    store = call.store
-    topic = match.topic or match.predecessor
-    if not topic and ask.answers and (answered := store.findings.get(ask.answers[0].id)):
-        branches = {branch.id for branch in store.branches.of_topic(answered.topic)}
-        topic = (
-            store.topics.get(answered.topic) if match.query.branch.id in branches and not ask.diff else None
-        )
-    return store.rounds.of_topic(topic.id) if topic else []
-
-
 def _other_reviewers(call: Call, branch: Branch, peers: Sequence[PeerAddress]) -> list[str]:
     """Return the other panes that have reviewed the branch and are still open. Their findings stay theirs."""
     rounds = call.store.rounds.of_work(branch)
@@ -167,22 +155,6 @@ def _with_merged_side(call: Call, gathered: Gathered, side: Unagreed, steps: New
     ]
     warnings = [*gathered.warnings, *other.warnings]
     return replace(gathered, attachments=[*gathered.attachments, *patches], warnings=warnings)
-
-
-def _inherited_change(call: Call, last: Round) -> tuple[bool | str, Change | None]:
-    """Return an earlier round's `diff` argument and its change as it is now.
-
-    The change keeps that round's base, because some of the work may have been committed since.
-    """
-    diff = True if last.target == "hook" and not call.caller.git_index else last.diff
-    change = None
-    with suppress(CrossagentError):  # the branch that it names is gone
-        change = change_of(call, diff)
-        if change.versions and (change.scope.base == last.base or isinstance(diff, str)):
-            return diff, change
-    if last.base and is_ancestor(call.workspace.worktree, last.base, "HEAD"):
-        return last.base, change_of(call, last.base)
-    return (diff, change) if change else (False, None)
 
 
 def _unsaved_warnings(call: Call, ask: Ask, attachments: list[Attachment]) -> list[Note]:

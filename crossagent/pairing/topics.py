@@ -12,6 +12,8 @@ from crossagent.model.topics import Round, Topic
 from crossagent.pairing.branches import stored_branch
 from crossagent.pairing.call import Call
 from crossagent.pairing.drivers import may_inherit
+from crossagent.pairing.findings import as_they_stand
+from crossagent.pairing.landing import has_landed, is_on_disk
 from crossagent.store import Store
 
 
@@ -36,7 +38,7 @@ def find_topic(call: Call, query: TopicQuery) -> TopicMatch:
     """Find the open topic that a call continues, or else the disagreement that it would only rename."""
     store = call.store
     latest_round = _latest_round(store, query)  # first, so that a round stored meanwhile outdates the match
-    topic = _open_topic(store, query)
+    topic = _open_topic(call, query)
     predecessor = None if topic else _unresolved_topic(call, query)
     return TopicMatch(query, topic, predecessor, latest_round)
 
@@ -100,7 +102,9 @@ def last_conversation(store: Store, topic: str, peer: PeerAddress) -> str | None
     return next((answer.conversation for answer in reversed(answers) if answer.conversation), None)
 
 
-def _open_topic(store: Store, query: TopicQuery) -> Topic | None:
+def _open_topic(call: Call, query: TopicQuery) -> Topic | None:
+    """Return the topic that a call names, or the caller's open one that it goes on with."""
+    store = call.store
     if query.new_topic:
         return None
     named = store.topics.get(query.name)
@@ -114,35 +118,54 @@ def _open_topic(store: Store, query: TopicQuery) -> Topic | None:
         return next(
             (topic for topic in own if query.name in (topic.id, topic.name, *topic.earlier_names)), None
         )
-    return continuity.continued_topic(own, query)
+    topic = continuity.continued_topic(own, query)
+    return None if topic and _is_over(call, topic, query) else topic
+
+
+def _is_over(call: Call, topic: Topic, query: TopicQuery) -> bool:
+    """Return whether a topic's change was merged or thrown away unagreed, so that a new diff is other work."""
+    if not query.has_diff or query.answers_findings or topic.kind != "implementation":
+        return False
+    if continuity.has_other_task(topic, query):
+        return has_landed(call, query.branch, topic) or not is_on_disk(call, topic)
+    raised = [
+        tracked for tracked in call.store.findings.of_topic(topic.id) if tracked.finding.state == "open"
+    ]
+    is_disputed = any(tracked.finding.state == "open" for tracked in as_they_stand(call, raised))
+    return not is_disputed and has_landed(call, query.branch, topic)
 
 
 def _unresolved_topic(call: Call, query: TopicQuery) -> Topic | None:
     """Return the open topic whose disagreement a new one would only rename."""
     if query.driver.human:  # who has no cap to escape
         return None
-    topics = call.store.topics.of_work(query.branch)
-    # The driver may have taken its uncommitted work to another branch.
-    last = call.store.rounds.latest_of(query.driver.key)
-    left = call.store.topics.get(last.topic) if last and last.target != "commit" else None
-    if left and left.kind == "implementation" and left.worktree == query.worktree and query.has_diff:
-        topics += [left] if last and _is_still_uncommitted(call, last) else []
+    topics = [*call.store.topics.of_work(query.branch), *filter(None, [_topic_brought_along(call, query)])]
     same = [
         topic
         for topic in topics
         if topic.status == "open" and topic.rounds and continuity.is_same_disagreement(topic, query)
-        if may_inherit(call, topic)
+        if may_inherit(call, topic) and not _is_over(call, topic, query)
     ]
     return max(same, key=lambda topic: topic.rounds, default=None)
 
 
-def _is_still_uncommitted(call: Call, round_: Round) -> bool:
-    """Return whether a round was about uncommitted work, and its branch has since got none of its files."""
-    branch = call.store.branches.get(round_.branch)
-    if not branch or not branch.name or round_.base != round_.head:
-        return False
-    before = {version.path: version.before for version in call.store.snapshot(round_).versions}
-    return sides_in(call.workspace.worktree, f"refs/heads/{branch.name}", before) == before
+def _topic_brought_along(call: Call, query: TopicQuery) -> Topic | None:
+    """Return the driver's last topic if its work is still uncommitted, as that goes along to any branch."""
+    last = call.store.rounds.latest_of(query.driver.key)
+    if not query.has_diff or not last or last.worktree != query.worktree:
+        return None
+    branch = call.store.branches.get(last.branch)
+    if (
+        not branch
+        or not branch.name
+        or branch.id == query.branch.id
+        or not last.base
+        or last.base != last.head
+    ):
+        return None
+    before = {version.path: version.before for version in call.store.snapshot(last).versions}
+    is_uncommitted = sides_in(call.workspace.worktree, f"refs/heads/{branch.name}", before) == before
+    return call.store.topics.get(last.topic) if is_uncommitted else None
 
 
 def _latest_round(store: Store, query: TopicQuery) -> str | None:

@@ -156,11 +156,6 @@ class Topics(Table[Topic]):
             f"id IN ({_OF_WORK}) AND {of_kind} ORDER BY active_at DESC", branch.id, branch.landed_at, kind
         )
 
-    def last_implemented(self, branch: Branch) -> Topic | None:
-        """Return the latest implementation in a branch's present work that is agreed or decided."""
-        topics = self.of_work(branch, "implementation")
-        return next((topic for topic in topics if topic.status in ("agreed", "decided")), None)
-
     def open_in_conversation(self, conversation: str) -> list[Topic]:
         """Return the open topics whose driver last called from this conversation."""
         return self._where(

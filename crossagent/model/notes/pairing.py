@@ -57,7 +57,9 @@ BadChoice = Literal[
     "bad_topic_name", "bad_offset", "bad_lines", "pane_and_panel", "own_pane", "several_peers"
 ]
 NotFound = Literal["no_topic", "no_review", "no_finding", "no_escalation", "no_decision", "name_the_peer"]
-NotNow = Literal["no_topic_yet", "no_review_yet", "no_escalation_yet", "clears_driver", "cannot_clear"]
+NotNow = Literal[
+    "no_topic_yet", "change_gone", "no_review_yet", "no_escalation_yet", "clears_driver", "cannot_clear"
+]
 NotSo = Literal["not_failed", "no_pane", "author_gone", "no_driver", "several_drivers", "practice_finding"]
 NotHere = Literal["not_checked_out", "withheld_text"]
 NotYours = Literal["others_request", "others_escalation", "others_finding", "is_reviewing"]
