@@ -97,23 +97,9 @@ def last_changed_at(worktree: Path, commit: str, path: str) -> int:
     return int(_text(worktree, *listing).partition(" ")[0] or 0)
 
 
-def contents_of_own_commits(worktree: Path, base: str, head: str, path: str) -> set[str] | None:
-    """Return the blobs that the commits since `base` gave a file, if all are the user's work in progress.
-
-    Return None if one of them is by somebody else, or is on a remote or the trunk.
-    """
-    trunk = find_trunk(worktree)
-    if not trunk or not is_ancestor(worktree, base, head):
-        return None
-    listing = ("--literal-pathspecs", "rev-list", "--no-commit-header", "--format=%H %ae", head, f"^{base}")
-    commits = _text(worktree, *listing, "--", path).splitlines()
-    unshared = _text(worktree, *listing, "--not", "--remotes", trunk.ref, "--", path).splitlines()
-    user = _text(worktree, "config", "user.email")
-    authors = {commit.partition(" ")[2] for commit in commits}
-    if not commits or commits != unshared or (user and authors != {user}):
-        return None
-    feed = "".join(f"{commit.partition(' ')[0]}:{path}\n" for commit in commits).encode()
-    return {*decode_name(git(worktree, "cat-file", "--batch-check=%(objectname)", feed=feed)).splitlines()}
+def has_path(worktree: Path, commit: str, path: str) -> bool:
+    """Return whether a commit has a file or a folder of this name."""
+    return bool(_text(worktree, "rev-parse", "--verify", "--quiet", f"{commit}:{path}"))
 
 
 def _side(mode: bytes, object_id: bytes) -> str:

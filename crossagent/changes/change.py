@@ -42,14 +42,14 @@ class EmptyDiff(CrossagentError):
 
 def collect(change: Change, limit: int) -> list[Patch]:
     """Return a patch for each file, sorted by path. A file that became a link, or the reverse, has two."""
-    if not change.versions and change.is_part:
+    if not change.versions and change.whole:
         return []
     sizes = omissions.measure(change)
     generated = omissions.marked_generated(change)
     filters = filters_of(change)
     reasons = omissions.omitted(change, sizes, generated, filters, limit)
     skipped = _kept_from_git(change, sizes, reasons)
-    selected = [f":(literal){os.fsdecode(name)}" for name in change.versions if change.is_part]
+    selected = [f":(literal){os.fsdecode(name)}" for name in change.versions if change.whole]
     selected += [f":(exclude,literal){os.fsdecode(name)}" for name in skipped - change.untracked]
     names = _names_by_path(change)
     # Attributes that are part of the change cannot pass its text off as binary.
@@ -63,7 +63,7 @@ def collect(change: Change, limit: int) -> list[Patch]:
 
         if len(narrow := diff(enclosing.LEAST_LINES, as_text, selected)) == ceiling:
             raise omissions.over_limit(change, sizes, reasons, limit)
-        patches = [patch for patch in split_diff(narrow) if patch.path in names or not change.is_part]
+        patches = [patch for patch in split_diff(narrow) if patch.path in names or not change.whole]
         why = {change.versions[name].path: reason for name, reason in reasons.items()}
         for patch in patches:
             reason = None if _is_disguised(patch, generated) else why.get(patch.path)

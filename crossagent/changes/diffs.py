@@ -59,7 +59,7 @@ def prepare_diff(patches: list[Patch], change: Change, redactor: Redactor) -> li
     sent = {patch.old_path for patch in patches if patch.body and not (patch.omitted or patch.withheld)}
     contents = read_blobs(change.scope.worktree, {old_blobs.get(path, "") for path in sent} - {""})
     old_contents = {path: contents.get(old_blobs.get(path, ""), b"") for path in sent}
-    old_contents |= {patch.path: patch.old_content for patch in patches if patch.old_content is not None}
+    old_contents |= {patch.old_path: patch.old_content for patch in patches if patch.old_content is not None}
     versions = {version.path: version for version in change.versions.values()}
     all_prepared = []
     # A file that became a link, or the reverse, has two patches.

@@ -62,6 +62,7 @@ def gather(
     patches = collect(change, limit) if change else []
     if change:
         withhold(patches, change, redactor)
+        _withhold_by_the_rest(patches, change, redactor, limit)
         patches = narrow(patches, remainders or {})
     withheld = {patch.path for patch in patches if patch.withheld}
 
@@ -111,6 +112,22 @@ def gather(
         first_quote,
         snapshot,
     )
+
+
+def _withhold_by_the_rest(patches: list[Patch], change: Change, redactor: Redactor, limit: int) -> None:
+    """Mark the patches that take their lines from a withheld file which is left out as already agreed."""
+    if not change.whole or not patches:
+        return
+    left_out = {version.path for version in change.whole.versions.values() if version.before} - {
+        *change.paths
+    }
+    if secret := {*filter(redactor.withholds, left_out)}:
+        wider = change.whole.only({*change.paths, *secret})
+        wider_patches = collect(wider, limit)
+        withhold(wider_patches, wider, redactor)
+        withheld = {patch.path for patch in wider_patches if patch.withheld}
+        for patch in patches:
+            patch.withheld = patch.withheld or patch.path in withheld
 
 
 def _snapshot(

@@ -30,16 +30,16 @@ def from_other_parents(change: Change) -> list[Change]:
     Only from there does it show that the merge has dropped some of that parent's work.
     """
     scope = change.scope
-    sides = []
+    parts = []
     for parent in scope.merged:
         others = tuple(commit for commit in (scope.base, *scope.merged) if commit != parent)
-        side = survey(replace(scope, base=parent, merged=others))
+        part = survey(replace(scope, base=parent, merged=others))
         brought = {path for version in _brought_by(scope, parent) for path in (version.path, version.source)}
         # One of those files may have another name on our side.
-        ours = _brought_by(side.scope, scope.base)
+        ours = _brought_by(part.scope, scope.base)
         brought |= {version.path for version in ours if version.source and version.source in brought}
-        sides.append(side.only(brought))
-    return sides
+        parts.append(part.only(brought))
+    return parts
 
 
 def _brought_by(scope: Scope, parent: str) -> list[Version]:

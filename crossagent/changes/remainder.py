@@ -19,6 +19,7 @@ class Remainder(NamedTuple):
     agreed_lines: list[bytes]
     side: str
     lines: list[bytes]
+    source: str | None  # the file that an agreed rename took it from
 
 
 def narrow(patches: list[Patch], remainders: Mapping[str, Remainder]) -> list[Patch]:
@@ -27,13 +28,13 @@ def narrow(patches: list[Patch], remainders: Mapping[str, Remainder]) -> list[Pa
 
     def is_plain(patch: Patch) -> bool:
         return (
-            not (patch.omitted or patch.withheld) and patch.old_path == patch.path and counts[patch.path] == 1
+            not (patch.omitted or patch.withheld)
+            and counts[patch.path] == 1
+            and patch.path in remainders
+            and (patch.old_path == patch.path or patch.old_path == remainders[patch.path].source)
         )
 
-    return [
-        _narrowed(patch, remainders[patch.path]) if patch.path in remainders and is_plain(patch) else patch
-        for patch in patches
-    ]
+    return [_narrowed(patch, remainders[patch.path]) if is_plain(patch) else patch for patch in patches]
 
 
 def _narrowed(patch: Patch, remainder: Remainder) -> Patch:
@@ -55,7 +56,7 @@ def _narrowed(patch: Patch, remainder: Remainder) -> Patch:
     body = "".join(format_hunk([lines[at] for at in run]) for is_near, run in runs if is_near)
     return Patch(
         patch.path,
-        patch.path,
+        patch.old_path,
         header,
         body.encode(errors="surrogateescape"),
         hidden=patch.hidden,

@@ -69,7 +69,8 @@ def resolve_scope(workspace: Workspace, diff: bool | str, hook_index: Path | Non
     if diff.endswith("^!"):
         end = diff.removesuffix("^!")
         last = _commit(worktree, end)
-        return Scope(worktree, index, "commit", _parent(workspace, last), last, end=end)
+        base = _parent(workspace, last)
+        return Scope(worktree, index, "commit", base, last, _merged_from_remotes(worktree, base, last), end)
     if ends := _RANGE.fullmatch(diff):
         # Both kinds of range mean the commits that only the second end has, as in `git log A..B`.
         first = ends[1] or "HEAD"

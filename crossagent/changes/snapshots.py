@@ -32,7 +32,7 @@ class Change:
     scope: Scope
     versions: dict[bytes, Version]  # by the file's name on disk
     untracked: set[bytes] = field(default_factory=set)
-    is_part: bool = False  # the scope changes other files too
+    whole: "Change | None" = None  # set where this is only a part of what the scope changes
 
     @property
     def paths(self) -> list[str]:
@@ -41,8 +41,8 @@ class Change:
     def only(self, paths: Container[str | None]) -> "Change":
         """Return the part of the change that is in these files."""
         versions = {name: version for name, version in self.versions.items() if version.path in paths}
-        is_part = self.is_part or len(versions) < len(self.versions)
-        return Change(self.scope, versions, self.untracked & versions.keys(), is_part)
+        whole = self.whole or (self if len(versions) < len(self.versions) else None)
+        return Change(self.scope, versions, self.untracked & versions.keys(), whole)
 
 
 def survey(scope: Scope, with_untracked: bool = True) -> Change:

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from crossagent.model.records import StoredRecord
 
 DIGEST_BYTES = 8
+_FEW_LINES = 2
 _ALWAYS_TRIED = 6  # of a file's latest steps
 Digests = tuple[bytes, ...]  # one for each line, so that the store need not hold a file's text
 
@@ -46,7 +48,7 @@ class Step(NamedTuple):
     def changed_lines(self) -> "ChangedLines | None":
         if self.added is None or self.removed is None:
             return None
-        return ChangedLines(Counter(split_digests(self.added)), Counter(split_digests(self.removed)))
+        return _counted(self.added, self.removed)
 
 
 class ChangedLines(NamedTuple):
@@ -81,6 +83,11 @@ class Voucher(StoredRecord):
     files: list[str]
 
 
+@lru_cache(maxsize=512)
+def _counted(added: bytes, removed: bytes) -> ChangedLines:
+    return ChangedLines(Counter(split_digests(added)), Counter(split_digests(removed)))
+
+
 def split_digests(joined: bytes) -> Digests:
     """Return the digests that were joined to be stored."""
     return tuple(joined[start : start + DIGEST_BYTES] for start in range(0, len(joined), DIGEST_BYTES))
@@ -97,12 +104,18 @@ def steps_that_may_help(steps: Sequence[Step], start: FileContent, goal: FileCon
     to_remove = set(wanted.removed)
     commonplace = set(start.lines) & set(goal.lines)  # such as blank lines, which nearly all steps have
     helpful: list[Step] = []
+    starts: set[str] = set()
     for age, step in enumerate(reversed(steps)):
         lines = step.changed_lines or ChangedLines(Counter(), Counter())
+        touched = lines.added.keys() | lines.removed.keys()
         needed = (lines.added.keys() & to_add) | (lines.removed.keys() & to_remove)
-        is_all_needed = needed and needed == lines.added.keys() | lines.removed.keys()
-        if age < _ALWAYS_TRIED or is_all_needed or needed - commonplace or not (step.round or step.voucher):
+        is_needed = needed - commonplace or (needed and needed == touched)
+        # A step that only moves lines, or changes a mode or a blank line, is known by what follows it.
+        leads_on = step.after in starts and touched <= commonplace and len(touched) <= _FEW_LINES
+        is_merged_in = not (step.round or step.voucher)
+        if age < _ALWAYS_TRIED or is_needed or leads_on or is_merged_in:
             helpful.append(step)
+            starts.add(step.before)
             to_add.update(lines.removed.keys() - commonplace)
             to_remove.update(lines.added.keys() - commonplace)
     return helpful[::-1]

@@ -1,23 +1,22 @@
 """Decides how much of each file's change is covered: made only of steps that are agreed or vouched for."""
 
-from collections.abc import Callable, Collection
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
-from crossagent.changes import ancestry, merges
+from crossagent.changes import ancestry, merges, own_commits
 from crossagent.changes.carrying import nearest_route
 from crossagent.changes.contents import ContentReader
-from crossagent.changes.snapshots import Change
+from crossagent.changes.snapshots import Change, file_status
 from crossagent.model.branches import Branch
 from crossagent.model.notes import Note
-from crossagent.model.snapshots import Version, blob_of
+from crossagent.model.snapshots import Version
 from crossagent.model.steps import ChangedLines, FileContent, Step, steps_that_may_help
 from crossagent.pairing.blocking_errors import BlockingErrors
 from crossagent.pairing.branches import branch_of
 from crossagent.pairing.call import Call
-from crossagent.pairing.rulings import Ruling, Rulings
-
-_BASES_SEARCHED_FOR_RENAMES = 3
+from crossagent.pairing.lineage import FileSteps, Lineage
+from crossagent.pairing.rulings import Ruling
 
 
 class FileCover(NamedTuple):
@@ -26,22 +25,15 @@ class FileCover(NamedTuple):
     why: Note | None  # None: all of it is
     unseen: str | None = None  # why the peer that agreed was only told the file's name
     partly: FileContent | None = None  # the nearest covered content, where some of the change is
-
-
-class _Lineage(NamedTuple):
-    """A changed file with what it had under its former names: its first content, and its steps."""
-
-    start: str
-    source: str | None  # the deleted file that it was renamed from
-    steps: list[Step]
+    source: str | None = None  # the file that an agreed rename took it from
 
 
 def judge(call: Call, change: Change) -> dict[str, FileCover]:
     """Return the cover of each file of a change. In a merge, a file is judged from each of the parents."""
     branch = branch_of(call, change.scope)
     covers: dict[str, FileCover] = {}
-    for side in (change, *merges.from_other_parents(change)):
-        for path, cover in Cover(call, side, branch).files_less_errors().items():
+    for from_parent in (change, *merges.from_other_parents(change)):
+        for path, cover in Cover(call, from_parent, branch).for_commit().items():
             if path not in covers or (cover.why and not covers[path].why):
                 covers[path] = cover
     return covers
@@ -56,164 +48,124 @@ class Cover:
         self._call = call
         self._scope = change.scope
         self._branch = branch
-        self._counts = counts
         self._versions = {version.path: version for version in change.versions.values()}
-        self._rulings = Rulings(call)
-        self._merged_in = merges.steps_merged_in(change.scope)
-        self._stored: dict[str, list[Step]] = {}
+        self._commits_since = cache(
+            lambda base: own_commits.by_file(change.scope.worktree, base, change.scope.base)
+        )
+        self.steps = FileSteps(call, change, branch, counts)
         self.reader = ContentReader(change.scope.worktree, call.store.steps.digests, change)
 
-    def files(self) -> dict[str, FileCover]:
-        """Return the cover of each file, by its path."""
-        lineages = {path: self._lineage(version) for path, version in self._versions.items()}
-        renamed = {lineage.source for lineage in lineages.values()}
-        covers = {
-            path: FileCover(None) if path in renamed else self._exact_cover(self._versions[path], lineage)
-            for path, lineage in lineages.items()
-        }
-        to_carry = {path: lineages[path] for path, cover in covers.items() if not cover}
-        to_carry = {path: self._with_former_names(path, lineage) for path, lineage in to_carry.items()}
+    def by_steps(self) -> dict[str, FileCover]:
+        """Return the cover that the agreed steps give to each file, by its path."""
+        lineages = self.steps.lineages()
+        covers = {}
+        to_carry = {}
+        for path, lineage in lineages.items():
+            version = self._versions[path]
+            if cover := self._exact_cover(version, lineage):
+                covers[path] = cover
+            else:
+                earlier = self.steps.under_names_in_other_bases(version)
+                to_carry[path] = lineage._replace(steps=[*earlier, *lineage.steps])
         self.reader.load(
             side
             for path, lineage in to_carry.items()
-            if lineage.steps
-            for side in (
-                lineage.start,
-                self._versions[path].after,
-                lineage.steps[-1].before,
-                lineage.steps[-1].after,
-            )
+            for last in lineage.steps[-1:]
+            for side in (lineage.start, self._versions[path].after, last.before, last.after)
         )
-        return {
-            path: cover or self._carried_cover(self._versions[path], to_carry[path])
-            for path, cover in covers.items()
-        }
+        for path, lineage in to_carry.items():
+            covers[path] = self._carried_cover(self._versions[path], lineage)._replace(source=lineage.source)
+        return covers
 
-    def files_less_errors(self) -> dict[str, FileCover]:
-        """Return the cover of each file, less that which an open error of the branch takes away."""
-        covers = self.files()
+    def for_commit(self) -> dict[str, FileCover]:
+        """Return the cover of each file, which an open error of the branch can take away again."""
+        covers = self.by_steps()
         errors = BlockingErrors(self._call, self._branch, self.reader)
         for path, cover in covers.items():
             for error in () if cover.why else errors.on(self._versions[path]):
-                if not self._rulings.is_overruled(error, self.steps_of(path)):
+                if not self.steps.rulings.is_overruled(error, self.steps.of(path)):
                     covers[path] = FileCover(Note("open_error", error.id))
         return covers
 
-    def steps_of(self, path: str) -> list[Step]:
-        """Return the steps of a file, agreed or not, oldest first."""
-        if path not in self._stored:
-            content = self._versions[path].after if path in self._versions else ""
-            self._stored[path] = self._call.store.steps.of_file(path, content, self._branch.id)
-        return [*self._merged_in.get(path, ()), *self._stored[path]]
-
-    def _is_agreed(self, step: Step) -> bool:
-        ruling = self._rulings.on(step)
-        return bool(ruling and self._counts(ruling)) and not self._why_not(step)
-
-    def _why_not(self, step: Step) -> Note | None:
-        return self._rulings.why_not(step, self.steps_of(step.path))
-
-    def _lineage(self, version: Version) -> _Lineage:
-        """Follow a file back through its agreed renames, to one that this change deletes."""
-        names = [version.path]
-        steps: list[Step] = []
-        source = None
-        for name in names:
-            own = self.steps_of(name)
-            # The end of a file under its old name is no step towards its content under the new one.
-            steps = [step for step in own if step.after or name == version.path] + steps
-            if (old := self._versions.get(name)) and not old.after and not version.before:
-                source = source or name
-            for step in own:
-                if step.source and step.source not in names and self._is_agreed(step):
-                    names.append(step.source)
-        return _Lineage(self._versions[source].before if source else version.before, source, steps)
-
-    def _with_former_names(self, path: str, lineage: _Lineage) -> _Lineage:
-        """Add the steps from before the base renamed a file, as main may have under a branch's feet."""
-        former = self._renamed_in_base.get(path) if self._versions[path].before else None
-        return lineage._replace(steps=[*self.steps_of(former), *lineage.steps]) if former else lineage
-
-    @cached_property
-    def _renamed_in_base(self) -> dict[str, str]:
-        """Return the former name of each file that was renamed between an earlier base and this one."""
-        scope = self._scope
-        bases = merges.fork_points(scope)
-        for round_ in self._call.store.rounds.of_work(self._branch):
-            if round_.base and round_.base not in (scope.base, *bases):
-                bases.append(round_.base)
-        return {
-            version.path: version.source
-            for base in bases[:_BASES_SEARCHED_FOR_RENAMES]
-            for version in ancestry.changes_between(scope.worktree, base, scope.base)
-            if version.source
-        }
-
-    def _exact_cover(self, version: Version, lineage: _Lineage) -> FileCover | None:
+    def _exact_cover(self, version: Version, lineage: Lineage) -> FileCover | None:
         """Return a cover if agreed steps lead from the very start to the very end, which needs no lines."""
-        reached: dict[str, str | None] = {lineage.start: None}
-        if lineage.start == version.after:  # it is only renamed
+        # Each content that is reached has the reason, if any, why the step to it was unseen.
+        reached: dict[str, str | None] = dict.fromkeys((lineage.start, version.before))
+        if version.after in reached:  # it is one half of a rename, with no edit
             return FileCover(None)
         for step in lineage.steps:
-            if step.before in reached and step.after == version.after and self._is_agreed(step):
+            if step.before in reached and step.after == version.after and self.steps.is_agreed(step):
                 return FileCover(None, step.unseen)
         for step in lineage.steps:
-            if step.before in reached and step.after not in reached and self._is_agreed(step):
+            if step.before in reached and step.after not in reached and self.steps.is_agreed(step):
                 reached[step.after] = step.unseen
         return FileCover(None, reached[version.after]) if version.after in reached else None
 
-    def _carried_cover(self, version: Version, lineage: _Lineage) -> FileCover:
+    def _carried_cover(self, version: Version, lineage: Lineage) -> FileCover:
         """Return the cover that the agreed steps give when they are carried over to the file's start."""
         if not lineage.steps:
-            return FileCover(self._why_uncovered(version, [], None))
+            return FileCover(self._why_uncovered(version, [], is_partly=False))
         start = self.reader.content(lineage.start)
         goal = self.reader.content(version.after)
-        wanted = ChangedLines.between(start, goal)
-        steps = [step for step in steps_that_may_help(lineage.steps, start, goal) if self._is_agreed(step)]
+        steps = [*filter(self.steps.is_agreed, steps_that_may_help(lineage.steps, start, goal))]
         self.reader.load(side for step in steps for side in (step.before, step.after))
         changes = [(self.reader.content(step.before), self.reader.content(step.after)) for step in steps]
         route = nearest_route(start, goal, changes)
         if route.content == goal:
             return FileCover(None, next(filter(None, (steps[at].unseen for at in route.used)), None))
-        to_here = [step for step in lineage.steps if step.after == version.after]
-        if step := next((step for step in to_here if self._starts_here_too(step, version)), None):
-            return FileCover(None, step.unseen)
-        about_it = [step for step in lineage.steps if step in to_here or step.changed_lines == wanted]
-        partly = route.content if route.used else None
-        return FileCover(self._why_uncovered(version, about_it, partly), partly=partly)
+        for step in lineage.steps:
+            if step.after == version.after and self.steps.is_agreed(step) and self._fits_base(step, version):
+                return FileCover(None, step.unseen)
+        wanted = ChangedLines.between(start, goal)
+        alike = [
+            step for step in lineage.steps if step.after == version.after or step.changed_lines == wanted
+        ]
+        why = self._why_uncovered(version, alike, is_partly=bool(route.used))
+        return FileCover(why, partly=route.content if route.used else None)
 
-    def _starts_here_too(self, step: Step, version: Version) -> bool:
-        """Return whether an agreed step to the file's present content holds from the base's too."""
+    def _fits_base(self, step: Step, version: Version) -> bool:
+        """Return whether a step to a file's present content counts although it started from another."""
         round_ = self._call.store.rounds.get(step.round)
-        if not round_ or not self._is_agreed(step):
-            return False
         scope = self._scope
-        if step.seen == "undated":
+        if round_ and step.seen == "undated":
             return ancestry.last_changed_at(scope.worktree, scope.base, version.path) <= round_.created_at
-        if not round_.base or step.seen != "shown" or step.source:
+        if not round_ or not round_.base or step.seen != "shown" or step.source:
             return False
-        # Work in progress may be tidied into what was agreed. If that was once committed, it is an old copy.
-        since = ancestry.contents_of_own_commits(scope.worktree, round_.base, scope.base, version.path)
-        return since is not None and blob_of(version.after) not in since
+        # Work in progress may be tidied into what was agreed. What a peer has agreed is no such work.
+        commits = self._commits_since(round_.base).get(version.path)
+        if not commits or commits.is_shared or not commits.may_be_replaced_by(version.after):
+            return False
+        return not any(
+            other.after == version.before and self.steps.is_agreed(other)
+            for other in self.steps.of(version.path)
+        )
 
-    def _why_uncovered(self, version: Version, about_it: list[Step], partly: FileContent | None) -> Note:
-        """Return the most telling reason why a file is not covered, given the steps to its content."""
-        if other_half := self._missing_half(version, about_it):
+    def _why_uncovered(self, version: Version, alike: list[Step], is_partly: bool) -> Note:
+        """Return the most telling reason why a file is not covered, given the steps with the same change."""
+        if other_half := self._missing_half(version, alike):
             return Note("half_renamed", other_half)
         if self._call.redactor.withholds(version.path) and version.after:
             return Note("needs_approval", "withheld")
-        ruled = [(ruling.at, step) for step in about_it if (ruling := self._rulings.on(step))]
+        ruled = [(ruling.at, step) for step in alike if (ruling := self.steps.rulings.on(step))]
         latest = max(reversed(ruled), key=lambda pair: pair[0])[1] if ruled else None
-        why = self._why_not(latest) if latest else None
-        return why or Note("seen_in_part" if partly or latest else "unreviewed")
+        why = self.steps.why_not(latest) if latest else None
+        return why or Note("seen_in_part" if is_partly or latest else "unreviewed")
 
-    def _missing_half(self, version: Version, about_it: Collection[Step]) -> str | None:
-        """Return the other name of an agreed rename of which the change holds only this file."""
+    def _missing_half(self, version: Version, alike: list[Step]) -> str | None:
+        """Return the other name of an agreed rename that is whole on disk, and of which this is one half."""
+        worktree = self._scope.worktree
         if version.after:
-            renames = [step for step in about_it if step.source and not version.before]
-            others = [step.source for step in renames if step.source and self._is_agreed(step)]
-            in_base = ancestry.sides_in(self._scope.worktree, self._scope.base, others)
-            return next((name for name in others if in_base[name]), None)
-        renames = self._call.store.steps.renaming(version.path)
-        others = [step.path for step in renames if step.before == version.before and self._is_agreed(step)]
+            renames = [step for step in alike if step.source and not version.before]
+            sources = [step.source for step in renames if step.source and self.steps.is_agreed(step)]
+            in_base = ancestry.sides_in(worktree, self._scope.base, sources)
+            others = [name for name in sources if in_base[name] and not file_status(worktree, name.encode())]
+        else:
+            renames = [
+                step
+                for step in self._call.store.steps.renaming(version.path)
+                if step.before == version.before
+            ]
+            targets = [step.path for step in renames if self.steps.is_agreed(step)]
+            in_base = ancestry.sides_in(worktree, self._scope.base, targets)
+            others = [name for name in targets if not in_base[name] and file_status(worktree, name.encode())]
         return next((name for name in others if name not in self._versions), None)

@@ -14,7 +14,7 @@ from crossagent.pairing.topics import TopicMatch
 
 
 def earlier_rounds(call: Call, ask: Ask, match: TopicMatch) -> list[Round]:
-    """Return the rounds of the call's topic. A reply that starts a new one gets those of the topic it names."""
+    """Return the rounds of the call's topic. A reply that starts a new one gets those that it answers."""
     store = call.store
     if topic := match.topic or match.predecessor:
         return store.rounds.of_topic(topic.id)
@@ -29,7 +29,7 @@ def earlier_rounds(call: Call, ask: Ask, match: TopicMatch) -> list[Round]:
 
 
 def inherited_change(call: Call, last: Round) -> tuple[bool | str, Change] | None:
-    """Return a `diff` argument for an earlier round's change as it is now, and that change, if any is left."""
+    """Return a `diff` argument for an earlier round's change, and that change as it is now, if any."""
     is_of_commits = last.target == "commit"
     for diff in _ranges_for(call, last) if is_of_commits else _diffs_for(call, last):
         with suppress(CrossagentError):  # a branch or commit that it names is gone

@@ -107,7 +107,7 @@ def _is_mostly_in_commit(call: Call, commit: str, versions: list[Version]) -> bo
 
 
 def _has_most_lines(reader: ContentReader, sides: Mapping[str, str], versions: list[Version]) -> bool:
-    """Return whether these contents have over half of a change's lines, however it was squashed or formatted."""
+    """Return whether these contents have over half of a change's lines, squashed or formatted as may be."""
     if all(sides[version.path] == version.after for version in versions):
         return bool(versions)
     if all(sides[version.path] == ("" if version.source else version.before) for version in versions):

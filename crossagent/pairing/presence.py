@@ -11,6 +11,7 @@ from crossagent.changes.scope import resolve_scope
 from crossagent.changes.snapshots import saved_versions, survey
 from crossagent.changes.workspace import Workspace
 from crossagent.errors import CrossagentError
+from crossagent.model.attachments import UNNAMED
 from crossagent.model.branches import Branch
 from crossagent.model.findings import has_cited_line, has_line_around, has_line_in_place
 from crossagent.model.snapshots import Snapshot, Version
@@ -23,7 +24,7 @@ _MOST_NEW_FILES = 200  # that are searched for the code of a file that is gone
 def still_there(
     store: Store, branch: Branch, workspace: Workspace, findings: Sequence[TrackedFinding]
 ) -> list[TrackedFinding]:
-    """Return those of a branch's findings whose code a worktree still has, under their files' present names."""
+    """Return those of a branch's findings whose code a worktree still has, in the files that have it."""
     if not findings:
         return []
     search = _CodeSearch(store, branch, workspace)
@@ -74,18 +75,20 @@ class _CodeSearch:
             return False
         path = tracked.finding.path
         reviewed = self._reviewed_version(tracked)
-        text = self._text(path) if path else None
+        # While its topic awaits a round, an edit may be half a fix, and a selection may be of unsaved lines.
+        awaits_round = topic.status == "open" and topic.active_at > self._agreed_at
+        if path in ("", UNNAMED):
+            return not has_landed
+        text = self._text(path)
         if text is None:  # a finding may be about a file that is missing, or that its change deletes
-            had_file = tracked.excerpt or (reviewed and reviewed.after)
-            return not has_landed and not (path and had_file)
+            had_file = bool(reviewed.after) if reviewed else bool(tracked.excerpt) and not awaits_round
+            return not has_landed and not had_file
         if tracked.excerpt and has_cited_line(tracked, text):
             return True
         if reviewed and reviewed.before and self._saved_side(path) == reviewed.before:  # it was taken back
             return False
         if not tracked.excerpt:
             return not has_landed
-        # While its topic awaits a round, an edit may be half a fix, and a selection may be of unsaved lines.
-        awaits_round = topic.status == "open" and topic.active_at > self._agreed_at
         return awaits_round and (has_line_around(tracked, text) or not reviewed)
 
     def _reviewed_version(self, tracked: TrackedFinding) -> Version | None:

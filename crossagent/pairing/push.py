@@ -35,5 +35,5 @@ def _covered_by_replaced_commits(call: Call, pushed: PushedRange) -> set[str]:
     if not pushed.replaced or scope.merged:  # a real merge must also be judged from its other parent
         return set()
     change = survey(replace(scope, merged=(pushed.replaced,)))
-    covers = Cover(call, change, branch_of(call, scope)).files_less_errors()
+    covers = Cover(call, change, branch_of(call, scope)).for_commit()
     return {path for path, cover in covers.items() if not cover.why}

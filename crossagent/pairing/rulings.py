@@ -24,6 +24,9 @@ class Ruling(NamedTuple):
     branch: str = ""
 
 
+_MERGED_IN = Ruling(math.inf)  # no later review takes back what a merge's other parent brings
+
+
 class Rulings:
     """Reads the ruling on each round once."""
 
@@ -38,7 +41,7 @@ class Rulings:
         """Return the last word on a step itself, or None if there is none."""
         if step.round:
             return self._on_round(step.round)
-        return self._on_voucher(step.voucher) if step.voucher else Ruling(math.inf)
+        return self._on_voucher(step.voucher) if step.voucher else _MERGED_IN
 
     def why_not(self, step: Step, steps_of_file: list[Step]) -> Note | None:
         """Return why a step covers nothing, or None if it is agreed and no later word has overturned it."""
@@ -56,7 +59,7 @@ class Rulings:
 
     def is_overruled(self, error: TrackedFinding, steps_of_file: list[Step]) -> bool:
         """Return whether the human has accepted or approved a file since this error was raised."""
-        rulings = filter(None, map(self.on, steps_of_file))
+        rulings = filter(None, (self.on(step) for step in steps_of_file if step.seen != "quoted"))
         return any(ruling.by_human and ruling.at >= error.raised_at for ruling in rulings)
 
     def _dissent_from(self, step: Step, agreed: Ruling, other: Step) -> Note | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from crossagent.changes import ancestry
+from crossagent.changes import ancestry, own_commits
 from crossagent.changes.contents import ContentReader
 from crossagent.changes.gathering import Gathered
 from crossagent.changes.remainder import Remainder
@@ -33,7 +33,7 @@ def steps_of_round(call: Call, change: Change | None, sent: Unagreed | None, gat
     shown = _steps_of_diff(snapshot.versions, {path: sent.remainders[path] for path in narrowed})
     by_path = {step.path: step for step in shown}
     changed = set(change.paths) if change else set()
-    for step in steps_from_head(change) if change else ():
+    for step in _tidying_steps(change) if change else ():
         if like := by_path.get(step.path):
             steps.append(step._replace(after=like.after, unseen=like.unseen, hidden=like.hidden))
         elif step.path not in changed or (not step.after and step.path in sent.change.paths):
@@ -49,7 +49,14 @@ def _steps_of_diff(shown: Iterable[Version], remainders: Mapping[str, Remainder]
     for version in versions:
         if version.path in renamed and not version.after:  # neither half of a rename stands alone
             continue
-        step = Step(*version[:3], version.source, unseen=version.unseen, hidden=version.hidden)
+        step = Step(
+            version.path,
+            version.before,
+            version.after,
+            version.source,
+            unseen=version.unseen,
+            hidden=version.hidden,
+        )
         if remainder := remainders.get(version.path):
             steps += [step._replace(before=remainder.agreed_side), step._replace(seen="implied")]
         else:
@@ -71,6 +78,16 @@ def steps_from_head(change: Change) -> list[Step]:
     return [step for step in steps if step.before != step.after]
 
 
+def _tidying_steps(change: Change) -> list[Step]:
+    """Return the steps from HEAD that only rework the user's own commits. The peer sees no other's undone."""
+    steps = steps_from_head(change)
+    scope = change.scope
+    commits = own_commits.by_file(scope.worktree, scope.base, scope.head) if steps else {}
+    return [
+        step for step in steps if step.path in commits and commits[step.path].may_be_replaced_by(step.after)
+    ]
+
+
 def _steps_of_quotes(call: Call, snapshot: Snapshot) -> list[Step]:
     """Return the steps to quoted files. One that is quoted whole is seen with all its changes so far.
 
@@ -85,9 +102,15 @@ def _steps_of_quotes(call: Call, snapshot: Snapshot) -> list[Step]:
         worktree = call.workspace.worktree
         trunk = ancestry.find_trunk(worktree)
         fork_point = trunk and ancestry.merge_base(worktree, trunk.ref, "HEAD")
-        for commit in filter(None, ("HEAD", fork_point)):
-            for path, side in ancestry.sides_in(worktree, commit, whole).items():
-                steps.append(Step(path, side, whole[path], seen="implied"))
+        starts = ancestry.sides_in(worktree, "HEAD", whole)
+        if fork_point:
+            # A quote does not show that it undoes somebody's commit.
+            for path, commits in own_commits.by_file(worktree, fork_point, "HEAD").items():
+                if path in whole and not commits.may_be_replaced_by(whole[path]):
+                    del starts[path]
+        at_fork = ancestry.sides_in(worktree, fork_point, whole) if fork_point else {}
+        for path, side in (*starts.items(), *at_fork.items()):
+            steps.append(Step(path, side, whole[path], seen="implied"))
     return [step for step in dict.fromkeys(steps) if step.before != step.after]
 
 

@@ -68,28 +68,28 @@ def gather_submission(
         elif not (ask.refs or ask.selection or ask.kind in ("plan", "question")):
             raise call.refusal("change_gone", last_with_diff.topic)
     earlier = earlier_quotes(call, ask, earlier_rounds[-1] if earlier_rounds else None, code.files)
-    sides = []
+    parts = []
     if code.change and (ask.whole or not peers):
-        sides = all_of(call, code.change)
+        parts = all_of(call, code.change)
     elif code.change:
-        sides = unagreed_by(call, code.change, match.query.branch, peers)
+        parts = unagreed_by(call, code.change, match.query.branch, peers)
     gathered = gather(
         call.workspace,
         call.config,
         cwd=call.caller.cwd,
-        change=sides[0].change if sides else None,
-        remainders=sides[0].remainders if sides else None,
+        change=parts[0].change if parts else None,
+        remainders=parts[0].remainders if parts else None,
         refs=ask.refs,
         earlier_refs=[f"{call.worktree}/{ref}" for ref in earlier.refs],
         earlier_selections=earlier.selections,
         selection=ask.selection,
         spent=ask.text_bytes,
     )
-    steps = steps_of_round(call, code.change, sides[0] if sides else None, gathered)
+    steps = steps_of_round(call, code.change, parts[0] if parts else None, gathered)
     if code.change:
         gathered = _with_agreed_files(gathered, code.change)
-    for side in sides[1:]:
-        gathered = _with_merged_side(call, gathered, side, steps)
+    for part in parts[1:]:
+        gathered = _with_merged_parent(call, gathered, part, steps)
     if ask.diff and not any(attachment.kind == "diff" for attachment in gathered.attachments):
         raise EmptyDiff(ask.diff)
     message = call.redactor.redact(ask.message, "the message")
@@ -137,17 +137,17 @@ def _with_agreed_files(gathered: Gathered, change: Change) -> Gathered:
     return replace(gathered, attachments=[*gathered.attachments, *names], snapshot=snapshot)
 
 
-def _with_merged_side(call: Call, gathered: Gathered, side: Unagreed, steps: NewSteps) -> Gathered:
+def _with_merged_parent(call: Call, gathered: Gathered, part: Unagreed, steps: NewSteps) -> Gathered:
     """Add what the change does to the work of a parent that is merged in, and add that to `steps`."""
-    if not side.change.versions:
+    if not part.change.versions:
         return gathered
     other = gather(
-        call.workspace, call.config, cwd=call.caller.cwd, change=side.change, remainders=side.remainders
+        call.workspace, call.config, cwd=call.caller.cwd, change=part.change, remainders=part.remainders
     )
-    more = steps_of_round(call, None, side, other)
+    more = steps_of_round(call, None, part, other)
     steps.steps.extend(more.steps)
     steps.digests.update(more.digests)
-    compared = f"; compared with {side.change.scope.base[:7]}, which is merged in"
+    compared = f"; compared with {part.change.scope.base[:7]}, which is merged in"
     patches = [
         patch.model_copy(update={"title": patch.title + compared, "is_from_merged": True})
         for patch in other.attachments

@@ -123,7 +123,7 @@ def _open_topic(call: Call, query: TopicQuery) -> Topic | None:
 
 
 def _is_over(call: Call, topic: Topic, query: TopicQuery) -> bool:
-    """Return whether a topic's change was merged or thrown away unagreed, so that a new diff is other work."""
+    """Return whether a topic's change was merged or thrown away unagreed, so that this is other work."""
     if not query.has_diff or query.answers_findings or topic.kind != "implementation":
         return False
     if continuity.has_other_task(topic, query):

@@ -12,9 +12,8 @@ from crossagent.changes.snapshots import Change
 from crossagent.model.branches import Branch
 from crossagent.model.participants import PeerAddress
 from crossagent.model.snapshots import Version
-from crossagent.model.steps import FileContent
 from crossagent.pairing.call import Call
-from crossagent.pairing.cover import Cover
+from crossagent.pairing.cover import Cover, FileCover
 from crossagent.pairing.rulings import Ruling
 
 _STEPS_SEARCHED_FOR_TEXT = 30
@@ -31,8 +30,8 @@ class Unagreed(NamedTuple):
 def all_of(call: Call, change: Change) -> list[Unagreed]:
     """Return a change with nothing left out: as from its base, and from each parent that is merged in."""
     return [
-        Unagreed(side, {}, ContentReader(side.scope.worktree, call.store.steps.digests, side))
-        for side in (change, *merges.from_other_parents(change))
+        Unagreed(part, {}, ContentReader(part.scope.worktree, call.store.steps.digests, part))
+        for part in (change, *merges.from_other_parents(change))
     ]
 
 
@@ -41,11 +40,11 @@ def unagreed_by(call: Call, change: Change, branch: Branch, peers: Sequence[Peer
     if not all(peer.is_real for peer in peers):  # the practice peer keeps no code from one round to the next
         return all_of(call, change)
     counts = _is_word_of_all(call, peers)
-    sides = [
-        _unagreed(call, side, Cover(call, side, branch, counts))
-        for side in (change, *merges.from_other_parents(change))
+    parts = [
+        _unagreed(call, part, Cover(call, part, branch, counts))
+        for part in (change, *merges.from_other_parents(change))
     ]
-    return sides if any(side.change.versions for side in sides) else all_of(call, change)
+    return parts if any(part.change.versions for part in parts) else all_of(call, change)
 
 
 def _is_word_of_all(call: Call, peers: Sequence[PeerAddress]) -> Callable[[Ruling], bool]:
@@ -67,23 +66,25 @@ def _is_word_of_all(call: Call, peers: Sequence[PeerAddress]) -> Callable[[Rulin
 
 
 def _unagreed(call: Call, change: Change, cover: Cover) -> Unagreed:
-    covers = cover.files()
+    covers = cover.by_steps()
     remainders = {}
     for version in change.versions.values():
-        partly = covers[version.path].partly
-        if partly and (remainder := _remainder(call, cover, version, partly)):
+        if remainder := _remainder(call, cover, version, covers[version.path]):
             remainders[version.path] = remainder
-    return Unagreed(change.only({path for path in covers if covers[path].why}), remainders, cover.reader)
+    # With its old name beside it, a renamed file is sent as a rename and not as a new file.
+    to_send = {name for path in covers if covers[path].why for name in (path, covers[path].source)}
+    return Unagreed(change.only(to_send), remainders, cover.reader)
 
 
-def _remainder(call: Call, cover: Cover, version: Version, agreed: FileContent) -> Remainder | None:
+def _remainder(call: Call, cover: Cover, version: Version, found: FileCover) -> Remainder | None:
     """Return a file's agreed and present lines, or None if the text of one of them is not to be found."""
-    lines = cover.reader.text(version.after)
-    if lines is None or not agreed.mode:
+    agreed = found.partly
+    lines = cover.reader.text(version.after) if agreed else None
+    if lines is None or not agreed or not agreed.mode:
         return None
     known = {line_digest(line): line for line in lines}
     missing = set(agreed.lines) - known.keys()
-    for digest, line in _earlier_lines(call, cover, version) if missing else ():
+    for digest, line in _earlier_lines(call, cover, version, found.source) if missing else ():
         known.setdefault(digest, line)
         missing.discard(digest)
         if not missing:
@@ -91,21 +92,26 @@ def _remainder(call: Call, cover: Cover, version: Version, agreed: FileContent) 
     if missing:
         return None
     agreed_lines = [known[digest] for digest in agreed.lines]
-    return Remainder(cover.reader.side_for(agreed), agreed_lines, version.after, lines)
+    return Remainder(cover.reader.side_for(agreed), agreed_lines, version.after, lines, found.source)
 
 
-def _earlier_lines(call: Call, cover: Cover, version: Version) -> Iterator[tuple[bytes, bytes]]:
+def _earlier_lines(
+    call: Call, cover: Cover, version: Version, source: str | None
+) -> Iterator[tuple[bytes, bytes]]:
     """Yield the digest and text of a file's earlier lines: from git, and then as they were sent, masked."""
     reader = cover.reader
-    steps = cover.steps_of(version.path)[::-1][:_STEPS_SEARCHED_FOR_TEXT]
+    names = [*filter(None, (version.path, source))]
+    steps = [step for name in names for step in cover.steps.of(name)[::-1][:_STEPS_SEARCHED_FOR_TEXT]]
     for side in dict.fromkeys(
         [version.before, *(side for step in steps for side in (step.before, step.after))]
     ):
         yield from ((line_digest(line), line) for line in reader.text(side) or ())
-    for round_id, side in dict.fromkeys((step.round, step.after) for step in steps if step.round):
+    for round_id, path, side in dict.fromkeys(
+        (step.round, step.path, step.after) for step in steps if step.round
+    ):
         digests = reader.digests(side) or ()
         for sent in call.store.attachments(round_id):
-            if sent.kind == "diff" and sent.path == version.path:
+            if sent.kind == "diff" and sent.path == path:
                 for line in hunk_lines(sent.text):
                     if line.sign != "-" and line.new <= len(digests):
                         yield digests[line.new - 1], line.text.encode()

@@ -17,10 +17,14 @@ from crossagent.pairing.steps import NewSteps, steps_from_head, with_lines
 
 def approve_change(call: Call, change: Change, paths: Collection[str]) -> None:
     """Store that the human vouches for the change to these files, as it stands."""
-    sides = [change, *merges.from_other_parents(change)]
-    steps = [Step(*version[:3]) for side in sides for version in side.versions.values()]
+    parts = [change, *merges.from_other_parents(change)]
+    steps = [
+        Step(version.path, version.before, version.after)
+        for part in parts
+        for version in part.versions.values()
+    ]
     steps += steps_from_head(change)
-    reader = ContentReader(call.workspace.worktree, call.store.steps.digests, *sides)
+    reader = ContentReader(call.workspace.worktree, call.store.steps.digests, *parts)
     approved = with_lines(call, reader, [step for step in steps if step.path in paths])
     _vouch(call, "human", branch_of(call, change.scope), approved)
 
@@ -37,7 +41,7 @@ def keep_lines(call: Call, change: Change) -> None:
 def vouch_for_hook(call: Call, versions: Iterable[Version]) -> None:
     """Store that the repository's own commit hooks made these changes to covered content."""
     reader = ContentReader(call.workspace.worktree, call.store.steps.digests)
-    steps = [Step(*version[:3]) for version in versions]
+    steps = [Step(version.path, version.before, version.after) for version in versions]
     _vouch(call, "hook", current_branch(call), with_lines(call, reader, steps))
 
 

@@ -190,6 +190,10 @@ class Rounds(Table[Round]):
         """Return the latest thirty rounds of a branch's present work, newest first."""
         return self._where(f"topic IN ({_OF_WORK}) ORDER BY rowid DESC LIMIT 30", branch.id, branch.landed_at)
 
+    def newest(self, count: int) -> list[Round]:
+        """Return the latest rounds of the whole repository, newest first."""
+        return self._where("TRUE ORDER BY rowid DESC LIMIT ?", count)
+
     def unread(self) -> list[Round]:
         """Return the rounds whose result has not been read, oldest first."""
         return self._where("NOT read ORDER BY created_at")

@@ -1,48 +1,17 @@
 """A branch's plan, findings, decisions and agreements outlast its topics, and end by content alone."""
 
-import time
-
 import pytest
 
 from crossagent import pairing
 from crossagent.model.records import Positions
 from crossagent.pairing.check import check
 from crossagent.pairing.findings import Answer
-from tests.pairing.test_carrying import BASE, changed_lines, edit, on_main
 from tests.rig import review
+from tests.rig.branches import BASE, PLAN, TASK, changed_lines, edit, next_request, on_main, open_ids
 from tests.rig.memory import Room
 from tests.rig.repository import Repo
 
-PLAN = "Cache the totals in a dictionary."
-TASK = "Make the report faster."
-
-
-@pytest.fixture(autouse=True)
-def work(repo):
-    repo.commit({"a.py": BASE, "b.py": BASE})
-    repo.git("switch", "-qc", "work")
-
-
-@pytest.fixture
-def sleep(monkeypatch):
-    """Set the clock back a year, and return a function that moves it on by some hours."""
-    slept = []
-    now = time.time
-    monkeypatch.setattr(time, "time", lambda: now() + (sum(slept) - 365 * 24) * 3600)
-    return slept.append
-
-
-def open_ids(room):
-    return [tracked.id for tracked in pairing.findings.open_findings(room.call())]
-
-
-def next_request(room, repo, **ask):
-    """Make a new change, and return the request that a peer with no memory gets for it."""
-    peer = room.peers["%1"]
-    peer.clear()
-    repo.write("next.py", f"{len(peer.asks)}\n")
-    room.discuss("Next.", diff=True, **ask)
-    return peer.asks[-1].text
+pytestmark = pytest.mark.usefixtures("on_a_branch")
 
 
 def test_a_headless_peer_gets_the_plan_and_the_task_with_the_implementation(room, repo):

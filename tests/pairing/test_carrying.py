@@ -3,53 +3,20 @@
 import pytest
 
 from crossagent import pairing
-from crossagent.changes.scope import resolve_scope
-from crossagent.changes.snapshots import survey
 from crossagent.pairing.check import check
 from tests.rig import review
-from tests.rig.repository import Repo, numbered
-
-BASE = numbered(60)
-
-
-def edit(repo, number, text, name="a.py"):
-    """Replace the line that was made as `line NUMBER`."""
-    repo.write(name, (repo.path / name).read_text().replace(f"line {number}\n", f"{text}\n"))
-
-
-def refused(room, diff=True):
-    return {file.path: file.reason for file in check(room.call(), diff).uncovered}
-
-
-def changed_lines(ask):
-    """Return the lines that a request shows as added or removed."""
-    code = ask.text.partition("## Code")[2].partition("## Reply")[0]
-    rows = [row.lstrip(" 0123456789") for row in code.split("\n") if not row.startswith("- ")]
-    return [row for row in rows if row.startswith(("+", "-"))]
-
-
-def on_main(repo, number, text):
-    """Commit a teammate's edit to main, and come back."""
-    branch = repo.git("branch", "--show-current").strip()
-    repo.git("switch", "-q", "main")
-    edit(repo, number, text)
-    repo.commit()
-    repo.git("switch", "-q", branch)
-
-
-def approve(room, *paths):
-    change = survey(resolve_scope(room.workspace, True))
-    pairing.vouching.approve_change(room.call(), change, paths)
-
-
-@pytest.fixture
-def agreed(room, repo):
-    """The branch `work` has two agreed hunks in a.py, not yet committed."""
-    repo.commit({"a.py": BASE})
-    repo.git("switch", "-qc", "work")
-    edit(repo, 10, "mine ten")
-    edit(repo, 40, "mine forty")
-    assert room.discuss(diff=True).verdict == "AGREE"
+from tests.rig.branches import (
+    BASE,
+    approve,
+    changed_lines,
+    edit,
+    on_main,
+    publish_main,
+    read,
+    refused,
+    replace,
+)
+from tests.rig.repository import Repo
 
 
 @pytest.mark.parametrize("name", ["work", "main"])
@@ -398,3 +365,66 @@ def test_a_repository_with_no_commit_yet(tmp_path, room):
     room.discuss(diff=True)
     assert changed_lines(room.peers["%1"].asks[-1]) == ["-line 30", "+thirty"]
     assert refused(room) == {}
+
+
+@pytest.mark.parametrize("ask", [{"diff": "main"}, {"refs": ["a.py"]}], ids=str)
+@pytest.mark.parametrize("copy", ["agreed", "base"])
+def test_a_review_of_the_branch_does_not_cover_undoing_a_teammate_s_commit(room, repo, agreed, ask, copy):
+    mine = read(repo)
+    repo.commit()
+    edit(repo, 25, "line 25\ncheck_auth()")
+    repo.git("commit", "-qam", "auth", "--author=Mate <mate@example.com>")
+    repo.write("a.py", mine if copy == "agreed" else BASE)
+    repo.write("other.py", "1\n")
+    room.discuss(**ask)
+    assert "a.py" in refused(room)
+
+
+def test_an_agreed_commit_is_not_work_in_progress(room, repo, agreed):
+    mine = read(repo)
+    edit(repo, 25, "line 25\ncheck_auth()")
+    room.discuss(diff=True)
+    repo.commit()
+    repo.write("a.py", mine)
+    assert [*refused(room)] == ["a.py"]
+
+
+@pytest.mark.parametrize("first", ["move", "mode", "blank"])
+def test_an_early_commit_with_no_line_of_its_own_is_carried_too(room, repo, first):
+    repo.commit({"a.py": BASE.replace("line 3\n", "line 3\n\n").replace("line 58\n", "line 58\n\n")})
+    repo.git("switch", "-qc", "work")
+    if first == "move":
+        repo.write("a.py", read(repo).replace("line 5\n", "").replace("line 9\n", "line 9\nline 5\n"))
+    elif first == "mode":
+        (repo.path / "a.py").chmod(0o755)
+    else:
+        replace(repo, "line 3\n\n", "line 3\n")
+    for number in range(20, 36, 2):
+        room.discuss(diff=True)
+        repo.commit()
+        edit(repo, number, f"step {number}\n")
+    repo.git("checkout", "-q", "a.py")
+    on_main(repo, 50, "theirs")
+    repo.git("rebase", "-q", "main")
+    assert check(room.call(), "main").covered == ["a.py"]
+
+
+def test_a_clean_merge_commit_passes_by_itself(room, repo, agreed):
+    repo.commit()
+    on_main(repo, 25, "theirs")
+    publish_main(repo)
+    repo.git("merge", "-q", "--no-edit", "main")
+    assert check(room.call(), "HEAD^!").covered == ["a.py"]
+
+
+def test_an_octopus_merge_may_drop_none_of_its_parents(room, repo, agreed):
+    repo.commit()
+    for branch, number in (("one", 20), ("two", 30)):
+        repo.git("switch", "-qc", branch, "main")
+        edit(repo, number, f"from {branch}")
+        repo.commit()
+    repo.git("switch", "-q", "work")
+    repo.git("merge", "--no-commit", "one", "two")
+    assert refused(room) == {}
+    replace(repo, "from two", "line 30")
+    assert [*refused(room)] == ["a.py"]
