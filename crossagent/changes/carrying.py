@@ -87,7 +87,7 @@ def _search(origins: list[Route], goal: FileContent, changes: Sequence[_Change])
                 route = routes.setdefault(content, Route(content, (*origin.used, position)))
                 if content == goal:
                     return route
-                nearest = min(nearest, route, key=distance)
+                nearest = min(route, nearest, key=distance)  # on a tie, what is agreed is the better start
                 if origin == continued:
                     latest = route
     return nearest

@@ -20,6 +20,7 @@ class BlockingErrors:
         self._reader = reader
         self._files_of = cache(self._reviewed_files)
         errors = [error for error in call.store.findings.open_on(branch, "error") if error.is_real]
+        self._raised_in = {error.id: error.finding.path for error in errors}  # before any rename
         self._errors = [error for error in as_they_stand(call, errors) if error.finding.state == "open"]
 
     def on(self, version: Version) -> list[TrackedFinding]:
@@ -31,7 +32,7 @@ class BlockingErrors:
         if reviewed is None:
             return False
         if error.finding.path != version.path:
-            return version.path in reviewed and error.finding.path not in reviewed
+            return version.path in reviewed and self._raised_in[error.id] not in reviewed
         lines = self._reader.text(version.after)
         return bool(version.after) and (lines is None or has_cited_line(error, decode(b"".join(lines))))
 
