@@ -67,6 +67,9 @@ def forget(call: Call, topic: str | None = None) -> int:
             store.requests.delete(request.id)
         for forgotten_topic in forgotten:
             store.topics.delete(forgotten_topic.id)
+        for briefing in store.briefings.all():  # a topic's id may be a name that the driver gave it
+            briefing.topics = [id_ for id_ in briefing.topics if id_ != topic]
+            store.briefings.put(briefing)
         if not topic:
             store.choices.delete_all()
             store.briefings.delete_all()
