@@ -1,9 +1,10 @@
 """Reads lines of a file in the worktree, and of no other."""
 
+import codecs
 import os
 from pathlib import Path
 
-from crossagent.changes.encoding import HEAD_BYTES, decode, encoding_remark, is_text
+from crossagent.changes.encoding import HEAD_BYTES, decode, encoding_remark, has_wide_bom, is_text
 from crossagent.changes.patches import decode_name
 from crossagent.changes.workspace import Workspace
 from crossagent.errors import CrossagentError
@@ -82,6 +83,20 @@ def read_lines(file: Path) -> list[bytes] | None:
             f"Cannot read {one_line(str(file))}: {error.strerror}. Correct that, or leave the file out."
         ) from error
     return text_lines(data)
+
+
+def searchable_text(file: Path) -> str:
+    """Return a file's text to look for lines in, or "" if it is binary. It is never to be sent.
+
+    UTF-16 is decoded, because an editor can send a selection of such a file.
+    """
+    lines = read_lines(file)
+    if lines is not None:
+        return decode(b"\n".join(lines))
+    with file.open("rb") as stream:
+        data = stream.read(MAX_FILE_BYTES if has_wide_bom(stream.peek()) else 0)
+    is_utf32 = data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE))
+    return data.decode("utf-32" if is_utf32 else "utf-16", "replace")
 
 
 def text_lines(data: bytes) -> list[bytes] | None:

@@ -195,7 +195,7 @@ class Actions:
 
     def fix(self, id: str, buffers: list[dict[str, Any]], line: int | None = None) -> dict[str, Any]:
         """Return the edits that apply a finding's fix to these buffers, with the popup that previews them."""
-        tracked = pairing.findings.find(self.call, id)
+        [tracked] = pairing.findings.as_they_stand(self.call, [pairing.findings.find(self.call, id)])
         if branch := other_branch(self.call, tracked.topic):
             raise self.call.refusal("not_checked_out", branch)
         texts = {buffer["target"]: SourceText(buffer["text"], buffer["encoding"]) for buffer in buffers}

@@ -80,6 +80,7 @@ class WorktreeState:
         events = list(self._ended_finding_requests(call))
         self._watch_files(call)
         findings = pairing.findings.open_findings(call)
+        self._watch_renamed_files(call, findings)
         escalations = pairing.escalations.open_escalations(call)
         locator = self.locator(call)
         visited = self._visited_findings(call, locator, outstanding)
@@ -104,6 +105,15 @@ class WorktreeState:
         files = [call.workspace.worktree / path for path in paths]
         self.watched_files = head_files + files
         self.file_stamps = head_stamps | stamps_of_files(files)
+
+    def _watch_renamed_files(self, call: Call, findings: list[TrackedFinding]) -> None:
+        """Also watch the files to which findings have followed their code."""
+        files = {
+            call.workspace.worktree / tracked.finding.path for tracked in findings if tracked.finding.path
+        }
+        renamed = files.difference(self.watched_files)
+        self.watched_files += renamed
+        self.file_stamps |= stamps_of_files(renamed)
 
     def _visited_findings(
         self, call: Call, locator: Locator, outstanding: list[Outstanding]

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cache
 
 from crossagent.changes import sources
-from crossagent.changes.encoding import decode
 from crossagent.changes.scope import resolve_scope
 from crossagent.changes.snapshots import saved_versions, survey
 from crossagent.changes.workspace import Workspace
@@ -103,7 +102,7 @@ class _CodeSearch:
         """Return a file's text, "" if it cannot be read as text, or None if there is no such file."""
         file = self._workspace.worktree / path
         with suppress(CrossagentError, OSError, ValueError):
-            return decode(b"\n".join(sources.read_lines(file) or [])) if file.is_file() else None
+            return sources.searchable_text(file) if file.is_file() else None
         return ""
 
     def _list_new_files(self, base: str | None) -> list[str]:

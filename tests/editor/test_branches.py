@@ -218,3 +218,15 @@ def test_whole_sends_what_was_agreed_too(rig, nvim, peer):
     assert "+agreed = 1" in received(peer, 2)
     nvim.keys(":PairDiscuss whole=yes<CR>")
     nvim.shows("There is no whole=yes")
+
+
+@pytest.mark.parametrize("version", ["0.12"])
+def test_a_fix_applies_in_a_file_that_was_renamed(rig, nvim, peer):
+    peer.model.will(review("ADJUST", FIX))
+    nvim.keys(":4,8PairDiscuss<CR>")
+    nvim.shows("■ Use the built-in.")
+    git(rig, "mv app.py moved.py")
+    nvim.keys(":edit moved.py<CR>")
+    nvim.shows("moved.py [1 finding", "■ Use the built-in.")
+    nvim.keys("5G:PairApply!<CR>")
+    nvim.shows("applied", "sum(prices)")
