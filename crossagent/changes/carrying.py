@@ -95,7 +95,8 @@ def _search(origins: list[Route], goal: FileContent, changes: Sequence[_Change])
 
 def _distance(content: FileContent, goal: FileContent) -> tuple[bool, int, bool]:
     """Return how far a content is from the goal. Pairs of lines count too, or a move would cost nothing."""
-    count = ChangedLines.between(content, goal).total + _changed_pairs(content, goal).total
+    # They count double, so that half of a move is a gain even where its other half is in conflict.
+    count = ChangedLines.between(content, goal).total + 2 * _changed_pairs(content, goal).total
     return content != goal, count, content.mode != goal.mode
 
 
