@@ -411,9 +411,7 @@ def _positions(lines, is_wanted):
 
 
 KNOWN_FAULTS = {
-    30: "An agreed hunk among blank lines is aligned otherwise than git's merge aligned it, and is refused.",
-    62: "The remedy for a merge also sends half of a line's move, whose other half was in conflict.",
-    73: "A squash of agreed commits is refused.",
+    73: "A squash of agreed commits is refused where their hunks adjoin a blank line that came and went.",
     94: "A line that a reviewed merge brought stays agreed, so it may come back after main has removed it.",
 }
 INTERESTING = {
