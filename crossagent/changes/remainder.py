@@ -20,6 +20,7 @@ class Remainder(NamedTuple):
     side: str
     lines: list[bytes]
     source: str | None  # the file that an agreed rename took it from
+    has_merged_lines: bool  # some of the agreed lines are covered only in this merge
 
 
 def narrow(patches: list[Patch], remainders: Mapping[str, Remainder]) -> list[Patch]:

@@ -29,6 +29,11 @@ class Scope:
     merged: tuple[str, ...] = ()  # the other parents of the merges that are part of the change
     end: str | None = None  # how the user wrote the last commit, where the change is one of commits
 
+    @property
+    def is_merging(self) -> bool:
+        """Whether a merge is under way, so that the uncommitted work has lines of another parent."""
+        return self.target != "commit" and bool(_being_merged(self.index.parent))
+
     def empty_tree(self) -> str:
         return _empty_tree(self.worktree)
 

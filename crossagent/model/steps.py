@@ -45,6 +45,10 @@ class Step(NamedTuple):
     voucher: str | None = None
 
     @property
+    def is_merged_in(self) -> bool:
+        return not (self.round or self.voucher)
+
+    @property
     def changed_lines(self) -> "ChangedLines | None":
         if self.added is None or self.removed is None:
             return None
@@ -112,8 +116,7 @@ def steps_that_may_help(steps: Sequence[Step], start: FileContent, goal: FileCon
         is_needed = needed - commonplace or (needed and needed == touched)
         # A step that only moves lines, or changes a mode or a blank line, is known by what follows it.
         leads_on = step.after in starts and touched <= commonplace and len(touched) <= _FEW_LINES
-        is_merged_in = not (step.round or step.voucher)
-        if age < _ALWAYS_TRIED or is_needed or leads_on or is_merged_in:
+        if age < _ALWAYS_TRIED or is_needed or leads_on or step.is_merged_in:
             helpful.append(step)
             starts.add(step.before)
             to_add.update(lines.removed.keys() - commonplace)

@@ -139,7 +139,8 @@ def contents_for(
         attachments=code,
         brief=recipient.conversation is None,
         remembers=bool(remembered) or knows_plan or is_delta,
-        rubric=all((past.kind or topic.kind) != kind for past in remembered),
+        rubric=all((past.kind or topic.kind) != kind for past in remembered)
+        and all(past.round.kind != kind for past in still_known),
         delta=is_delta,
         guidelines=_unknown_guidelines(store, attachments, recipient),
         recap=[

@@ -26,6 +26,7 @@ class FileCover(NamedTuple):
     unseen: str | None = None  # why the peer that agreed was only told the file's name
     partly: FileContent | None = None  # the nearest covered content, where some of the change is
     source: str | None = None  # the file that an agreed rename took it from
+    has_merged_lines: bool = False  # `partly` has some that a merge brings, which no peer has agreed to
 
 
 def judge(call: Call, change: Change) -> dict[str, FileCover]:
@@ -121,7 +122,8 @@ class Cover:
             step for step in lineage.steps if step.after == version.after or step.changed_lines == wanted
         ]
         why = self._why_uncovered(version, alike, is_partly=bool(route.used))
-        return FileCover(why, partly=route.content if route.used else None)
+        has_merged_lines = any(steps[at].is_merged_in for at in route.used)
+        return FileCover(why, partly=route.content if route.used else None, has_merged_lines=has_merged_lines)
 
     def _fits_base(self, step: Step, version: Version) -> bool:
         """Return whether a step to a file's present content counts although it started from another."""

@@ -13,9 +13,8 @@ from crossagent.model.topics import TrackedFinding
 from crossagent.pairing.branches import current_branch
 from crossagent.pairing.call import Call
 from crossagent.pairing.drivers import may_inherit
-from crossagent.pairing.presence import still_there
+from crossagent.pairing.presence import GONE, still_there
 
-GONE = "its code is gone"
 _MAX_REASON = 2000
 
 

@@ -12,6 +12,7 @@ from crossagent.model.snapshots import Version
 from crossagent.model.steps import ChangedLines
 from crossagent.model.topics import Round, Topic
 from crossagent.pairing.call import Call
+from crossagent.pairing.presence import GONE, still_there
 
 _JUST_AFTER_SECONDS = 0.001
 
@@ -31,6 +32,7 @@ def end_landed_work(call: Call, branch: Branch, head: str = "HEAD") -> Branch:
         return branch
     earlier = [topic for topic in work if topic.active_at < landed.active_at]
     going_on = [topic for topic in earlier if _goes_on(call, branch, topic, work, head)]
+    _settle_findings_on_replaced_code(call, branch)
     return _end_work(call, branch, landed, going_on)
 
 
@@ -80,6 +82,29 @@ def _goes_on(call: Call, branch: Branch, topic: Topic, work: list[Topic], head: 
         )
         return topic.status != "lapsed" and not is_taken_up and all(other.kind != "plan" for other in later)
     return topic.status == "open" and is_on_disk(call, topic) and not has_landed(call, branch, topic, head)
+
+
+def _settle_findings_on_replaced_code(call: Call, branch: Branch) -> None:
+    """Settle earlier work's findings whose code a commit has removed, so that they do not pile up."""
+    if call.workspace.branch() != branch.name:
+        return
+    store = call.store
+    worktree = call.workspace.worktree
+    work = {topic.id for topic in store.topics.of_work(branch)}
+    earlier = [tracked for tracked in store.findings.open_on(branch) if tracked.topic not in work]
+    left = {tracked.id for tracked in still_there(store, branch, call.workspace, earlier)}
+    gone = [tracked for tracked in earlier if tracked.id not in left]
+    paths = {tracked.finding.path for tracked in gone}
+    on_disk = saved_versions(worktree, paths)
+    committed = ancestry.sides_in(worktree, "HEAD", paths)
+    with store.transaction():
+        for tracked in filter(None, (store.findings.get(tracked.id) for tracked in gone)):
+            finding = tracked.finding
+            if finding.state == "open" and on_disk.get(finding.path) == committed.get(finding.path):
+                finding.state = "settled"
+                finding.reason = GONE
+                tracked.told = True
+                store.findings.put(tracked)
 
 
 def _end_work(call: Call, branch: Branch, last: Topic, going_on: list[Topic]) -> Branch:

@@ -17,6 +17,7 @@ from crossagent.model.snapshots import Snapshot, Version
 from crossagent.model.topics import TrackedFinding
 from crossagent.store import Store
 
+GONE = "its code is gone"
 _MOST_NEW_FILES = 200  # that are searched for the code of a file that is gone
 
 

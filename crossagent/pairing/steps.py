@@ -58,7 +58,9 @@ def _steps_of_diff(shown: Iterable[Version], remainders: Mapping[str, Remainder]
             hidden=version.hidden,
         )
         if remainder := remainders.get(version.path):
-            steps += [step._replace(before=remainder.agreed_side), step._replace(seen="implied")]
+            steps.append(step._replace(before=remainder.agreed_side))
+            if not remainder.has_merged_lines:
+                steps.append(step._replace(seen="implied"))
         else:
             steps.append(step)
     return steps
@@ -80,8 +82,8 @@ def steps_from_head(change: Change) -> list[Step]:
 
 def _tidying_steps(change: Change) -> list[Step]:
     """Return the steps from HEAD that only rework the user's own commits. The peer sees no other's undone."""
-    steps = steps_from_head(change)
     scope = change.scope
+    steps = [] if scope.is_merging else steps_from_head(change)
     commits = own_commits.by_file(scope.worktree, scope.base, scope.head) if steps else {}
     return [
         step for step in steps if step.path in commits and commits[step.path].may_be_replaced_by(step.after)

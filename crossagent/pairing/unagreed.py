@@ -92,7 +92,14 @@ def _remainder(call: Call, cover: Cover, version: Version, found: FileCover) -> 
     if missing:
         return None
     agreed_lines = [known[digest] for digest in agreed.lines]
-    return Remainder(cover.reader.side_for(agreed), agreed_lines, version.after, lines, found.source)
+    return Remainder(
+        cover.reader.side_for(agreed),
+        agreed_lines,
+        version.after,
+        lines,
+        found.source,
+        found.has_merged_lines,
+    )
 
 
 def _earlier_lines(

@@ -428,3 +428,21 @@ def test_an_octopus_merge_may_drop_none_of_its_parents(room, repo, agreed):
     assert refused(room) == {}
     replace(repo, "from two", "line 30")
     assert [*refused(room)] == ["a.py"]
+
+
+@pytest.mark.parametrize("diff", ["staged", "main"])
+def test_the_review_of_a_conflict_does_not_cover_the_branch_s_other_lines(room, repo, agreed, diff):
+    edit(repo, 50, "never seen")
+    repo.commit()
+    on_main(repo, 10, "fix")
+    repo.git("merge", "main", check=False)
+    repo.write(
+        "a.py",
+        BASE.replace("line 10", "both").replace("line 40", "mine forty").replace("line 50", "never seen"),
+    )
+    repo.git("add", "a.py")
+    room.discuss(diff=diff)
+    assert refused(room, "staged") == {}
+    repo.git("commit", "-q", "--no-edit")
+    was_seen = any("+never seen" in changed_lines(ask) for ask in room.peers["%1"].asks)
+    assert check(room.call(), "main").passed == was_seen

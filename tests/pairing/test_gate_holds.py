@@ -410,10 +410,7 @@ def _positions(lines, is_wanted):
     return [at for at, line in enumerate(lines) if is_wanted(line)]
 
 
-KNOWN_FAULTS = {
-    73: "A squash of agreed commits is refused where their hunks adjoin a blank line that came and went.",
-    94: "A line that a reviewed merge brought stays agreed, so it may come back after main has removed it.",
-}
+KNOWN_FAULTS = {73: "A squash is refused where its agreed hunks adjoin a blank line that came and went."}
 INTERESTING = {
     "a clean cherry-pick passed",
     "a clean rebase passed",

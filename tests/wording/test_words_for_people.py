@@ -10,7 +10,14 @@ FOR_AGENTS = re.compile(
     re.IGNORECASE,
 )
 # A person is never refused these.
-NEVER_SAID = {"human_forgets", "human_withdraws", "others_escalation", "others_finding"}
+NEVER_SAID = {
+    "human_approves",
+    "not_confirmed",
+    "human_forgets",
+    "human_withdraws",
+    "others_escalation",
+    "others_finding",
+}
 
 
 def test_a_person_is_told_of_no_tool_and_is_not_called_the_user():

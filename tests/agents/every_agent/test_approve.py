@@ -18,6 +18,6 @@ def test_its_shell_cannot_approve_and_has_the_variable_that_marks_it(human, peer
     human.discuss(seconds=0)
     human.wait_until(lambda result: result.status == "answered" or human.approve())
     [output] = peer.model.asks[-1].results
-    assert "Only the user can approve" in str(output)
+    assert "can approve a change" in str(output)
     assert str(output).count("marked:") > str(output).count("/marked:/")  # some agents repeat the command
     assert not pairing.check.check(human.caller).passed

@@ -43,7 +43,11 @@ def look(rig, monkeypatch):
         Path(terminal).write_text(f"\x1b[H\x1b[J{text}> \x1b]2;{second}\x07")
         until(lambda: tmux.look(pane).screen.title == str(second))
         monkeypatch.setattr(screen_fallback, "time", SimpleNamespace(time=lambda: second))
-        seen = PeerView(SimpleNamespace(address=peer), tmux.look(pane), reading)
+        seen = PeerView(
+            SimpleNamespace(address=peer, agent=SimpleNamespace(drops_prompts=False)),
+            tmux.look(pane),
+            reading,
+        )
         watched = watched.updated(request, seen, turn)
         outcome = screen_fallback.judge(request, seen, turn, watched, has_transcript)
         if isinstance(outcome, Working):
