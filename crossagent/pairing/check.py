@@ -1,6 +1,7 @@
 """The gate: checks that a change is what a peer agreed to or the human approved. No model is asked."""
 
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 
 from crossagent.changes.scope import resolve_scope
@@ -11,6 +12,7 @@ from crossagent.model.records import Check, CheckedFile
 from crossagent.model.text import listing
 from crossagent.pairing.call import Call
 from crossagent.pairing.cover import FileCover, judge
+from crossagent.transports.base import Unreachable
 
 _MOST_PATHS_IN_A_COMMAND = 10
 _HUMANS_TO_APPROVE = {"needs_approval", "relayed_accept"}
@@ -61,7 +63,8 @@ def _take_in_finished_reviews(call: Call) -> list[str]:
     from crossagent.pairing.requests import collect_reply  # it loads the reply reader, which is slow
 
     for request in awaited:
-        collect_reply(call, request.id)
+        with suppress(Unreachable):  # a git client may run the hook where tmux is not to be had
+            collect_reply(call, request.id)
     waiting = [request for request in awaited if call.store.requests.if_unfinished(request.id)]
     return [*dict.fromkeys(request.round for request in waiting if request.round)]
 

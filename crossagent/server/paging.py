@@ -39,7 +39,7 @@ def _shorten(record: Record) -> None:
         record.content = page(text[::-1], 0, room_beside(record))[0][::-1]
     elif isinstance(record, Check):
         record.warnings.append("Some files were left out for size; `crossagent check --json` lists all.")
-        for files in (record.covered, record.unseen, record.uncovered):
+        for files in (record.covered, record.unseen, record.to_approve, record.uncovered):
             while files and room_beside(record) < 0:
                 del files[len(files) // 2 :]
     elif isinstance(record, PeerList):

@@ -4,6 +4,7 @@ import pytest
 
 from crossagent import pairing
 from crossagent.pairing.check import check
+from crossagent.transports.base import Unreachable
 from tests.rig import review
 from tests.rig.branches import (
     BASE,
@@ -287,6 +288,16 @@ def test_a_review_that_nobody_collected_counts_and_none_is_waited_for(room, repo
     assert result.passed and result.warnings == ["Review r2 is still under way, and is not counted."]
     second.answer(review("OBJECT"))
     assert refused(room) == {"a.py": "the peer objected in r2"}
+
+
+def test_a_peer_that_cannot_be_reached_does_not_stop_the_check(room, repo, peer, agreed):
+    def hang_up():
+        raise Unreachable("tmux does not answer.")
+
+    peer.thinks = True
+    room.discuss("Again.", diff=True)
+    result = check(room.call(meanwhile=hang_up))
+    assert result.passed and "r2 is still under way" in result.warnings[0]
 
 
 def test_check_sends_nothing(room, repo, peer, agreed):
