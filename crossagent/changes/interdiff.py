@@ -56,7 +56,7 @@ def delta(before: list[Attachment], after: list[Attachment]) -> list[Attachment]
 
 
 def _is_from_base(attachment: Attachment) -> bool:
-    return attachment.kind == "diff" and not attachment.is_from_merged
+    return attachment.kind == "diff" and not attachment.has_other_base
 
 
 def _identity(patch: Attachment) -> list[str]:

@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from crossagent.changes.ancestry import find_trunk
+from crossagent.changes.ancestry import changes_between, find_trunk
 from crossagent.changes.git import git
 from crossagent.changes.patches import decode_name
 from crossagent.changes.scope import is_ancestor
+from crossagent.changes.snapshots import Change
 from crossagent.errors import CrossagentError
 from crossagent.model.snapshots import blob_of
+from crossagent.model.steps import Step
 
 _MOST_COMMITS = 500  # more than that are nobody's work in progress
 _COMMIT_OR_FILE = re.compile(rb"([0-9a-f]+)\0|:\d+ \d+ \w+ (\w+) \w\0([^\0]+)\0")
@@ -42,6 +44,30 @@ def by_file(worktree: Path, base: str, head: str) -> dict[str, FileCommits]:
             )
             return _sorted_by_file(worktree, [row.split("\t") for row in rows], set(unshared))
     return {}
+
+
+def steps_from_head(change: Change) -> list[Step]:
+    """Return the uncommitted part of a change that starts before HEAD, which a commit hook will see."""
+    scope = change.scope
+    if scope.target == "commit" or scope.base == scope.head:
+        return []
+    now = {version.path: version.after for version in change.versions.values()}
+    committed = changes_between(scope.worktree, scope.base, scope.head, with_renames=False)
+    steps = [
+        Step(path, at_head, now.get(path, in_base), seen="implied")
+        for path, in_base, at_head, *_ in committed
+    ]
+    return [step for step in steps if step.before != step.after]
+
+
+def tidying_steps(change: Change) -> list[Step]:
+    """Return the steps from HEAD that only rework the user's own commits. The peer sees no other's undone."""
+    scope = change.scope
+    steps = [] if scope.is_merging else steps_from_head(change)
+    commits = by_file(scope.worktree, scope.base, scope.head) if steps else {}
+    return [
+        step for step in steps if step.path in commits and commits[step.path].may_be_replaced_by(step.after)
+    ]
 
 
 def _sorted_by_file(worktree: Path, commits: list[list[str]], unshared: set[str]) -> dict[str, FileCommits]:

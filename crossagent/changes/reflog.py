@@ -15,6 +15,7 @@ from crossagent.model.branches import ReflogPosition
 _TAIL_BYTES = 64_000
 _ENTRY = re.compile(r"^(\w+) (\w+) [^\t\n]* (\d+) [-+]\d+\t(.*)$", re.MULTILINE)
 _SWITCH = re.compile(r"checkout: moving from (\S+) to (\S+)")
+_MERGE = re.compile(r"merge (\S+): |commit \(merge\): Merge branch '(\S+)'")
 _RENAME = re.compile(r"Branch: renamed refs/heads/(\S+) to refs/heads/(\S+)")
 
 
@@ -26,12 +27,19 @@ class _Entry(NamedTuple):
 
 
 class Fork(NamedTuple):
-    """A switch to a branch that was just made where the worktree stood, as by `git switch -c`."""
+    """A switch to a branch that was just made from the one before, as by `git switch -c`."""
 
     old: str | None  # None: a detached HEAD
     new: str
-    commit: str
+    commit: str  # at which the old one stood
     at: int
+
+
+class Merge(NamedTuple):
+    """A merge of one branch into another."""
+
+    old: str
+    new: str
 
 
 def birth_of(workspace: Workspace, branch: str) -> str | None:
@@ -65,8 +73,8 @@ def present_position(workspace: Workspace) -> ReflogPosition:
     )
 
 
-def forks_since(workspace: Workspace, position: ReflogPosition) -> list[Fork]:
-    """Return the forks in this worktree after a position, oldest first, by the names that they have now."""
+def events_since(workspace: Workspace, position: ReflogPosition) -> list[Fork | Merge]:
+    """Return this worktree's forks and merges after a position, oldest first, by their present names."""
     offset, tail = _head_log(workspace)
     entries = _entries(tail)
     already_read = tail[: max(position.size - offset, 0)]
@@ -74,26 +82,41 @@ def forks_since(workspace: Workspace, position: ReflogPosition) -> list[Fork]:
         first_new = len(_entries(already_read))
     else:  # git has pruned the log, and its times are only to the second
         first_new = sum(entry.at < int(position.at) for entry in entries)
-    return [fork for at in range(first_new, len(entries)) if (fork := _fork_at(workspace, entries, at))]
+    events = (
+        _fork_at(workspace, entries, at) or _merge_at(workspace, entries, at)
+        for at in range(first_new, len(entries))
+    )
+    return [*filter(None, events)]
+
+
+def _merge_at(workspace: Workspace, entries: list[_Entry], at: int) -> Merge | None:
+    """Return the merge that one entry of HEAD's reflog stands for, if it is one into a branch."""
+    merge = _MERGE.match(entries[at].message)
+    if not merge:
+        return None
+    later_switches = filter(None, (_SWITCH.fullmatch(entry.message) for entry in entries[at:]))
+    into = next((_renamed_since(switch[1], entries[at:]) for switch in later_switches), workspace.branch())
+    return Merge(_renamed_since(merge[1] or merge[2], entries[at:]), into) if into else None
 
 
 def _fork_at(workspace: Workspace, entries: list[_Entry], at: int) -> Fork | None:
     """Return the fork that one entry of HEAD's reflog stands for, if it is one."""
     entry = entries[at]
     switch = _SWITCH.fullmatch(entry.message)
-    if not switch or entry.old_commit != entry.commit:
+    if not switch:
         return None
     old, new = (_renamed_since(name, entries[at:]) for name in switch.groups())
     birth = _entries((birth_of(workspace, new) or "").encode())
     origin = birth[0].message.removeprefix("branch: Created from ") if birth else ""
-    if origin not in ("HEAD", switch[1]) and not origin.endswith(f"/{switch[1]}"):  # as origin/main does
+    is_from_here = origin in ("HEAD", switch[1]) and entry.old_commit == entry.commit
+    if not is_from_here and not origin.endswith(f"/{switch[1]}"):  # as origin/main does, which may be ahead
         return None
     was_there_before = any(
         earlier.at >= birth[0].at and earlier.message.endswith(f" to {switch[2]}") for earlier in entries[:at]
     )
     if was_there_before or birth[0].at > entry.at:
         return None
-    return Fork(None if old == entry.old_commit else old, new, entry.commit, entry.at)
+    return Fork(None if old == entry.old_commit else old, new, entry.old_commit, entry.at)
 
 
 def _last_line_digest(log: bytes) -> str:

@@ -56,7 +56,7 @@ class Attachment(Record):
     partial: bool = False  # parts of lines, without their numbers
     inherited: bool = False  # named in an earlier round, and shown as it is now
     is_remainder: bool = False  # a diff from what is already agreed, and not from the base
-    is_from_merged: bool = False  # a diff from a parent that is merged in, and not from the base
+    has_other_base: bool = False  # a diff from HEAD or a parent that is merged in, beside the change's own
     rewritten: bool = False  # guidelines that the change alters, so a peer that loads them has the wrong ones
     quote: Quote | None = None
 

@@ -2,19 +2,19 @@
 
 from crossagent.changes import reflog
 from crossagent.changes.ancestry import branch_of_range_end, find_trunk
-from crossagent.changes.reflog import Fork
+from crossagent.changes.reflog import Fork, Merge
 from crossagent.changes.scope import Scope, is_ancestor
 from crossagent.model.branches import Branch, ReflogPosition
 from crossagent.model.topics import Topic
 from crossagent.pairing.call import Call
-from crossagent.pairing.landing import end_landed_work, has_landed
+from crossagent.pairing.landing import end_landed_work, has_landed, is_taken_back
 
 _DAY_SECONDS = 24 * 3600
 
 
 def current_branch(call: Call) -> Branch:
     """Return the record of the branch that is checked out. One that is not stored yet has no id."""
-    _follow_forks(call)
+    _follow_reflog(call)
     return _record_of(call, call.workspace.branch())
 
 
@@ -31,7 +31,7 @@ def stored_branch(call: Call, branch: Branch) -> Branch:
     if record.name and not record.birth:
         record.birth = reflog.birth_of(call.workspace, record.name)
     # No fork that has already happened may take the new work along.
-    _follow_forks(call)
+    _follow_reflog(call)
     call.store.reflog_positions.put(reflog.present_position(call.workspace))
     return call.store.branches.put(record)
 
@@ -54,28 +54,43 @@ def _record_of(call: Call, name: str | None) -> Branch:
     return Branch(name=name, birth=birth)
 
 
-def _follow_forks(call: Call) -> None:
-    """Give each branch that was made in this worktree since the last call the work that went with it."""
-    if not _new_forks(call):
+def _follow_reflog(call: Call) -> None:
+    """Let the records follow the forks and merges that this worktree has seen since the last call."""
+    if not _new_events(call):
         return
     with call.store.transaction():
         # A worktree has topics but no position only if an earlier release stored them.
         is_upgrade = not call.store.reflog_positions.get(call.workspace.checkout)
-        for fork in _new_forks(call):  # another process may have followed them meanwhile
-            _follow(call, fork, is_upgrade)
+        for event in _new_events(call):  # another process may have followed them meanwhile
+            if isinstance(event, Fork):
+                _follow_fork(call, event, is_upgrade)
+            elif not is_upgrade:
+                _follow_merge(call, event)
         call.store.reflog_positions.put(reflog.present_position(call.workspace))
 
 
-def _new_forks(call: Call) -> list[Fork]:
+def _new_events(call: Call) -> list[Fork | Merge]:
     if not call.workspace.checkout:
         return []
     position = call.store.reflog_positions.get(call.workspace.checkout)
     if not position and call.store.topics.latest(call.worktree, 0, 1):
         position = ReflogPosition(at=0)  # an earlier release stored that topic, and followed no fork
-    return reflog.forks_since(call.workspace, position) if position else []
+    return reflog.events_since(call.workspace, position) if position else []
 
 
-def _follow(call: Call, fork: Fork, is_upgrade: bool) -> None:
+def _follow_merge(call: Call, merge: Merge) -> None:
+    """Put the topics that have open findings on code on the branch into which that code was merged."""
+    store = call.store
+    merged = _record_of(call, merge.old)
+    with_findings = dict.fromkeys(tracked.topic for tracked in store.findings.open_on(merged))
+    topics = [topic for topic in map(store.topics.get, with_findings) if topic and topic.kind != "plan"]
+    if topics:
+        target = store.branches.put(_record_of(call, merge.new))
+        for topic in topics:
+            store.topics.add_to(target, topic)
+
+
+def _follow_fork(call: Call, fork: Fork, is_upgrade: bool) -> None:
     """Put the old branch's present work on the new one. An old one with commits keeps it too."""
     store = call.store
     old = _record_of(call, fork.old)
@@ -98,7 +113,9 @@ def _follow(call: Call, fork: Fork, is_upgrade: bool) -> None:
         if has_own_commits:
             store.topics.add_to(new, topic)
         elif topic.worktree == call.worktree and not has_landed(call, old, topic, fork.commit):
-            store.topics.move(topic, old, new)
+            is_thrown_away = fork.new == call.workspace.branch() and is_taken_back(call, topic)
+            if topic.status == "open" or not is_thrown_away:
+                store.topics.move(topic, old, new)
 
 
 def _last_stretch(call: Call, branch: Branch, topics: list[Topic], fork: Fork) -> list[Topic]:

@@ -238,11 +238,10 @@ def _unseen_code(
     last_diff = next((past for past in reversed(remembered) if past.diff), None)
     if round_.diff and last_diff:
         files = {attachment.path for attachment in code}
-        # Of another topic's diff, only the files that come up again are of interest.
-        earlier = [
-            patch for patch in seen[last_diff.id] if last_diff.topic == round_.topic or patch.path in files
-        ]
-        if last_diff.topic == round_.topic or any(patch.kind == "diff" for patch in earlier):
+        is_same_diff = (last_diff.topic, last_diff.base) == (round_.topic, round_.base)
+        # Of a diff in another topic or from another base, only the files that come up again are of interest.
+        earlier = [patch for patch in seen[last_diff.id] if is_same_diff or patch.path in files]
+        if is_same_diff or any(patch.kind == "diff" for patch in earlier):
             return delta(earlier, code), True
     return code, False
 

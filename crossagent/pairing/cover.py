@@ -23,10 +23,14 @@ class FileCover(NamedTuple):
     """How far one file's change is covered."""
 
     why: Note | None  # None: all of it is
-    unseen: str | None = None  # why the peer that agreed was only told the file's name
+    steps: tuple[Step, ...] = ()  # those that cover it, or cover `partly`
     partly: FileContent | None = None  # the nearest covered content, where some of the change is
     source: str | None = None  # the file that an agreed rename took it from
-    has_merged_lines: bool = False  # `partly` has some that a merge brings, which no peer has agreed to
+
+    @property
+    def unseen(self) -> str | None:
+        """Why a peer that agreed was only told the file's name, if one was."""
+        return next((step.unseen for step in self.steps if step.unseen), None)
 
 
 def judge(call: Call, change: Change) -> dict[str, FileCover]:
@@ -79,27 +83,27 @@ class Cover:
         return covers
 
     def for_commit(self) -> dict[str, FileCover]:
-        """Return the cover of each file, which an open error of the branch can take away again."""
+        """Return the cover of each file, which an open error can take away again."""
         covers = self.by_steps()
         errors = BlockingErrors(self._call, self._branch, self.reader)
         for path, cover in covers.items():
-            for error in () if cover.why else errors.on(self._versions[path]):
+            agreed_on = {ruling.branch for ruling in map(self.steps.rulings.on, cover.steps) if ruling}
+            for error in () if cover.why else errors.on(self._versions[path], agreed_on):
                 if not self.steps.rulings.is_overruled(error, self.steps.of(path)):
                     covers[path] = FileCover(Note("open_error", error.id))
         return covers
 
     def _exact_cover(self, version: Version, lineage: Lineage) -> FileCover | None:
         """Return a cover if agreed steps lead from the very start to the very end, which needs no lines."""
-        # Each content that is reached has the reason, if any, why the step to it was unseen.
-        reached: dict[str, str | None] = dict.fromkeys((lineage.start, version.before))
+        reached: dict[str, tuple[Step, ...]] = dict.fromkeys((lineage.start, version.before), ())
         if version.after in reached:  # it is one half of a rename, with no edit
             return FileCover(None)
         for step in lineage.steps:
             if step.before in reached and step.after == version.after and self.steps.is_agreed(step):
-                return FileCover(None, step.unseen)
+                return FileCover(None, (step,))
         for step in lineage.steps:
             if step.before in reached and step.after not in reached and self.steps.is_agreed(step):
-                reached[step.after] = step.unseen
+                reached[step.after] = (*reached[step.before], step)
         return FileCover(None, reached[version.after]) if version.after in reached else None
 
     def _carried_cover(self, version: Version, lineage: Lineage) -> FileCover:
@@ -112,18 +116,18 @@ class Cover:
         self.reader.load(side for step in steps for side in (step.before, step.after))
         changes = [(self.reader.content(step.before), self.reader.content(step.after)) for step in steps]
         route = nearest_route(start, goal, changes)
+        used = tuple(steps[at] for at in route.used)
         if route.content == goal:
-            return FileCover(None, next(filter(None, (steps[at].unseen for at in route.used)), None))
+            return FileCover(None, used)
         for step in lineage.steps:
             if step.after == version.after and self.steps.is_agreed(step) and self._fits_base(step, version):
-                return FileCover(None, step.unseen)
+                return FileCover(None, (step,))
         wanted = ChangedLines.between(start, goal)
         alike = [
             step for step in lineage.steps if step.after == version.after or step.changed_lines == wanted
         ]
         why = self._why_uncovered(version, alike, is_partly=bool(route.used))
-        has_merged_lines = any(steps[at].is_merged_in for at in route.used)
-        return FileCover(why, partly=route.content if route.used else None, has_merged_lines=has_merged_lines)
+        return FileCover(why, used, route.content if used else None)
 
     def _fits_base(self, step: Step, version: Version) -> bool:
         """Return whether a step to a file's present content counts although it started from another."""

@@ -65,6 +65,13 @@ def is_on_disk(call: Call, topic: Topic) -> bool:
     return _has_most_lines(reader, sides, versions)
 
 
+def is_taken_back(call: Call, topic: Topic) -> bool:
+    """Return whether each file of the change that a topic last sent is as it was before that change."""
+    reviewed = _last_diff(call, topic)
+    before = {version.path: version.before for version in _changed_files(call, reviewed)} if reviewed else {}
+    return bool(before) and saved_versions(call.workspace.worktree, before) == before
+
+
 def _was_left_behind(call: Call, topic: Topic, head: str) -> bool:
     """Return whether a detached HEAD has moved to a commit that has nothing to do with a topic."""
     reviewed = _last_diff(call, topic)

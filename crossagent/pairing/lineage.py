@@ -53,7 +53,8 @@ class FileSteps:
 
     def why_not(self, step: Step) -> Note | None:
         """Return why a step covers nothing, or None if it is agreed."""
-        return self.rulings.why_not(step, self.of(step.path))
+        version = self._versions.get(step.path)
+        return self.rulings.why_not(step, self.of(step.path), version.after if version else "")
 
     def lineages(self) -> dict[str, Lineage]:
         """Return the lineage of each file. A name that a rename has vacated starts from nothing."""

@@ -19,7 +19,7 @@ class Ruling(NamedTuple):
 
     at: float
     against: Note | None = None
-    peers: tuple[PeerAddress, ...] = ()  # those that agreed; none if it is not a peer's word
+    peers: tuple[PeerAddress, ...] = ()  # those whose verdict it is; none if it is not a peer's word
     by_human: bool = False
     branch: str = ""
 
@@ -43,8 +43,11 @@ class Rulings:
             return self._on_round(step.round)
         return self._on_voucher(step.voucher) if step.voucher else _MERGED_IN
 
-    def why_not(self, step: Step, steps_of_file: list[Step]) -> Note | None:
-        """Return why a step covers nothing, or None if it is agreed and no later word has overturned it."""
+    def why_not(self, step: Step, steps_of_file: list[Step], content: str) -> Note | None:
+        """Return why a step covers nothing, or None if it is agreed and no later word has overturned it.
+
+        `content` is the side of the file that is being judged.
+        """
         ruling = self.on(step)
         if not ruling or ruling.against:
             return ruling.against if ruling else Note("unreviewed")
@@ -53,7 +56,8 @@ class Rulings:
         if step.hidden and not ruling.by_human:
             return Note("needs_approval", step.hidden)
         for other in reversed(steps_of_file):
-            if other.round != step.round and (dissent := self._dissent_from(step, ruling, other)):
+            dissent = self._dissent_from(step, ruling, other) if other.round != step.round else None
+            if dissent and not self._is_resolved(other, steps_of_file, content):
                 return dissent
         return self._error_beside(step) if step.round and not ruling.by_human else None
 
@@ -75,6 +79,22 @@ class Rulings:
         if later and later.at > agreed.at and (is_same or later.branch == agreed.branch):
             return later.against
         return None
+
+    def _is_resolved(self, objected: Step, steps_of_file: list[Step], content: str) -> bool:
+        """Return whether the peers that objected to a step have since agreed to a diff in the same topic.
+
+        That takes the objection back, unless the file had to change for it and is now as it was before.
+        """
+        round_ = self._store.rounds.get(objected.round)
+        dissent = self.on(objected)
+        if not round_ or not dissent or not dissent.peers:
+            return False
+        last = self._store.rounds.of_topic(round_.topic)[-1]
+        agreed = self._on_round(last.id)
+        if not last.base or not agreed or agreed.against or not {*dissent.peers} <= {*agreed.peers}:
+            return False
+        was_changed = any(step.round == last.id and step.after != objected.after for step in steps_of_file)
+        return not (was_changed and content == objected.after)
 
     def _error_beside(self, step: Step) -> Note | None:
         """Return why an AGREE does not count, if it came with an error that is open or is in this content."""
@@ -131,13 +151,14 @@ def _is_shown_again(step: Step, other: Step) -> bool:
 def _verdict(round_: Round, requests: list[Request], is_on_the_code: bool) -> Ruling | None:
     """Return what the peers' verdicts mean for a round's code. To a question, only OBJECT counts."""
     at = (round_.finished_at or round_.created_at) if round_.finished else math.inf
+    peers = tuple(request.peer for request in requests)
     verdicts = {request.answer.verdict for request in requests}
     if "OBJECT" in verdicts:
-        return Ruling(at, Note("objected", round_.id))
+        return Ruling(at, Note("objected", round_.id), peers)
     if is_on_the_code and "ADJUST" in verdicts:
-        return Ruling(at, Note("asked_for_changes", round_.id))
+        return Ruling(at, Note("asked_for_changes", round_.id), peers)
     if is_on_the_code and rules.joint_verdict(requests) == "AGREE":
-        return Ruling(at, peers=tuple(request.peer for request in requests))
+        return Ruling(at, peers=peers)
     return None
 
 

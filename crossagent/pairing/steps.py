@@ -33,7 +33,7 @@ def steps_of_round(call: Call, change: Change | None, sent: Unagreed | None, gat
     shown = _steps_of_diff(snapshot.versions, {path: sent.remainders[path] for path in narrowed})
     by_path = {step.path: step for step in shown}
     changed = set(change.paths) if change else set()
-    for step in _tidying_steps(change) if change else ():
+    for step in own_commits.tidying_steps(change) if change else ():
         if like := by_path.get(step.path):
             steps.append(step._replace(after=like.after, unseen=like.unseen, hidden=like.hidden))
         elif step.path not in changed or (not step.after and step.path in sent.change.paths):
@@ -64,30 +64,6 @@ def _steps_of_diff(shown: Iterable[Version], remainders: Mapping[str, Remainder]
         else:
             steps.append(step)
     return steps
-
-
-def steps_from_head(change: Change) -> list[Step]:
-    """Return the uncommitted part of a change that starts before HEAD, which a commit hook will see."""
-    scope = change.scope
-    if scope.target == "commit" or scope.base == scope.head:
-        return []
-    now = {version.path: version.after for version in change.versions.values()}
-    committed = ancestry.changes_between(scope.worktree, scope.base, scope.head, with_renames=False)
-    steps = [
-        Step(path, at_head, now.get(path, in_base), seen="implied")
-        for path, in_base, at_head, *_ in committed
-    ]
-    return [step for step in steps if step.before != step.after]
-
-
-def _tidying_steps(change: Change) -> list[Step]:
-    """Return the steps from HEAD that only rework the user's own commits. The peer sees no other's undone."""
-    scope = change.scope
-    steps = [] if scope.is_merging else steps_from_head(change)
-    commits = own_commits.by_file(scope.worktree, scope.base, scope.head) if steps else {}
-    return [
-        step for step in steps if step.path in commits and commits[step.path].may_be_replaced_by(step.after)
-    ]
 
 
 def _steps_of_quotes(call: Call, snapshot: Snapshot) -> list[Step]:

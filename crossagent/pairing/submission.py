@@ -21,7 +21,7 @@ from crossagent.pairing.call import Call
 from crossagent.pairing.earlier_quotes import earlier_quotes
 from crossagent.pairing.steps import NewSteps, steps_of_round
 from crossagent.pairing.topics import TopicMatch
-from crossagent.pairing.unagreed import Unagreed, all_of, unagreed_by
+from crossagent.pairing.unagreed import Unagreed, parts_to_send
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,7 @@ def gather_submission(
         elif not (ask.refs or ask.selection or ask.kind in ("plan", "question")):
             raise call.refusal("change_gone", last_with_diff.topic)
     earlier = earlier_quotes(call, ask, earlier_rounds[-1] if earlier_rounds else None, code.files)
-    parts = []
-    if code.change and (ask.whole or not peers):
-        parts = all_of(call, code.change)
-    elif code.change:
-        parts = unagreed_by(call, code.change, match.query.branch, peers)
+    parts = parts_to_send(call, code.change, match.query.branch, peers, ask.whole) if code.change else []
     gathered = gather(
         call.workspace,
         call.config,
@@ -89,7 +85,7 @@ def gather_submission(
     if code.change:
         gathered = _with_agreed_files(gathered, code.change)
     for part in parts[1:]:
-        gathered = _with_merged_parent(call, gathered, part, steps)
+        gathered = _with_further_part(call, gathered, part, steps)
     if ask.diff and not any(attachment.kind == "diff" for attachment in gathered.attachments):
         raise EmptyDiff(ask.diff)
     message = call.redactor.redact(ask.message, "the message")
@@ -137,8 +133,8 @@ def _with_agreed_files(gathered: Gathered, change: Change) -> Gathered:
     return replace(gathered, attachments=[*gathered.attachments, *names], snapshot=snapshot)
 
 
-def _with_merged_parent(call: Call, gathered: Gathered, part: Unagreed, steps: NewSteps) -> Gathered:
-    """Add what the change does to the work of a parent that is merged in, and add that to `steps`."""
+def _with_further_part(call: Call, gathered: Gathered, part: Unagreed, steps: NewSteps) -> Gathered:
+    """Add a part that is compared with another commit than the base, and add its steps to `steps`."""
     if not part.change.versions:
         return gathered
     other = gather(
@@ -147,9 +143,12 @@ def _with_merged_parent(call: Call, gathered: Gathered, part: Unagreed, steps: N
     more = steps_of_round(call, None, part, other)
     steps.steps.extend(more.steps)
     steps.digests.update(more.digests)
-    compared = f"; compared with {part.change.scope.base[:7]}, which is merged in"
+    scope = part.change.scope
+    compared = f"; compared with {scope.base[:7]}, " + (
+        "which is merged in" if scope.merged else "the last commit"
+    )
     patches = [
-        patch.model_copy(update={"title": patch.title + compared, "is_from_merged": True})
+        patch.model_copy(update={"title": patch.title + compared, "has_other_base": True})
         for patch in other.attachments
         if patch.kind == "diff"
     ]

@@ -1,14 +1,16 @@
 """Finds the part of a change that a round's peers have yet to agree to, so that only that is sent."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from crossagent.changes import merges
+from crossagent.changes import merges, own_commits
+from crossagent.changes.change import collect
 from crossagent.changes.contents import ContentReader, line_digest
 from crossagent.changes.hunks import hunk_lines
 from crossagent.changes.remainder import Remainder
-from crossagent.changes.snapshots import Change
+from crossagent.changes.snapshots import Change, survey
 from crossagent.model.branches import Branch
 from crossagent.model.participants import PeerAddress
 from crossagent.model.snapshots import Version
@@ -27,24 +29,51 @@ class Unagreed(NamedTuple):
     reader: ContentReader
 
 
-def all_of(call: Call, change: Change) -> list[Unagreed]:
-    """Return a change with nothing left out: as from its base, and from each parent that is merged in."""
-    return [
-        Unagreed(part, {}, ContentReader(part.scope.worktree, call.store.steps.digests, part))
-        for part in (change, *merges.from_other_parents(change))
-    ]
+def parts_to_send(
+    call: Call, change: Change, branch: Branch, peers: Sequence[PeerAddress], whole: bool
+) -> list[Unagreed]:
+    """Return what not all of these peers have agreed to. If that is nothing, or with `whole`, return all.
 
-
-def unagreed_by(call: Call, change: Change, branch: Branch, peers: Sequence[PeerAddress]) -> list[Unagreed]:
-    """Return what not all of these peers have agreed to, in the form of `all_of`. If that is nothing, all."""
-    if not all(peer.is_real for peer in peers):  # the practice peer keeps no code from one round to the next
-        return all_of(call, change)
+    The first part is compared with the change's base. The others are compared with a merged parent
+    or with HEAD, because only from there does it show that the change undoes a commit.
+    """
     counts = _is_word_of_all(call, peers)
+    changes = [change, *merges.from_other_parents(change)]
     parts = [
-        _unagreed(call, part, Cover(call, part, branch, counts))
-        for part in (change, *merges.from_other_parents(change))
+        Unagreed(part, {}, ContentReader(part.scope.worktree, call.store.steps.digests, part))
+        for part in changes
     ]
-    return parts if any(part.change.versions for part in parts) else all_of(call, change)
+    # The practice peer keeps no code from one round to the next.
+    if not peers or not all(peer.is_real for peer in peers):
+        return parts
+    if not whole:
+        rest = [_unagreed(call, part, Cover(call, part, branch, counts)) for part in changes]
+        rest += _undoing_commits(call, change, rest[0].change, branch)
+        if any(part.change.versions for part in rest):
+            return rest
+    return parts + _undoing_commits(call, change, change, branch)
+
+
+def _undoing_commits(call: Call, change: Change, sent: Change, branch: Branch) -> list[Unagreed]:
+    """Return the uncommitted edits to the change's commits that an AGREE to `sent` would leave uncovered."""
+    scope = change.scope
+    from_head = [] if scope.is_merging else own_commits.steps_from_head(change)
+    if not from_head:
+        return []
+    limit = call.config.defaults.max_request_bytes
+    skipped = set(change.paths) - set(sent.paths)
+    implied = {step.path for step in own_commits.tidying_steps(change)} - skipped
+    uncommitted = survey(replace(scope, base=scope.head, merged=()))
+    paths = {step.path for step in from_head} - implied
+    deleted = {step.path for step in from_head if not step.after}
+    # A file that the base has under a third name is new only to HEAD, and goes with its deletion as a rename.
+    if deleted and (new := {version.path for version in uncommitted.versions.values() if not version.before}):
+        renames = {patch.path: patch.old_path for patch in collect(uncommitted.only(deleted | new), limit)}
+        paths |= {name for path, old in renames.items() if old != path for name in (path, old)}
+    if not paths:
+        return []
+    part = uncommitted.only(paths)
+    return [_unagreed(call, part, Cover(call, part, branch))]
 
 
 def _is_word_of_all(call: Call, peers: Sequence[PeerAddress]) -> Callable[[Ruling], bool]:
@@ -98,7 +127,7 @@ def _remainder(call: Call, cover: Cover, version: Version, found: FileCover) -> 
         version.after,
         lines,
         found.source,
-        found.has_merged_lines,
+        any(step.is_merged_in for step in found.steps),
     )
 
 

@@ -6,13 +6,14 @@ from typing import Literal
 
 from crossagent.changes import merges
 from crossagent.changes.contents import ContentReader
+from crossagent.changes.own_commits import steps_from_head
 from crossagent.changes.snapshots import Change
 from crossagent.model.branches import Branch
 from crossagent.model.snapshots import Version
 from crossagent.model.steps import Step, Voucher
 from crossagent.pairing.branches import branch_of, current_branch, stored_branch
 from crossagent.pairing.call import Call
-from crossagent.pairing.steps import NewSteps, steps_from_head, with_lines
+from crossagent.pairing.steps import NewSteps, with_lines
 
 
 def approve_change(call: Call, change: Change, paths: Collection[str]) -> None:

@@ -12,6 +12,7 @@ from tests.rig.branches import (
     changed_lines,
     edit,
     on_main,
+    open_ids,
     publish_main,
     read,
     refused,
@@ -380,7 +381,7 @@ def test_a_repository_with_no_commit_yet(tmp_path, room):
 
 @pytest.mark.parametrize("ask", [{"diff": "main"}, {"refs": ["a.py"]}], ids=str)
 @pytest.mark.parametrize("copy", ["agreed", "base"])
-def test_a_review_of_the_branch_does_not_cover_undoing_a_teammate_s_commit(room, repo, agreed, ask, copy):
+def test_undoing_a_teammate_s_commit_is_covered_only_by_a_review_that_shows_it(room, repo, agreed, ask, copy):
     mine = read(repo)
     repo.commit()
     edit(repo, 25, "line 25\ncheck_auth()")
@@ -388,7 +389,8 @@ def test_a_review_of_the_branch_does_not_cover_undoing_a_teammate_s_commit(room,
     repo.write("a.py", mine if copy == "agreed" else BASE)
     repo.write("other.py", "1\n")
     room.discuss(**ask)
-    assert "a.py" in refused(room)
+    was_shown = "-check_auth()" in changed_lines(room.peers["%1"].asks[-1])
+    assert was_shown == ("diff" in ask) == ("a.py" not in refused(room))
 
 
 def test_an_agreed_commit_is_not_work_in_progress(room, repo, agreed):
@@ -457,3 +459,40 @@ def test_the_review_of_a_conflict_does_not_cover_the_branch_s_other_lines(room, 
     repo.git("commit", "-q", "--no-edit")
     was_seen = any("+never seen" in changed_lines(ask) for ask in room.peers["%1"].asks)
     assert check(room.call(), "main").passed == was_seen
+
+
+def test_a_debug_line_that_was_committed_after_the_agreed_work_costs_only_that_line(room, repo, peer, agreed):
+    mine = read(repo)
+    repo.commit()
+    repo.commit({"a.py": mine + "print(1)\n"})
+    repo.write("a.py", mine)
+    room.discuss(diff="main")
+    assert (changed_lines(peer.asks[-1]), refused(room)) == (["-print(1)"], {})
+
+
+def test_a_fix_that_is_agreed_after_a_last_look_brings_the_branch_s_agreement_back(room, repo, peer, agreed):
+    repo.write("b.py", BASE)
+    room.discuss(diff=True)
+    repo.commit()
+    peer.will(review("ADJUST", "- [warning] a.py:10 Hm."))
+    room.discuss(diff="main")
+    assert [*refused(room, "main")] == ["a.py", "b.py"]
+    replace(repo, "mine ten", "fixed")
+    room.discuss("Fixed.", diff=True)
+    assert "no longer" not in peer.asks[-1].text and refused(room, "main") == {}
+    repo.git("checkout", "a.py")
+    assert [*refused(room, "main")] == ["a.py"]
+
+
+@pytest.mark.parametrize("how", ["--ff", "--no-ff", "--squash"])
+def test_a_merge_does_not_shed_an_open_error(room, repo, peer, agreed, how):
+    repo.commit()
+    repo.write("b.py", "1\n")
+    peer.will(review("OBJECT", "- [error] a.py:10 It leaks."))
+    room.discuss(diff=True)
+    (repo.path / "b.py").unlink()
+    repo.git("switch", "-q", "main")
+    repo.git("tag", "before")
+    repo.git("merge", "-q", "--no-edit", how, "work")
+    assert refused(room, "before") == {"a.py": "agreed, but the error f1 is still open"}
+    assert open_ids(room) == ["f1"] or how == "--squash"

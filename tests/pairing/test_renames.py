@@ -129,3 +129,12 @@ def test_the_lines_of_a_withheld_file_stay_withheld_once_its_deletion_is_agreed(
         repo.write("notes.txt", settings + (BASE if how == "pasted" else "") + more)
         result = room.discuss(diff=True)
         assert secret not in peer.asks[-1].text + str(room.store.attachments(result.id))
+
+
+def test_a_second_rename_can_be_committed_after_a_review_of_the_branch(room, repo, agreed):
+    repo.git("mv", "a.py", "c.py")
+    room.discuss(diff=True)
+    repo.commit()
+    repo.git("mv", "c.py", "d.py")
+    room.discuss(diff="main")
+    assert refused(room, "staged") == refused(room, "main") == {}

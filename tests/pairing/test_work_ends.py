@@ -105,9 +105,24 @@ def test_unrelated_detached_checkouts_share_nothing(room, repo, peer):
     assert TASK not in peer.asks[-1].text and "It needs tests" not in peer.asks[-1].text
 
 
-def test_the_work_goes_to_a_branch_that_is_made_from_origin_s_main(room, repo):
+def test_work_that_was_thrown_away_stays_behind(room, repo, peer):
     repo.git("switch", "-q", "main")
+    edit(repo, 10, "mine")
+    peer.will(review("ESCALATE", "QUESTION: May the flag be --fast?"))
+    room.discuss(diff=True)
+    pairing.escalations.decide(room.call(), "e1", "answer", "Yes.", "cli")
+    repo.git("checkout", "--", ".")
+    repo.git("switch", "-qc", "other")
+    assert "--fast" not in next_request(room, repo)
+
+
+@pytest.mark.parametrize("is_ahead", [False, True])
+def test_the_work_goes_to_a_branch_that_is_made_from_origin_s_main(room, repo, is_ahead):
+    repo.git("switch", "-q", "main")
+    repo.commit()
     publish_main(repo)
+    if is_ahead:
+        repo.git("reset", "-q", "--hard", "HEAD^")
     room.discuss(PLAN, kind="plan")
     repo.git("switch", "-qc", "feature", "origin/main")
     assert PLAN in next_request(room, repo)
