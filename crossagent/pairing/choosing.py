@@ -74,6 +74,17 @@ def remember_choice(call: Call, peer: PeerAddress) -> str:
     return peer.handle
 
 
+def is_own_driver(call: Call, status: PeerStatus) -> bool:
+    """Return whether an agent drives a topic with the calling agent as its peer, so they may swap roles."""
+    store = call.store
+    own = call.driver.address
+    for topic in store.topics.open_in_pane(status.address.pane) if own else ():
+        is_free = topic.driver.address == status.address and not store.escalations.open_of(topic.driver.key)
+        if is_free and any(request.peer == own for request in store.requests.of_topic(topic.id)):
+            return True
+    return False
+
+
 def without_free_peer(call: Call, open_agents: Sequence[PeerStatus]) -> str:
     """Return what to do when no peer is open, naming the agents that are passed over as they drive."""
     advice = call.say(advice_without_panes(call, "only_named"))
@@ -137,6 +148,7 @@ def _only_or_default_peer(call: Call) -> PeerAddress:
         advice = advice_without_panes(call, "no_tmux")
         raise Unreachable(f"{error} {call.say(advice)}" if advice.detail else str(error)) from error
     candidates = [status for status in open_agents if not status.drives]
+    candidates = candidates or [status for status in open_agents if is_own_driver(call, status)]
     if not candidates:
         if default:
             return naming.peer_named(call, default, may_drive=False)

@@ -6,7 +6,13 @@ from crossagent.model.records import HeadlessPeer, PaneText, Peer, PeerFilter, P
 from crossagent.model.text import printable
 from crossagent.pairing import naming
 from crossagent.pairing.call import Call
-from crossagent.pairing.choosing import advice_without_panes, choice_holds, remember_choice, without_free_peer
+from crossagent.pairing.choosing import (
+    advice_without_panes,
+    choice_holds,
+    is_own_driver,
+    remember_choice,
+    without_free_peer,
+)
 from crossagent.pairing.escalations import news
 from crossagent.transports.base import PeerStatus, Unreachable
 
@@ -50,6 +56,7 @@ def list_peers(call: Call, scope: PeerFilter = "repo") -> PeerList:
     call.desk.mark_as_driver()  # an agent that looks for a peer is about to drive
     peers = [present_peer(call, status) for status in open_agents]
     offered = [peer for peer in peers if peer.paired] or [peer for peer in peers if peer.role != "driver"]
+    offered = offered or [present_peer(call, status) for status in open_agents if is_own_driver(call, status)]
     if not offered:
         next_step = " ".join([*news(call), without_free_peer(call, open_agents)])
         return PeerList(peers=peers, headless=headless, next=next_step)

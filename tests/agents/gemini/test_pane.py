@@ -255,7 +255,7 @@ def test_the_real_one_in_a_narrow_pane_a_subfolder_and_an_awkward_home(rig):
     # Each is near or just past a limit of an attached file: 2,000 UTF-16 units a line, and 2,000 lines.
     for code in ("é " * 995 + "\n", "😀" * 1000 + "\t@app\n", "".join(f"{n}\n" for n in range(21_000))):
         (rig.repo / "app.py").write_bytes(code.encode())
-        assert human.discuss(diff=True).warnings == []
+        assert human.discuss(diff=True, whole=True).warnings == []
         got = peer.model.asks[-1].text
         assert ("lines are folded" in got) == ("😀" in code)
         got = got.replace("↩\n", "")
