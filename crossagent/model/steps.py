@@ -15,7 +15,8 @@ Digests = tuple[bytes, ...]  # one for each line, so that the store need not hol
 # "shown": the peer saw this very change. "implied": it follows from that and from earlier agreements.
 # "quoted": the peer saw only some lines of the new side. "undated": the peer saw all of the new side, and
 # the release that stored the step did not record the old one.
-Seen = Literal["shown", "implied", "quoted", "undated"]
+# "merging": it is implied with the help of a merge's other parent, so it holds only as it is, and in a merge.
+Seen = Literal["shown", "implied", "quoted", "undated", "merging"]
 
 
 class FileContent(NamedTuple):

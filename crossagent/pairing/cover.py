@@ -112,7 +112,8 @@ class Cover:
             return FileCover(self._why_uncovered(version, [], is_partly=False))
         start = self.reader.content(lineage.start)
         goal = self.reader.content(version.after)
-        steps = [*filter(self.steps.is_agreed, steps_that_may_help(lineage.steps, start, goal))]
+        portable = [step for step in lineage.steps if step.seen != "merging"]
+        steps = [*filter(self.steps.is_agreed, steps_that_may_help(portable, start, goal))]
         self.reader.load(side for step in steps for side in (step.before, step.after))
         changes = [(self.reader.content(step.before), self.reader.content(step.after)) for step in steps]
         route = nearest_route(start, goal, changes)

@@ -44,7 +44,8 @@ class FileSteps:
         """Return the steps under one name, agreed or not, oldest first."""
         if path not in self._stored:
             content = self._versions[path].after if path in self._versions else ""
-            self._stored[path] = self._store.steps.of_file(path, content, self._branch.id)
+            stored = self._store.steps.of_file(path, content, self._branch.id)
+            self._stored[path] = [step for step in stored if step.seen != "merging" or self._scope.merged]
         return [*self._merged_in.get(path, ()), *self._stored[path]]
 
     def is_agreed(self, step: Step) -> bool:

@@ -68,7 +68,7 @@ class Rulings:
 
     def _dissent_from(self, step: Step, agreed: Ruling, other: Step) -> Note | None:
         """Return the later objection, if there is one, that a peer made when it saw the step's code again."""
-        if other.seen == "implied" or other.hidden or not other.round:
+        if other.seen in ("implied", "merging") or other.hidden or not other.round:
             return None
         is_same = (other.after == step.after and bool(step.after or other.before == step.before)) or (
             bool(step.added or step.removed) and step.changed_lines == other.changed_lines

@@ -59,8 +59,7 @@ def _steps_of_diff(shown: Iterable[Version], remainders: Mapping[str, Remainder]
         )
         if remainder := remainders.get(version.path):
             steps.append(step._replace(before=remainder.agreed_side))
-            if not remainder.has_merged_lines:
-                steps.append(step._replace(seen="implied"))
+            steps.append(step._replace(seen="merging" if remainder.has_merged_lines else "implied"))
         else:
             steps.append(step)
     return steps

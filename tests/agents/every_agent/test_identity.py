@@ -51,7 +51,7 @@ def test_two_of_a_kind_each_know_their_pane_and_see_only_the_other(twins):
 
 
 def test_two_that_discuss_with_each_other_at_once_neither_deadlock_nor_loop(twins):
-    gates = [Held(Call("discuss", {"message": f"From {twin.pane}."})) for twin in twins]
+    gates = [Held(Call("discuss", {"message": "Look.", "pane": other.pane})) for other in twins[::-1]]
     tasks = [twin.begin(gate) for twin, gate in zip(twins, gates, strict=True)]
     until(lambda: all(gate.reached.is_set() for gate in gates), 60)
     for gate in gates:
