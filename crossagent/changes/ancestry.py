@@ -10,7 +10,7 @@ from crossagent.changes.git import git
 from crossagent.changes.patches import decode_name
 from crossagent.changes.scope import is_ancestor
 from crossagent.errors import CrossagentError
-from crossagent.model.snapshots import Version
+from crossagent.model.snapshots import Version, side_of
 
 _TREE_ENTRY = re.compile(rb"(\d+) \w+ (\w+)\t([^\0]+)\0")
 _CHANGED_ENTRY = re.compile(rb":(\d+) (\d+) (\w+) (\w+) (?:R\d*\0([^\0]+)|\w)\0([^\0]+)\0")
@@ -73,7 +73,7 @@ def sides_in(worktree: Path, commit: str, paths: Collection[str]) -> dict[str, s
             some = wanted[first : first + _PATHS_PER_CALL]
             listing = git(worktree, "--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *some)
             for mode, id_, name in _TREE_ENTRY.findall(listing):
-                sides[decode_name(name)] = _side(mode, id_)
+                sides[decode_name(name)] = side_of(mode, id_)
     return sides
 
 
@@ -85,7 +85,10 @@ def changes_between(worktree: Path, old: str, new: str, with_renames: bool = Tru
         output = git(worktree, "diff-tree", "-r", "--raw", "-z", "--no-abbrev", renames, old, new, "--")
     return [
         Version(
-            decode_name(name), _side(old_mode, old_id), _side(mode, id_), source=decode_name(source) or None
+            decode_name(name),
+            side_of(old_mode, old_id),
+            side_of(mode, id_),
+            source=decode_name(source) or None,
         )
         for old_mode, mode, old_id, id_, source, name in _CHANGED_ENTRY.findall(output)
     ]
@@ -100,10 +103,6 @@ def last_changed_at(worktree: Path, commit: str, path: str) -> int:
 def has_path(worktree: Path, commit: str, path: str) -> bool:
     """Return whether a commit has a file or a folder of this name."""
     return bool(_text(worktree, "rev-parse", "--verify", "--quiet", f"{commit}:{path}"))
-
-
-def _side(mode: bytes, object_id: bytes) -> str:
-    return f"{mode.decode()} {object_id.decode()}" if int(mode) else ""
 
 
 def _text(worktree: Path, *arguments: str) -> str:

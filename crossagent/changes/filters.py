@@ -14,6 +14,7 @@ from crossagent.changes.binaries import BINARY, file_head, kind_of_binary
 from crossagent.changes.encoding import is_text
 from crossagent.changes.git import LARGEST_TEXT_BYTES, git
 from crossagent.changes.patches import Patch, split_diff
+from crossagent.changes.scope import empty_tree
 from crossagent.changes.snapshots import Change, file_status, saved_versions
 from crossagent.changes.workspace import Workspace, locate
 
@@ -107,14 +108,14 @@ def _as_git_would_store(worktree: Path, paths: list[str]) -> dict[str, bytes]:
     paths = [path for path in paths if (worktree / path).stat().st_size <= LARGEST_TEXT_BYTES]
     if not paths:
         return {}
-    empty_tree = git(worktree, "hash-object", "-t", "tree", "--stdin").decode().strip()
+    base = empty_tree(worktree)
     # An entry with no stat data is read from the worktree, so any id will do.
-    entries = "".join(f"100644 {'1' * len(empty_tree)}\t{path}\0" for path in paths).encode()
+    entries = "".join(f"100644 {'1' * len(base)}\t{path}\0" for path in paths).encode()
     with tempfile.TemporaryDirectory(prefix="crossagent-") as scratch:
         index = Path(scratch, "index")
         git(worktree, "update-index", "-z", "--index-info", feed=entries, index=index)
         options = ("--patch", "--text", "--no-color", "--no-ext-diff", "--no-textconv")
-        diff = git(worktree, "diff-index", *options, empty_tree, index=index, at_most=LARGEST_TEXT_BYTES)
+        diff = git(worktree, "diff-index", *options, base, index=index, at_most=LARGEST_TEXT_BYTES)
     return {patch.path: _new_side(patch) for patch in split_diff(diff)}
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from crossagent.changes.ancestry import changes_between, merge_base
-from crossagent.changes.scope import Scope
+from crossagent.changes.scope import Scope, empty_tree
 from crossagent.changes.snapshots import Change, survey
 from crossagent.model.snapshots import Version
 from crossagent.model.steps import Step
@@ -44,4 +44,4 @@ def from_other_parents(change: Change) -> list[Change]:
 
 def _brought_by(scope: Scope, parent: str) -> list[Version]:
     fork_point = merge_base(scope.worktree, scope.base, parent)
-    return changes_between(scope.worktree, fork_point or scope.empty_tree(), parent)
+    return changes_between(scope.worktree, fork_point or empty_tree(scope.worktree), parent)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossagent.changes.git import git
-from crossagent.changes.scope import is_ancestor
+from crossagent.changes.scope import empty_tree, is_ancestor
 
 _SHORT_ID = 12
 
@@ -58,7 +58,7 @@ def pushed_ranges(worktree: Path, updates: Iterable[RefUpdate]) -> list[PushedRa
 def _start_of(worktree: Path, boundary: list[str], remote_tip: str | None) -> str:
     """Return the latest published commit that the new ones build on, or the empty tree if there is none."""
     if not boundary:
-        return git(worktree, "hash-object", "-t", "tree", "--stdin").decode().strip()
+        return empty_tree(worktree)
     latest = git(worktree, "merge-base", "--independent", *boundary).decode().split()
     start = remote_tip if remote_tip in latest else latest[0]
     return git(worktree, "rev-parse", f"--short={_SHORT_ID}", start).decode().strip()

@@ -34,9 +34,6 @@ class Scope:
         """Whether a merge is under way, so that the uncommitted work has lines of another parent."""
         return self.target != "commit" and bool(_being_merged(self.index.parent))
 
-    def empty_tree(self) -> str:
-        return _empty_tree(self.worktree)
-
     def diff_command(self, *options: str) -> tuple[str, ...]:
         """Return the arguments of the git command that compares the two sides."""
         if self.target == "commit":
@@ -81,7 +78,7 @@ def resolve_scope(workspace: Workspace, diff: bool | str, hook_index: Path | Non
         first = ends[1] or "HEAD"
         end = ends[3] or "HEAD"
         last = _commit(worktree, end)
-        if first == _empty_tree(worktree):  # a repository's first push starts from nothing
+        if first == empty_tree(worktree):  # a repository's first push starts from nothing
             return Scope(worktree, index, "commit", first, last, end=end)
         base = _merge_base(worktree, first, last)
         return Scope(worktree, index, "commit", base, last, _merged_from_remotes(worktree, base, last), end)
@@ -128,10 +125,11 @@ def _head(worktree: Path) -> str:
             f"Git keeps the files of this repository elsewhere than in {worktree}, as core.worktree or "
             "core.bare is set. Unset it, or send refs instead of a diff."
         )
-    return head[0] or _empty_tree(worktree)
+    return head[0] or empty_tree(worktree)
 
 
-def _empty_tree(worktree: Path) -> str:
+def empty_tree(worktree: Path) -> str:
+    """Return the id of the tree with no files, which stands for the time before the first commit."""
     return git(worktree, "hash-object", "-t", "tree", "--stdin").decode().strip()
 
 
@@ -151,7 +149,7 @@ def _parent(workspace: Workspace, commit: str) -> str:
     """Return a commit's first parent, or the empty tree if it has none."""
     header = git(workspace.worktree, "cat-file", "commit", commit).partition(b"\n\n")[0]
     if not (parent := re.search(rb"^parent (\w+)$", header, re.MULTILINE)):
-        return _empty_tree(workspace.worktree)
+        return empty_tree(workspace.worktree)
     if not git(workspace.worktree, "rev-parse", "--quiet", "--verify", f"{parent[1].decode()}^{{commit}}"):
         raise CrossagentError("This shallow clone lacks that commit's parent. Fetch more history.")
     return parent[1].decode()

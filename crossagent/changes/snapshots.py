@@ -17,7 +17,7 @@ from crossagent.changes.limits import refuse_untracked_bulk
 from crossagent.changes.patches import decode_name
 from crossagent.changes.scope import Scope, resolve_scope
 from crossagent.changes.workspace import Workspace, hides_untracked_files
-from crossagent.model.snapshots import Snapshot, Version, blob_of
+from crossagent.model.snapshots import Snapshot, Version, blob_of, side_of
 
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames")
 _ENTRY = re.compile(rb":(\d+) (\d+) (\w+) (\w+) (\w)\d*\0([^\0]+)\0")
@@ -184,15 +184,11 @@ def _versions(scope: Scope) -> dict[bytes, Version]:
 def _parse_raw(output: bytes) -> dict[bytes, Version]:
     versions = {}
     for old_mode, mode, old_id, new_id, status, name in _ENTRY.findall(output):
-        version = Version(decode_name(name), _side(old_mode, old_id), _side(mode, new_id))
+        version = Version(decode_name(name), side_of(old_mode, old_id), side_of(mode, new_id))
         if status == b"U":
             version = version._replace(after="conflict", unseen="unresolved conflict")
         versions[name] = version
     return versions
-
-
-def _side(mode: bytes, object_id: bytes) -> str:
-    return f"{mode.decode()} {object_id.decode()}" if int(mode) else ""
 
 
 def _unhashed_version(worktree: Path, name: bytes) -> Version | None:

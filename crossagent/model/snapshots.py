@@ -27,6 +27,11 @@ class Snapshot(NamedTuple):
     head: str | None = None  # the last commit of the change, or HEAD
 
 
+def side_of(mode: bytes, object_id: bytes) -> str:
+    """Return one side of a `Version` from the mode and id that git prints. A mode of zeros means absent."""
+    return f"{mode.decode()} {object_id.decode()}" if int(mode) else ""
+
+
 def blob_of(side: str) -> str:
     """Return git's blob id in one side of a `Version`, or "" if that side is absent or a submodule."""
     mode, _, id_ = side.partition(" ")

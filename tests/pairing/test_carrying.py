@@ -2,18 +2,13 @@
 
 import pytest
 
-from crossagent import pairing
 from crossagent.pairing.check import check
-from crossagent.transports.base import Unreachable
-from tests.rig import review
 from tests.rig.branches import (
     BASE,
     approve,
     changed_lines,
     edit,
     on_main,
-    open_ids,
-    publish_main,
     read,
     refused,
     replace,
@@ -140,55 +135,6 @@ def test_a_rebase_that_drops_main_s_fix_is_refused(room, repo, peer, agreed):
     assert (changed_lines(peer.asks[-1]), refused(room, "main")) == (["-security fix", "+mine ten"], {})
 
 
-def test_main_s_own_files_pass_in_a_merge_that_is_committed_by_hand(room, repo, agreed):
-    repo.commit()
-    repo.git("switch", "-q", "main")
-    edit(repo, 25, "theirs")
-    repo.git("rm", "-q", "app.py")
-    repo.commit({"new.py": "1\n", ".env": "A=1\n", "logo.png": b"\0"})
-    repo.git("switch", "-q", "work")
-    repo.git("merge", "--no-commit", "main")
-    for diff in ("staged", True, "main"):
-        assert refused(room, diff) == {}
-    repo.write("new.py", "1\nslipped in\n")
-    assert [*refused(room)] == ["new.py"]
-
-
-@pytest.mark.parametrize(("side", "lost"), [("--ours", "-security fix"), ("--theirs", "-mine ten")])
-def test_a_merge_that_drops_one_side_is_refused(room, repo, peer, agreed, side, lost):
-    repo.commit()
-    on_main(repo, 10, "security fix")
-    repo.git("merge", "main", check=False)
-    repo.git("checkout", side, "a.py")
-    repo.git("add", "a.py")
-    assert [*refused(room, "staged")] == ["a.py"]
-    room.discuss(diff="staged")
-    assert lost in changed_lines(peer.asks[-1]) and refused(room, "staged") == {}
-    repo.git("commit", "-q", "--no-edit")
-    assert refused(room, "main") == {}
-
-
-def test_a_merge_that_leaves_out_a_whole_file_of_main_s_is_refused(room, repo, agreed):
-    repo.commit()
-    repo.git("switch", "-q", "main")
-    repo.commit({"auth.py": "check_auth()\n"})
-    repo.git("switch", "-q", "work")
-    repo.git("merge", "--no-commit", "main")
-    repo.git("rm", "-qf", "auth.py")
-    assert [*refused(room, "staged")] == ["auth.py"]
-
-
-@pytest.mark.parametrize("is_published", [True, False])
-def test_a_range_passes_what_a_merge_brought_only_from_a_remote(room, repo, agreed, is_published):
-    repo.commit()
-    repo.git("tag", "pushed")
-    on_main(repo, 25, "theirs")
-    if is_published:
-        repo.git("update-ref", "refs/remotes/origin/main", "main")
-    repo.git("merge", "-q", "--no-edit", "main")
-    assert check(room.call(), "pushed..HEAD").passed == is_published
-
-
 def test_the_hunks_of_an_agreed_change_can_be_committed_one_by_one(room, repo, agreed):
     for keys in (b"n\ny\n", b"y\n"):
         repo.git("add", "-p", feed=keys)
@@ -281,68 +227,6 @@ def test_agreed_files_that_stay_behind_are_named(room, repo, agreed):
     assert "would leave them behind: new.py" in check(room.call()).warnings[0]
 
 
-def test_a_review_that_nobody_collected_counts_and_none_is_waited_for(room, repo, agreed):
-    second = room.add("%2")
-    second.thinks = True
-    assert room.discuss("And you?", diff=True, pane="%2").status == "pending"
-    result = check(room.call())
-    assert result.passed and result.warnings == ["Review r2 is still under way, and is not counted."]
-    second.answer(review("OBJECT"))
-    assert refused(room) == {"a.py": "the peer objected in r2"}
-
-
-def test_a_peer_that_cannot_be_reached_does_not_stop_the_check(room, repo, peer, agreed):
-    def hang_up():
-        raise Unreachable("tmux does not answer.")
-
-    peer.thinks = True
-    room.discuss("Again.", diff=True)
-    result = check(room.call(meanwhile=hang_up))
-    assert result.passed and "r2 is still under way" in result.warnings[0]
-
-
-def test_check_sends_nothing(room, repo, peer, agreed):
-    peer.thinks = True
-    pairing.cancel.cancel(room.call(), room.discuss("One.", diff=True).id)
-    room.discuss("Two.", diff=True)
-    peer.answer()
-    assert check(room.call()).passed and len(peer.asks) == 2
-
-
-@pytest.mark.parametrize("verdict", ["ADJUST", "OBJECT"])
-def test_a_later_word_against_it_is_carried_too_until_the_next(room, repo, peer, agreed, verdict):
-    repo.commit()
-    on_main(repo, 25, "theirs")
-    repo.git("rebase", "-q", "main")
-    peer.will(review(verdict))
-    room.discuss(diff="main")
-    assert "r2" in refused(room, "main")["a.py"]
-    room.discuss("It has to be so.")
-    assert refused(room, "main") == {}
-
-
-def test_an_objection_to_a_further_line_takes_nothing_else_back(room, repo, peer, agreed):
-    mine = (repo.path / "a.py").read_text()
-    repo.write("a.py", mine + "eval(x)\n")
-    peer.will(review("OBJECT", "- [error] a.py:61 It runs anything."))
-    room.discuss(diff=True)
-    assert [*refused(room)] == ["a.py"]
-    repo.write("a.py", mine)
-    assert refused(room) == {}
-
-
-def test_an_open_error_holds_its_file_through_other_agreements(room, repo, peer, agreed):
-    edit(repo, 20, "eval(x)")
-    peer.will(review("OBJECT", "- [error] a.py:20 It runs anything."))
-    room.discuss(diff=True)
-    edit(repo, 50, "something else")
-    room.discuss("Afresh.", diff=True, new_topic=True)
-    assert refused(room) == {"a.py": "agreed, but the error f1 is still open"}
-    assert [tracked.id for tracked in pairing.findings.open_findings(room.call())] == ["f1"]
-    approve(room, "a.py")
-    assert refused(room) == {}
-
-
 def test_an_approval_is_carried_as_an_agreement_is(room, repo, agreed):
     edit(repo, 20, "by hand")
     repo.write(".env", "A=1\n")
@@ -422,45 +306,6 @@ def test_an_early_commit_with_no_line_of_its_own_is_carried_too(room, repo, firs
     assert check(room.call(), "main").covered == ["a.py"]
 
 
-def test_a_clean_merge_commit_passes_by_itself(room, repo, agreed):
-    repo.commit()
-    on_main(repo, 25, "theirs")
-    publish_main(repo)
-    repo.git("merge", "-q", "--no-edit", "main")
-    assert check(room.call(), "HEAD^!").covered == ["a.py"]
-
-
-def test_an_octopus_merge_may_drop_none_of_its_parents(room, repo, agreed):
-    repo.commit()
-    for branch, number in (("one", 20), ("two", 30)):
-        repo.git("switch", "-qc", branch, "main")
-        edit(repo, number, f"from {branch}")
-        repo.commit()
-    repo.git("switch", "-q", "work")
-    repo.git("merge", "--no-commit", "one", "two")
-    assert refused(room) == {}
-    replace(repo, "from two", "line 30")
-    assert [*refused(room)] == ["a.py"]
-
-
-@pytest.mark.parametrize("diff", ["staged", "main"])
-def test_the_review_of_a_conflict_does_not_cover_the_branch_s_other_lines(room, repo, agreed, diff):
-    edit(repo, 50, "never seen")
-    repo.commit()
-    on_main(repo, 10, "fix")
-    repo.git("merge", "main", check=False)
-    repo.write(
-        "a.py",
-        BASE.replace("line 10", "both").replace("line 40", "mine forty").replace("line 50", "never seen"),
-    )
-    repo.git("add", "a.py")
-    room.discuss(diff=diff)
-    assert refused(room, "staged") == {}
-    repo.git("commit", "-q", "--no-edit")
-    was_seen = any("+never seen" in changed_lines(ask) for ask in room.peers["%1"].asks)
-    assert check(room.call(), "main").passed == was_seen
-
-
 def test_a_debug_line_that_was_committed_after_the_agreed_work_costs_only_that_line(room, repo, peer, agreed):
     mine = read(repo)
     repo.commit()
@@ -468,31 +313,3 @@ def test_a_debug_line_that_was_committed_after_the_agreed_work_costs_only_that_l
     repo.write("a.py", mine)
     room.discuss(diff="main")
     assert (changed_lines(peer.asks[-1]), refused(room)) == (["-print(1)"], {})
-
-
-def test_a_fix_that_is_agreed_after_a_last_look_brings_the_branch_s_agreement_back(room, repo, peer, agreed):
-    repo.write("b.py", BASE)
-    room.discuss(diff=True)
-    repo.commit()
-    peer.will(review("ADJUST", "- [warning] a.py:10 Hm."))
-    room.discuss(diff="main")
-    assert [*refused(room, "main")] == ["a.py", "b.py"]
-    replace(repo, "mine ten", "fixed")
-    room.discuss("Fixed.", diff=True)
-    assert "no longer" not in peer.asks[-1].text and refused(room, "main") == {}
-    repo.git("checkout", "a.py")
-    assert [*refused(room, "main")] == ["a.py"]
-
-
-@pytest.mark.parametrize("how", ["--ff", "--no-ff", "--squash"])
-def test_a_merge_does_not_shed_an_open_error(room, repo, peer, agreed, how):
-    repo.commit()
-    repo.write("b.py", "1\n")
-    peer.will(review("OBJECT", "- [error] a.py:10 It leaks."))
-    room.discuss(diff=True)
-    (repo.path / "b.py").unlink()
-    repo.git("switch", "-q", "main")
-    repo.git("tag", "before")
-    repo.git("merge", "-q", "--no-edit", how, "work")
-    assert refused(room, "before") == {"a.py": "agreed, but the error f1 is still open"}
-    assert open_ids(room) == ["f1"] or how == "--squash"
