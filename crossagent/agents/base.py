@@ -13,6 +13,7 @@ from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 from crossagent.model.notes import Note
 from crossagent.model.records import PaneState
+from crossagent.model.sandbox import Sandbox
 from crossagent.model.text import spelled_out
 from crossagent.model.turns import Turn
 from crossagent.prompts.prompt import Prompt
@@ -235,3 +236,17 @@ class Agent(ABC):
         `scratch` is a private, empty folder for files that the agent needs. It may outlast the agent.
         """
         raise CrossagentError(f"crossagent knows no read-only mode of {self.title}. Start it yourself.")
+
+    def why_no_sandbox(self, folder: Path, in_pane: bool) -> str | None:
+        """Return why the agent cannot hold a shell to all of a `Sandbox` here, with any remedy, or None.
+
+        Every review with no pane asks this, so it must be quick.
+        """
+        return f"{self.title} has no sandbox that crossagent can use"
+
+    def sandboxed(self, scratch: Path, profile: Profile, sandbox: Sandbox) -> Launch:
+        """Return a command like that of `read_only`, for a peer whose shell the agent's sandbox contains.
+
+        It is called only if `why_no_sandbox` gives None. The sandbox's folders exist.
+        """
+        raise NotImplementedError

@@ -61,6 +61,8 @@ class Finding(Record):
     edits: list[Edit] = []  # in place of `suggestion`: a fix in several parts, or at other lines
     author: str = ""
     also_by: list[str] = []
+    proof: str | None = None  # a command that shows the fault, as the peer says. crossagent never runs it
+    reproduced: bool = False  # the peer's transcript shows that command failing
     state: FindingState = "open"
     reason: str | None = None
 
@@ -122,6 +124,13 @@ class Usage(Record):
         return total
 
 
+class Ran(Record):
+    """A command that a peer ran, as its transcript shows."""
+
+    command: str
+    exit: int | None = None  # None if the transcript does not say how it ended
+
+
 class PeerReview(Record):
     """One peer's part in a panel."""
 
@@ -137,6 +146,7 @@ class PeerReview(Record):
     model: str | None = None
     usage: Usage | None = None
     activity: str | None = None
+    ran: list[Ran] | None = None
 
     @property
     def label(self) -> str:
@@ -167,6 +177,7 @@ class Review(Record):
     model: str | None = None
     usage: Usage | None = None
     activity: str | None = None
+    ran: list[Ran] | None = None  # None where no transcript tells, and for a panel
     worktree: str | None = None
     escalation: Escalation | None = None
     warnings: list[str] = []

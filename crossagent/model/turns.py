@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from crossagent.model.notes import Note
-from crossagent.model.records import Usage
+from crossagent.model.records import Ran, Usage
 
 
 @dataclass
@@ -26,6 +26,8 @@ class Turn:
     written: list[str] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     activity: list[Note] = field(default_factory=list)  # one for each tool call, not yet redacted
+    # The shell commands that were started, in order, by the id of their call. They are not yet redacted.
+    ran: dict[str, Ran] = field(default_factory=dict)
     model: str | None = None
     usage: Usage | None = None  # of this turn alone
 

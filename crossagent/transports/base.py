@@ -10,6 +10,7 @@ from crossagent.model.notes import Note
 from crossagent.model.participants import PeerAddress
 from crossagent.model.records import PaneState, PeerFilter, Source
 from crossagent.model.requests import Progress, Request
+from crossagent.model.sandbox import Sandbox
 from crossagent.model.turns import Turn
 from crossagent.store import Store
 
@@ -71,6 +72,7 @@ class Ready:
     folder: Path | None = None
     allowed_commands: Sequence[str] = ()
     only_ours: bool = False
+    sandbox: Sandbox | None = None  # the limits of its shell, if we gave it a contained one
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from crossagent.agents.jsonl import Json
 from crossagent.config import Profile
 from crossagent.model.notes import Note
 from crossagent.model.records import Usage
+from crossagent.model.sandbox import Sandbox
 from crossagent.model.turns import Turn
 
 # These kinds of failure end a turn at once. Left alone, an agent would retry them for minutes.
@@ -29,6 +30,7 @@ class Order:
     scratch: Path  # private and empty, and removed after the turn
     prompt: str  # it starts with a fixed word, so no agent takes it for a command
     resumes: str | None = None  # the id of the conversation to resume
+    sandbox: Sandbox | None = None  # set if the peer is to have a shell, which the agent's sandbox contains
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from crossagent.model.notes import Note
-from crossagent.model.records import Usage
+from crossagent.model.records import Ran, Usage
 from crossagent.model.turns import Turn
 
 
@@ -52,6 +52,7 @@ class EventWriter:
             failure=_as_json(turn.failure),
             notes=[note.model_dump() for note in turn.notes],
             lacks_start=turn.lacks_start,
+            ran={call: ran.model_dump() for call, ran in dict(turn.ran).items()},
             model=turn.model,
             usage=_as_json(turn.usage),
         )
@@ -100,6 +101,7 @@ def _read_turn(path: Path, size: int) -> Turn:
             turn.ended = True
             turn.messages = event["messages"]
             turn.lacks_start = event.get("lacks_start", False)
+            turn.ran = {call: Ran.model_validate(ran) for call, ran in event.get("ran", {}).items()}
             turn.model = event["model"]
             turn.failure = _note_from_json(event["failure"])
             turn.usage = event["usage"] and Usage.model_validate(event["usage"])

@@ -8,7 +8,6 @@ import contextlib
 import fcntl
 import json
 import os
-import secrets
 import shutil
 import subprocess
 import sys
@@ -69,13 +68,15 @@ class Run:
         with self._locked(fcntl.LOCK_EX) as lock:
             yield None if self.turn() else lock
 
-    def new_scratch(self) -> Path:
-        """Make the run's temporary folder. It is outside the repository, so the peer cannot read it."""
+    @property
+    def scratch(self) -> Path:
+        """The run's temporary folder. It is outside the repository, where the peer's file tools work."""
+        return Path(tempfile.gettempdir()).resolve() / f"crossagent-run-{self.nonce}"
+
+    def make_scratch(self) -> None:
         self._remove_scratch()
-        scratch = Path(tempfile.gettempdir()).resolve() / f"crossagent-run-{secrets.token_hex(6)}"
-        (self.folder / files.SCRATCH).symlink_to(scratch)  # first, so that no kill leaves a folder unknown
-        scratch.mkdir(mode=0o700)
-        return scratch
+        (self.folder / files.SCRATCH).symlink_to(self.scratch)  # first, so no kill leaves a folder unknown
+        self.scratch.mkdir(mode=0o700)
 
     def launch(
         self, lock: int, order: Order, start: StartCommand, env: Mapping[str, str], seconds: int
@@ -92,6 +93,7 @@ class Run:
             "scratch": str(order.scratch),
             "resumes": order.resumes,
             "profile": order.profile.model_dump(),
+            "sandbox": order.sandbox and order.sandbox.model_dump(mode="json"),
         }
         (self.folder / files.PROMPT).write_bytes(order.prompt.encode())
         (self.folder / files.JOB).write_text(json.dumps(job))

@@ -28,6 +28,7 @@ from crossagent.agents.headless.registry import mode_of
 from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 from crossagent.model.notes import Note
+from crossagent.model.sandbox import Sandbox
 from crossagent.transports.headless import changed_files, tree
 from crossagent.transports.headless.events import EventWriter
 from crossagent.transports.headless.files import CLEANED_UP, ERRORS, JOB, NOT_SAVED, PROMPT, ROOTS
@@ -70,7 +71,8 @@ def _mode_for(job: dict[str, Any], writer: EventWriter) -> HeadlessMode:
     """Build the job's headless mode, which reports its progress to the writer."""
     profile = Profile.model_construct(**job["profile"])
     prompt = Path(PROMPT).read_bytes().decode()
-    order = Order(profile, Path(job["folder"]), Path(job["scratch"]), prompt, job["resumes"])
+    sandbox = job["sandbox"] and Sandbox.model_validate(job["sandbox"])
+    order = Order(profile, Path(job["folder"]), Path(job["scratch"]), prompt, job["resumes"], sandbox)
     return mode_of(profile)(order, writer.write_progress)
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from crossagent import environment
 from crossagent.agents.headless.base import Order
 from crossagent.agents.headless.registry import MODES, mode_of, program_of
+from crossagent.agents.known import AGENTS
+from crossagent.agents.sandbox import sandbox_for
 from crossagent.changes.untracked import untracked_files
 from crossagent.changes.workspace import Workspace, locate
 from crossagent.config import Config, config_path
@@ -17,6 +19,7 @@ from crossagent.model.notes import Note
 from crossagent.model.participants import PeerAddress
 from crossagent.model.records import PeerFilter
 from crossagent.model.requests import Delivered, Progress, Queued, Request, Sending, Unfinished
+from crossagent.model.sandbox import Sandbox
 from crossagent.model.text import encodable
 from crossagent.model.turns import Turn
 from crossagent.prompts.prompt import Prompt
@@ -95,15 +98,26 @@ class Headless:
         resumes = _conversation_for(request)
         if resumes and _is_in_use(store, resumes, request):
             return Waiting(Note("behind"))
-        send = partial(self._send, store, request, resumes)
-        profile = self._config.profile(request.peer.name)
-        return Ready(resumes, send, folder=Path(request.worktree), allowed_commands=profile.allow)
+        sandbox = self._sandbox_for(store, request)
+        send = partial(self._send, store, request, resumes, sandbox)
+        allowed = self._config.profile(request.peer.name).allow
+        return Ready(resumes, send, folder=Path(request.worktree), allowed_commands=allowed, sandbox=sandbox)
+
+    def _sandbox_for(self, store: Store, request: Request) -> Sandbox | None:
+        """Return the limits of the peer's shell, or None if its agent cannot hold it to them."""
+        agent = AGENTS.get(self._config.profile(request.peer.name).agent or "")
+        worktree = Path(request.worktree)
+        with environment.using(self._variables_for(request)):
+            if not agent or agent.why_no_sandbox(worktree, in_pane=False):
+                return None
+            return sandbox_for(worktree, Run.of(store, request).scratch, self._config.redact)
 
     def _send(
         self,
         store: Store,
         request: Request,
         resumes: str | None,
+        sandbox: Sandbox | None,
         prompt: Prompt | None,
         store_first: Callable[[Progress], bool],
     ) -> Note | None:
@@ -119,7 +133,7 @@ class Headless:
         try:
             with environment.using(variables), run.claimed() as lock:
                 if lock is not None and store_first({"resumes": resumes}):
-                    self._launch(run, lock, request, resumes, prompt)
+                    self._launch(run, lock, self._order(run, request, resumes, sandbox, prompt))
                 else:  # the request may have ended, and claiming it has made its folder again
                     remove_ended_runs(store)
         except CrossagentError as error:
@@ -128,16 +142,22 @@ class Headless:
             return Note("would_not_start", error)
         return None
 
-    def _launch(self, run: Run, lock: int, request: Request, resumes: str | None, prompt: Prompt) -> None:
-        """Prepare the peer's command and variables, and start its runner."""
+    def _order(
+        self, run: Run, request: Request, resumes: str | None, sandbox: Sandbox | None, prompt: Prompt
+    ) -> Order:
         profile = self._config.profile(request.peer.name)
-        folder = Path(request.worktree)
         text = encodable(f"{prompt.heading}\n{prompt.body}\n{prompt.ending}")
-        order = Order(profile, folder, run.new_scratch(), text, resumes)
-        mode = mode_of(profile)(order)
-        start = mode.start(untracked_files(folder, mode.local_files))
-        if profile.allow or not mode.is_restricted:
-            changed_files.record_before(run.folder, folder)
+        return Order(profile, Path(request.worktree), run.scratch, text, resumes, sandbox)
+
+    def _launch(self, run: Run, lock: int, order: Order) -> None:
+        """Prepare the peer's folders, command and variables, and start its runner."""
+        run.make_scratch()
+        if order.sandbox:
+            order.sandbox.make_folders()
+        mode = mode_of(order.profile)(order)
+        start = mode.start(untracked_files(order.folder, mode.local_files))
+        if (order.profile.allow and not order.sandbox) or not mode.is_restricted:
+            changed_files.record_before(run.folder, order.folder)
         dropped = {*_NOT_PASSED_ON, *self._without}
         env = {name: value for name, value in environment.current().items() if name not in dropped}
         run.launch(lock, order, start, env, self._config.defaults.max_turn_seconds)

@@ -164,6 +164,7 @@ class Delivery:
                 folder=view.folder,
                 allowed_commands=started_in(view.pane).allowed_commands,
                 only_ours=view.is_only_ours(self._store),
+                sandbox=started_in(view.pane).sandbox,
             )
         return Ended(Turn.failed(Note("circle"))) if would_deadlock(request, view.pane) else waiting
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from crossagent.agents.base import Agent
 from crossagent.agents.known import AGENTS, installed_agents
+from crossagent.agents.sandbox import sandbox_for
 from crossagent.agents.terminal.processes import Process, own_process
 from crossagent.changes.workspace import Workspace
 from crossagent.config import Config, Profile
@@ -160,12 +161,17 @@ class TmuxDesk:
         self.require_panes()  # in bounded time, which libtmux is not
         scratch = launching.new_scratch()
         worktree = self.workspace.worktree
-        launch = chosen.read_only(worktree, scratch, profile)
+        if chosen.why_no_sandbox(worktree, in_pane=True):
+            launch = chosen.read_only(worktree, scratch, profile)
+        else:
+            sandbox = sandbox_for(worktree, scratch, self.config.redact)
+            launching.keep_sandbox(scratch, sandbox)
+            launch = chosen.sandboxed(scratch, profile, sandbox)
         without = self.source.host.session_variables if self.source.host else ()
         # An agent hides keys from the commands that it runs, so there tmux's variables fill in.
         command = launching.command_for(scratch, launch.argv, launch.env, without, not self.caller.human)
         pane = layout.open_pane(self.tmux, beside or self.pane(), worktree, command)
-        launching.remember(self.tmux, pane, launching.Started(name, profile.allow))
+        launching.remember(self.tmux, pane, launching.Started(name, profile.allow, scratch))
         for _ in Wait(_LAUNCH_SECONDS).ticks(0.02):
             self.panes = self.tmux.panes()
             if occupant := self.occupant(pane):

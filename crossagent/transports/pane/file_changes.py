@@ -17,11 +17,12 @@ from crossagent.transports.writes import notes_on_changes
 
 
 def record_files_before(store: Store, request: Request, peer: Occupant) -> list[str]:
-    """Save the state of the worktree's files, if the peer may run commands. Return any file that holds it.
+    """Save the state of the worktree's files, if the peer's commands can write. Return the file with it.
 
     The state is too large for a request's progress.
     """
-    if not (request.wants_reply and peer.folder and started_in(peer.pane).allowed_commands):
+    started = started_in(peer.pane)
+    if not (request.wants_reply and peer.folder and started.allowed_commands) or started.sandbox:
         return []
     path = _stamps_file(store, request)
     worktree = locate(peer.folder).worktree

@@ -20,6 +20,7 @@ from urllib.parse import quote, unquote
 from crossagent import environment
 from crossagent.agents.terminal.processes import Process
 from crossagent.errors import CrossagentError
+from crossagent.model.sandbox import Sandbox
 from crossagent.transports.pane import launcher
 from crossagent.transports.pane.tmux import STARTED, Pane, Tmux, TmuxGone
 from crossagent.waiting import Wait
@@ -28,6 +29,7 @@ from crossagent.waiting import Wait
 _NOT_PASSED_ON = (*launcher.PANE_VARIABLES, "COLUMNS", "LINES", "OLDPWD", "SHLVL", "_", "NVIM", "GPG_TTY")
 _UNCLAIMED_SECONDS = 60
 _LAUNCHER_SECONDS = 30
+_SANDBOX = "sandbox.json"
 
 
 def new_scratch() -> Path:
@@ -69,26 +71,41 @@ def await_launcher(scratch: Path) -> None:
 
 
 class Started(NamedTuple):
-    """The name under which `start` opened a peer, and the commands that it allowed."""
+    """The name under which `start` opened a peer, the commands that it allowed, and its launch's folder."""
 
     name: str = ""
     allowed_commands: Sequence[str] = ()
+    scratch: Path | None = None
+
+    @property
+    def sandbox(self) -> Sandbox | None:
+        """The limits that the peer's shell was started with, if it has a contained one."""
+        if not self.scratch or not (self.scratch / _SANDBOX).exists():
+            return None
+        return Sandbox.model_validate_json((self.scratch / _SANDBOX).read_bytes())
+
+
+def keep_sandbox(scratch: Path, sandbox: Sandbox) -> None:
+    """Make a sandbox's folders, and save its limits for the requests that will go to its peer."""
+    sandbox.make_folders()
+    (scratch / _SANDBOX).write_text(sandbox.model_dump_json())
 
 
 def remember(tmux: Tmux, pane: str, started: Started) -> None:
     """Store how a peer was started in a pane option, with the pane's pid, as options outlast a respawn."""
     commands = ",".join(map(quote, started.allowed_commands))  # so that tmux finds no format in them
-    value = f"#{{pane_pid}} {started.name} {commands}"
+    value = f"#{{pane_pid}} {started.name} {commands} {quote(str(started.scratch or ''))}"
     with contextlib.suppress(TmuxGone):  # the program has ended, which its caller will find
         tmux.run("set-option", "-Fpt", pane, STARTED, value)
 
 
 def started_in(pane: Pane) -> Started:
     """Return how `start` opened the program in this pane. It is empty if a person opened it."""
-    found = re.fullmatch(rf"{pane.pid} (\S+) ?(\S*)", pane.started)
+    found = re.fullmatch(rf"{pane.pid} (\S+) ?(\S*) ?(\S*)", pane.started)
     if not found:
         return Started()
-    return Started(found[1], [unquote(command) for command in found[2].split(",") if command])
+    commands = [unquote(command) for command in found[2].split(",") if command]
+    return Started(found[1], commands, Path(unquote(found[3])) if found[3] else None)
 
 
 def _is_over(scratch: Path) -> bool:
