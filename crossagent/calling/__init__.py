@@ -54,6 +54,19 @@ def as_shell_user(cwd: Path, git_index: Path | None = None) -> Call:
     return _call(caller._replace(git_index=git_index), config, source)
 
 
+def as_hook(cwd: Path, agent_name: str, conversation: str) -> Call:
+    """Return a call from the agent whose hook this is, as the same driver that it is over MCP.
+
+    `cwd` is the folder that the agent says it works in now.
+    """
+    from crossagent.calling import sources, variables
+
+    config = load_config()
+    source = sources.of_hook(config, agent_name, conversation)
+    environment.use(variables.of_caller(source))
+    return _call(sources.agent_caller(cwd, source), config, source)
+
+
 def as_reader(cwd: Path, git_index: Path | None = None) -> Call:
     """Return a call for a command that changes nothing, and shows the same to a person and to an agent."""
     return _call(_human_caller(cwd)._replace(git_index=git_index), load_config())

@@ -40,6 +40,13 @@ def of_command(config: Config) -> CallSource:
     return _with_thread(source, environment.own().get(variable) if variable else None, config)
 
 
+def of_hook(config: Config, agent_name: str, conversation: str) -> CallSource:
+    """Return the source of a hook's run. An agent that names a thread in its calls is known by that."""
+    source = _nearest_agent(config)
+    host = source.host or known_agents(config)[agent_name]
+    return _with_thread(replace(source, host=host), conversation if host.thread_variable else None, config)
+
+
 def is_run_by_agent(config: Config) -> bool:
     """Return whether an agent started this process, at whatever remove.
 
