@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 from unicodedata import normalize
@@ -137,6 +137,19 @@ def holds_credentials(path: str) -> bool:
     if is_source(original) or matcher(_TEMPLATES)(original):
         return False
     return any(map(matcher(_SECRET_FILES), (path, original)))
+
+
+def may_hold_credentials(paths: Sequence[str]) -> set[str]:
+    """Return the few of many paths that are worth giving to `holds_credentials`, which is slow."""
+    # A path that a glob matches has the glob's longest plain piece in it.
+    pieces = {max(re.split(r"[*?]", glob), key=len) for glob in _SECRET_FILES}
+    folded = [path.casefold() for path in paths]
+    everything = "\0".join(folded)
+    present = [piece for piece in pieces if piece in everything]
+    if not present:
+        return set()
+    has_piece = re.compile("|".join(map(re.escape, present))).search
+    return {path for path, name in zip(paths, folded, strict=True) if has_piece(name)}
 
 
 def why_unreviewed(path: str, head: bytes) -> str | None:

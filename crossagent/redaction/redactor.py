@@ -9,7 +9,7 @@ from crossagent.config import Redact
 from crossagent.model.notes import Note
 from crossagent.model.text import listing
 from crossagent.redaction import scanner
-from crossagent.redaction.file_names import holds_credentials, is_allowed, is_listed
+from crossagent.redaction.file_names import holds_credentials, is_allowed, is_listed, may_hold_credentials
 from crossagent.redaction.spans import Span
 
 _MASK = re.compile(rb"\[REDACTED:[a-z0-9-]{1,40}\]")
@@ -57,6 +57,10 @@ class Redactor:
         """Return whether a file, named relative to the worktree, is never sent."""
         is_secret = holds_credentials(path) or is_listed(path, self._settings.paths)
         return is_secret and not is_allowed(path, self._settings.allow_paths)
+
+    def withheld_among(self, paths: Sequence[str]) -> set[str]:
+        """Return those of many files that are never sent."""
+        return set(filter(self.withholds, paths if self._settings.paths else may_hold_credentials(paths)))
 
     def mask(self, text: str, known: SpansByLine | None = None) -> tuple[str, list[Hit]]:
         """Return the masked text, and the line and kind of each mask.

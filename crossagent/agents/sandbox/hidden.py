@@ -1,35 +1,112 @@
-"""Lists the files that a peer's shell must not read."""
+"""Lists the files that a peer's shell must not read.
+
+They are listed by name. No sandbox's globs can say that `.env.local` is hidden and `.env.example` is not.
+"""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from crossagent import environment
+from crossagent.agents.sandbox.credentials import credential_places
+from crossagent.changes.recorded_names import recently_changed_names, tracked_names
 from crossagent.changes.workspace import Workspace
+from crossagent.changes.worktrees import list_worktrees
+from crossagent.errors import CrossagentError
 from crossagent.redaction.redactor import Redactor
 
-_IN_THE_HOME = (".ssh", ".gnupg", ".aws", ".netrc", ".config/gh")
+# Installed packages hold no secret of the user's, and need their own files such as `cacert.pem`.
+_NOT_SEARCHED = (".git", "node_modules", "site-packages")
+_LOGIN_IN_GIT_CONFIG = re.compile(rb"https?://[^/\s@]*:[^/\s@]+@|https?://[^/\s@]{20,}@|(?i:extraheader\s*=)")
 
 
 class Hidden(NamedTuple):
+    """The paths to hide, and whether git then cannot show the repository's history."""
+
     paths: list[Path]
     has_history: bool
 
 
 def hidden_paths(workspace: Workspace, redactor: Redactor) -> Hidden:
-    """Return the withheld files of a worktree, the store, and the user's credentials."""
-    paths = [*_withheld_in(workspace.worktree, redactor), *(Path.home() / name for name in _IN_THE_HOME)]
-    if workspace.common_dir:
-        paths.append(workspace.common_dir / "crossagent")
-    return Hidden(_outermost(paths), False)
+    """Return the withheld files in and around a worktree, and the user's credentials."""
+    with ThreadPoolExecutor() as pool:  # git lists its names while we list the disk's
+        in_git = pool.submit(copy_context().run, _git_files_with_secrets, workspace, redactor)
+        paths = [*_withheld_in(workspace.worktree, redactor), *_withheld_around(workspace, redactor)]
+    own_git_configs = (Path.home() / ".gitconfig", Path.home() / ".config/git/config")
+    paths += [*credential_places(environment.current()), *filter(_holds_login, own_git_configs)]
+    existing = _existing([*paths, *in_git.result()])
+    # The user may keep a project in a folder of credentials, such as ~/.config/opencode.
+    hidden = {path for path in existing if not workspace.worktree.is_relative_to(path)}
+    outermost = sorted(path for path in hidden if hidden.isdisjoint(path.parents))
+    return Hidden(outermost, bool(in_git.result()))
 
 
-def _withheld_in(worktree: Path, redactor: Redactor) -> Iterator[Path]:
-    for folder, folders, files in os.walk(worktree):
-        folders[:] = [name for name in folders if name not in (".git", "node_modules", ".venv")]
-        yield from (Path(folder, name) for name in files if redactor.withholds(name))
+def _withheld_in(worktree: Path, redactor: Redactor) -> list[Path]:
+    """Return a worktree's withheld files, ignored ones too, with a wholly withheld folder as one path."""
+    names = [*_file_names(worktree)]
+    withheld = redactor.withheld_among(names)
+    folders = {str(folder) for name in withheld for folder in PurePosixPath(name).parents[:-1]}
+    whole = {folder for folder in folders if redactor.withholds(f"{folder}/any")}
+    if whole:  # `allow_paths` may let a file of such a folder through
+        shown = [*{*names} - withheld]
+        whole = {folder for folder in whole if not any(name.startswith(f"{folder}/") for name in shown)}
+    files = [name for name in withheld if whole.isdisjoint(map(str, PurePosixPath(name).parents))]
+    return [*(worktree / folder for folder in whole), *_files_among(worktree / name for name in files)]
 
 
-def _outermost(paths: Iterable[Path]) -> list[Path]:
-    real = {Path(os.path.realpath(path)) for path in paths if os.path.exists(path)}  # noqa: PTH110
-    return sorted(path for path in real if real.isdisjoint(path.parents))
+def _file_names(top: Path) -> Iterator[str]:
+    """Yield the path from `top` of each file and link below it."""
+    prefixes = [""]
+    while prefixes:
+        prefix = prefixes.pop()
+        with suppress(OSError), os.scandir(top / prefix) as entries:
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    yield prefix + entry.name
+                elif entry.name not in _NOT_SEARCHED:
+                    prefixes.append(f"{prefix}{entry.name}/")
+
+
+def _withheld_around(workspace: Workspace, redactor: Redactor) -> Iterator[Path]:
+    """Yield the withheld files directly in the home, the folders above the worktree, and other worktrees."""
+    siblings = [listed.path for listed in list_worktrees(workspace)]
+    for folder in {Path.home(), *workspace.worktree.parents, *siblings}:
+        with suppress(OSError):
+            names = redactor.withheld_among([entry.name for entry in folder.iterdir()])
+            yield from _files_among(folder / name for name in names)
+
+
+def _files_among(paths: Iterable[Path]) -> list[Path]:
+    """Return the files, and the links to files. A folder named `.env` is a virtual environment."""
+    return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 - it never raises
+
+
+def _git_files_with_secrets(workspace: Workspace, redactor: Redactor) -> list[Path]:
+    """Return git's objects if `git show` would print a withheld file, and its config if that has a login."""
+    git_folder = workspace.common_dir
+    if not git_folder:
+        return []
+    try:
+        names = {*tracked_names(workspace.worktree), *recently_changed_names(workspace.worktree)}
+        has_withheld_file = bool(redactor.withheld_among([*names]))
+    except CrossagentError:  # as in a partial clone that lacks old trees
+        has_withheld_file = True
+    paths = [git_folder / name for name in ("objects", "modules", "lfs")] if has_withheld_file else []
+    return [*paths, *filter(_holds_login, [git_folder / "config"])]
+
+
+def _holds_login(git_config: Path) -> bool:
+    with suppress(OSError):
+        return bool(_LOGIN_IN_GIT_CONFIG.search(git_config.read_bytes()))
+    return False
+
+
+def _existing(paths: Iterable[Path]) -> set[Path]:
+    """Return the real paths of the files and folders among these. A link to /dev/null is neither."""
+    real = map(os.path.realpath, paths)
+    return {Path(path) for path in real if os.path.isfile(path) or os.path.isdir(path)}  # noqa: PTH112, PTH113
