@@ -49,4 +49,5 @@ def _say_finding(finding: Finding, as_json: bool) -> None:
 def _finding_row(finding: Finding) -> list[str]:
     location = str(finding.location) or "-"
     authors = ",".join([finding.author, *finding.also_by])
-    return [finding.id, finding.state, finding.severity, location, authors, finding.message]
+    message = f"(reproduced) {finding.message}" if finding.reproduced else finding.message
+    return [finding.id, finding.state, finding.severity, location, authors, message]

@@ -7,10 +7,11 @@ from textwrap import indent
 
 import typer
 
+from crossagent.model import evidence
 from crossagent.model.finding_text import most_severe_first, prose_of
 from crossagent.model.location import Location
 from crossagent.model.notes import Note
-from crossagent.model.records import Escalation, Finding, Record, Review, Usage
+from crossagent.model.records import Escalation, Finding, PeerReview, Record, Review, Usage
 from crossagent.model.text import listing, one_line, printable, shortened
 from crossagent.pairing import stakes
 from crossagent.wording import say_to_person
@@ -52,12 +53,12 @@ def say_review(review: Review) -> None:
         colour = _COLOURS.get(peer_review.verdict or "")
         say(f"\n{peer_review.label}: {peer_review.verdict or peer_review.status}", colour, bold=True)
         say(_besides_findings(peer_review.rationale, review) or peer_review.reason or "")
-        _say_cost(peer_review.model, peer_review.usage)
+        _say_effort(peer_review)
     if not review.reviews and (text := review.reason or _besides_findings(review.rationale, review)):
         say(f"\n{text}")
     for finding in most_severe_first(review.findings):
         _say_finding(finding, with_author=bool(review.reviews))
-    _say_cost(review.model, review.usage)
+    _say_effort(review)
     say_warnings(review.warnings)
     if review.escalation:
         say()
@@ -118,11 +119,13 @@ def _say_headline(review: Review) -> None:
     say(" · ".join(filter(None, facts)), colour, bold=True)
 
 
-def _say_cost(model: str | None, usage: Usage | None) -> None:
-    usage = usage or Usage()
+def _say_effort(answer: PeerReview | Review) -> None:
+    """Print a peer's model, what its review cost, and how much it ran."""
+    usage = answer.usage or Usage()
     tokens = tokens_text(usage)
-    if facts := " · ".join(filter(None, [model, tokens and f"{tokens} tokens", cost_text(usage)])):
-        say(facts, "bright_black")
+    facts = [answer.model, tokens and f"{tokens} tokens", cost_text(usage), evidence.summary(answer.ran)]
+    if any(facts):
+        say(" · ".join(filter(None, facts)), "bright_black")
 
 
 def _besides_findings(rationale: str, review: Review) -> str:
@@ -131,14 +134,19 @@ def _besides_findings(rationale: str, review: Review) -> str:
 
 
 def _say_finding(finding: Finding, with_author: bool) -> None:
-    """Print a finding in full: a line with its id and place, and below it its message and its fix."""
+    """Print a finding in full: a line with its id and place, and below it its message, proof and fix."""
     facts = [finding.id, finding.severity, one_line(str(finding.location))]
+    if finding.reproduced:
+        facts.append("reproduced")
     if with_author:
         facts.append(", ".join([finding.author, *finding.also_by]))
     if finding.state != "open":
         facts.append(finding.state)
     say("\n" + "  ".join(filter(None, facts)), bold=True)
     say(indent(finding.message, "  "))
+    if finding.proof:
+        heading = "It failed when the peer ran:" if finding.reproduced else "Proof, not seen to fail:"
+        say(f"  {heading}\n{indent(finding.proof, '    ')}", "yellow")
     if finding.suggestion is not None:
         _say_fix(finding.location, finding.suggestion)
     for edit in finding.edits:

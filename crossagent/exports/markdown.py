@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from crossagent.model.records import Escalation, Finding, PeerReview, Review, Severity, TopicSummary
+from crossagent.model import evidence
+from crossagent.model.finding_text import rank
+from crossagent.model.records import Escalation, Finding, PeerReview, Review, TopicSummary
 from crossagent.model.text import listing, printable, shortened
 
 Rounds = Sequence[tuple[str, Review]]  # each with the driver's message
@@ -176,9 +178,14 @@ def _outcome(review: PeerReview | Review) -> str:
 def _verdicts(review: Review) -> str:
     """Return a round's outcome in bold, with who gave it."""
     if not review.reviews:
-        return f"**{_outcome(review)}** ({review.peer or review.harness})"
-    by_peer = [f"{answer.peer or answer.harness} {_outcome(answer)}" for answer in review.reviews]
-    return f"**{_outcome(review)}** ({', '.join(by_peer)})"
+        return f"**{_outcome(review)}** ({review.peer or review.harness}{_effort(review)})"
+    by_peer = [f"{part.peer or part.harness} {_outcome(part)}{_effort(part)}" for part in review.reviews]
+    return f"**{_outcome(review)}** ({'; '.join(by_peer)})"
+
+
+def _effort(answer: PeerReview | Review) -> str:
+    ran = evidence.summary(answer.ran)
+    return f", {ran}" if ran else ""
 
 
 def _round_blocks(message: str, review: Review) -> list[str]:
@@ -199,8 +206,7 @@ def _findings(rounds: Rounds) -> list[Finding]:
 
 def _in_order(findings: Sequence[Finding]) -> list[Finding]:
     """Return the findings with the open ones first, and then by severity."""
-    order = get_args(Severity)
-    return sorted(findings, key=lambda finding: (finding.state != "open", order.index(finding.severity)))
+    return sorted(findings, key=lambda finding: (finding.state != "open", rank(finding)))
 
 
 def _checklist(findings: Sequence[Finding]) -> str:
@@ -240,7 +246,8 @@ def _finding_line(finding: Finding) -> str:
     place = f"`{finding.location}` " if finding.path else ""
     reason = f": {shortened(finding.reason, 200)}" if finding.reason else ""
     said = first_sentence(finding.message, 120)
-    return f"- [{box}] {place}{said} ({finding.severity}) — **{finding.state}**{reason}"
+    weight = f"{finding.severity}, reproduced" if finding.reproduced else finding.severity
+    return f"- [{box}] {place}{said} ({weight}) — **{finding.state}**{reason}"
 
 
 def _escalation_blocks(escalation: Escalation) -> list[str]:

@@ -21,8 +21,13 @@ class Prose(NamedTuple):
 
 
 def most_severe_first(findings: Iterable[Finding]) -> list[Finding]:
-    """Return the findings sorted by severity. Those of one severity keep their order."""
-    return sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
+    """Return the findings sorted by `rank`. Those of one rank keep their order."""
+    return sorted(findings, key=rank)
+
+
+def rank(finding: Finding) -> tuple[int, bool]:
+    """Return the key that sorts findings by severity, and within one puts the reproduced first."""
+    return get_args(Severity).index(finding.severity), not finding.reproduced
 
 
 def first_sentence(message: str) -> str:
@@ -65,8 +70,10 @@ def _finding_opened_by(line: str, headed: Sequence[tuple[str, Finding]]) -> Find
 
 
 def _lines_of(finding: Finding) -> set[str]:
-    """Return the letters of each line of a finding's message and fix, and those of a blank line."""
+    """Return the letters of each line of a finding's message, fix and proof, and those of a blank line."""
     texts = ["", finding.message, finding.suggestion or "", *(edit.text for edit in finding.edits)]
+    if finding.proof:
+        texts += [finding.proof, "proof", "Proof", f"proof{finding.proof}", f"Proof{finding.proof}"]
     return {_letters(line) for text in texts for line in text.split("\n")}
 
 

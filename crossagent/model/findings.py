@@ -36,10 +36,13 @@ def is_exact_repeat(old: TrackedFinding, new: TrackedFinding) -> bool:
 
 
 def restate(old: TrackedFinding, new: TrackedFinding) -> None:
-    """Give a finding the lines, fix and further words that a peer wrote after its id. Its old words stay."""
+    """Give a finding the lines, fix, proof and further words that a peer wrote after its id."""
     finding = old.finding
     if new.finding.message not in finding.message:
         finding.message = f"{finding.message}\n\nUpdate: {new.finding.message}"
+    if new.finding.proof and (new.finding.reproduced or not finding.reproduced):
+        finding.proof = new.finding.proof
+        finding.reproduced = new.finding.reproduced
     if not new.finding.line:
         return
     if new.finding.has_fix or _source_lines(old) != _source_lines(new):

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from crossagent.model.notes import Note
 from crossagent.model.participants import STORED_AS_SEAT, PeerAddress
-from crossagent.model.records import Finding, Positions, Record, Source, StoredRecord, Usage, Verdict
+from crossagent.model.records import Finding, Positions, Ran, Record, Source, StoredRecord, Usage, Verdict
 
 MAX_TURNS = 3  # the most that one request may cost its peer, whatever goes wrong
 Progress = dict[str, Any]  # a transport's own record of a request, which nothing else reads
@@ -26,6 +26,7 @@ class Retry(Record):
     conversation: str | None = None  # in which it did
     starts_over: bool = False  # that conversation is gone, so it gets the request itself again
     usage: Usage | None = None  # of those attempts
+    ran: list[Ran] | None = None  # in those attempts, masked
     findings: list[str] = []  # the ids that the last prompt listed
 
     @property
@@ -77,6 +78,7 @@ class Answered(Record):
     model: str | None = None
     usage: Usage | None = None
     seconds: float | None = None
+    ran: list[Ran] | None = None  # masked; None where no transcript tells
 
 
 class Failed(Record):

@@ -17,6 +17,7 @@ from crossagent.model.topics import Round, Topic
 from crossagent.pairing import memory
 from crossagent.pairing.renewal import findings_to_list
 from crossagent.prompts import decisions, remarks, reviews
+from crossagent.prompts.evidence import Shell
 from crossagent.prompts.prompt import Prompt
 from crossagent.prompts.reviews import AgreedPlan, Contents, Exchange
 from crossagent.store import Store
@@ -33,7 +34,7 @@ class Recipient(NamedTuple):
     loaded_guidelines: Collection[str] = ()  # the files that it reads by itself
     elsewhere: str | None = None  # its worktree, where that is not the driver's
     panel: Collection[str] = ()  # the handles of the round's other peers
-    allowed_commands: Sequence[str] = ()
+    shell: Shell = Shell()
 
 
 class Composed(NamedTuple):
@@ -83,7 +84,7 @@ def _compose_review(store: Store, request: Request, ready: Ready, conversation: 
         loaded_guidelines=() if elsewhere else ready.loaded_guidelines,
         elsewhere=elsewhere,
         panel={other.peer.handle for other in store.requests.of_round(round_.id) if other.id != request.id},
-        allowed_commands=ready.allowed_commands,
+        shell=_shell_of(ready),
     )
     contents = contents_for(store, topic, round_, store.attachments(round_.id), recipient)
     carried = Carried(
@@ -97,6 +98,12 @@ def _compose_review(store: Store, request: Request, ready: Ready, conversation: 
     if elsewhere and any(attachment.is_code for attachment in contents.attachments):
         notes.append(Note("other_worktree", elsewhere))
     return Composed(reviews.review_prompt(request.nonce, contents), carried, notes)
+
+
+def _shell_of(ready: Ready) -> Shell:
+    if not ready.sandbox:
+        return Shell(allowed_commands=ready.allowed_commands)
+    return Shell(True, ready.allowed_commands, can_read_history=not ready.sandbox.hides_history)
 
 
 def contents_for(
@@ -130,7 +137,8 @@ def contents_for(
         driver=topic.driver.label,
         worktree=topic.worktree,
         elsewhere=recipient.elsewhere,
-        allowed_commands=[*recipient.allowed_commands],
+        shell=recipient.shell,
+        base=round_.base if round_.diff else None,
         message=round_.message,
         aside=round_.aside,
         task=round_.task or (None if remembered else topic.task or memory.task_of(store, branch)),

@@ -11,6 +11,7 @@ from typing import get_args
 
 from crossagent.changes.workspace import locate
 from crossagent.model.attachments import Attachment
+from crossagent.model.evidence import last_exit
 from crossagent.model.findings import FollowUps, backers, is_exact_repeat, restate
 from crossagent.model.participants import PeerAddress
 from crossagent.model.records import Finding, Severity
@@ -117,7 +118,9 @@ def renew(
         else:
             candidates = by_message[new.finding.location, new.finding.message]
             old = next((tracked for tracked in candidates if is_exact_repeat(tracked, new)), None)
-        finding = _uphold(store, old, round_, peer) if old else _add(store, new)
+            if old:
+                restate(old, new)  # its proof may be new
+        finding = _uphold(store, old, round_, request) if old else _add(store, new)
         found[finding.id] = finding
 
     settles_all = request.answer.verdict == "AGREE" and is_on_the_matter(round_, topic)
@@ -128,7 +131,7 @@ def renew(
         # The gate reads the agreeing review's errors, so one that the AGREE leaves open must be among them.
         is_open_error = old.finding.state == "open" and old.finding.severity == "error"
         if state == "standing" or (state == "unclear" and is_open_error and settles_all):
-            found[old.id] = _uphold(store, old, round_, peer)
+            found[old.id] = _uphold(store, old, round_, request)
         elif state in ("fixed", "withdrawn") or (not state and settles_all and old.topic == topic.id):
             _give_up(store, old, round_, peer, panel, state)
     return [*found.values()]
@@ -192,8 +195,12 @@ def _add(store: Store, new: TrackedFinding) -> Finding:
     return store.findings.put(new).finding
 
 
-def _uphold(store: Store, old: TrackedFinding, round_: Round, peer: PeerAddress) -> Finding:
+def _uphold(store: Store, old: TrackedFinding, round_: Round, request: Request) -> Finding:
     """Store that an earlier finding still stands, which opens it and makes it part of this review."""
+    peer = request.peer
+    proof = old.finding.proof
+    if proof and (status := last_exit(proof, request.answer.ran, request.worktree)) is not None:
+        old.finding.reproduced = status != 0
     old.finding.state = "open"
     old.finding.reason = None
     if peer.handle not in backers(old.finding):

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from crossagent.changes.reviewed_files import ReviewedFiles
 from crossagent.changes.workspace import locate
+from crossagent.model.evidence import last_exit
 from crossagent.model.findings import FollowUps
 from crossagent.model.notes import Note
-from crossagent.model.records import Usage
+from crossagent.model.records import Ran, Usage
 from crossagent.model.requests import Answered, Delivered, Failed, Queued, Request, Retry, Stage
-from crossagent.model.text import encodable, shortened
+from crossagent.model.text import encodable, listing, shortened
 from crossagent.model.topics import TrackedFinding
 from crossagent.pairing.call import Call
 from crossagent.replies.files import KnownFiles
@@ -146,6 +147,7 @@ def _ask_again(call: Call, request: Request, ended: Ended, retry: Retry, *notes:
     if not request.may_ask_again:
         return _give_up(call, request, ended, Note("out_of_turns"))
     retry.usage = _usage_so_far(request, ended)
+    retry.ran = _ran_so_far(call, request, ended)
     retry.findings = _listed_ids(request)
     return Outcome(Queued(retry=retry), [*ended.turn.notes, *notes])
 
@@ -169,6 +171,11 @@ def _answered(call: Call, request: Request, ended: Ended, reply: Reply, notes: l
     turn = ended.turn
     if reply.verdict == "UNPARSED" and not reply.rationale.strip():
         notes = [*notes, Note("empty_reply")]
+    ran = _ran_so_far(call, request, ended)
+    for finding in reply.findings:
+        finding.reproduced = bool(finding.proof and last_exit(finding.proof, ran, request.worktree))
+    if still_failing := _fixed_but_failing(call, request, reply, ran):
+        notes = [*notes, Note("proof_still_fails", listing(still_failing))]
     answered = Answered(
         conversation=turn.conversation,
         source=ended.source,
@@ -179,10 +186,32 @@ def _answered(call: Call, request: Request, ended: Ended, reply: Reply, notes: l
         model=shortened(turn.model, 80) if turn.model else None,
         usage=_usage_so_far(request, ended),
         seconds=round(time.time() - request.queued_at, 1),
+        ran=ran,
     )
     return Outcome(
         answered, [*turn.notes, *notes], _placed_findings(call, request, answered), reply.follow_ups
     )
+
+
+def _ran_so_far(call: Call, request: Request, ended: Ended) -> list[Ran] | None:
+    """Return the masked commands of this turn and the request's earlier ones, or None if unknown."""
+    if ended.source != "transcript":
+        return request.retry.ran or None
+    masked = [
+        Ran(command=call.redactor.redact(encodable(run.command), "a command").text, exit=run.exit)
+        for run in ended.turn.ran.values()
+    ]
+    return [*(request.retry.ran or ()), *masked]
+
+
+def _fixed_but_failing(call: Call, request: Request, reply: Reply, ran: list[Ran] | None) -> list[str]:
+    """Return the ids of the findings that a reply calls fixed, although their proofs failed in its turn."""
+    fixed = [call.store.findings.get(id_) for id_, state in reply.follow_ups.items() if state == "fixed"]
+    return [
+        tracked.id
+        for tracked in filter(None, fixed)
+        if tracked.finding.proof and last_exit(tracked.finding.proof, ran, request.worktree)
+    ]
 
 
 def _usage_so_far(request: Request, ended: Ended) -> Usage | None:

@@ -116,6 +116,10 @@ def stored_review(call: Call, round_: Round) -> Review:
     if errors and result.verdict == "AGREE":
         result.warnings.append(call.say(Note("agreed_with_error", listing(errors))))
         result.next = call.say(Note("answer_errors"))
+    if proved := [
+        finding.id for finding in result.findings if finding.reproduced and finding.state == "open"
+    ]:
+        result.next += " " + call.say(Note("use_proofs", listing(proved)))
     if tracked := call.store.escalations.get(round_.escalation):
         result.escalation = present_escalation(call, tracked)
         result.next = result.escalation.next
@@ -216,6 +220,7 @@ def _peer_review(call: Call, request: Request) -> PeerReview:
         model=answer.model,
         usage=answer.usage,
         activity=_last_activity(call, request),
+        ran=answer.ran,
     )
 
 

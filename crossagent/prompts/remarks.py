@@ -7,6 +7,9 @@ from crossagent.model.topics import TrackedFinding
 from crossagent.prompts.listing import fenced
 from crossagent.prompts.prompt import Prompt
 
+_REPRODUCED = "The peer ran this, and it failed. It can be the start of a regression test:"
+_NOT_REPRODUCED = "The peer gave this as its proof, but was not seen to run it and get a failure:"
+
 
 def ask_prompt(nonce: str, about: Sequence[TrackedFinding], question: str) -> Prompt:
     """Return the message that puts the human's question to the peer that raised a finding."""
@@ -47,6 +50,8 @@ def _finding(tracked: TrackedFinding, with_code: bool) -> str:
     own = Edit(path=finding.path, line=finding.line, end_line=finding.end_line, text=finding.suggestion or "")
     for edit in finding.edits if finding.suggestion is None else [own]:
         rows += [f"Suggested in place of {edit.path}:{edit.line}-{edit.end_line}:", fenced(edit.text)]
+    if finding.proof:
+        rows += [_REPRODUCED if finding.reproduced else _NOT_REPRODUCED, fenced(finding.proof)]
     for remark in tracked.remarks:
         if remark.answer:
             rows += [f"The human asked: {remark.question}", f"The answer: {remark.answer}"]

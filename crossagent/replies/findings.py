@@ -11,6 +11,7 @@ from crossagent.replies.citations import Citation, find_citations, opens
 from crossagent.replies.fences import Fence
 from crossagent.replies.files import KnownFiles
 from crossagent.replies.items import Item
+from crossagent.replies.proofs import read_proof
 from crossagent.replies.suggestions import is_suggestion, read_edits
 from crossagent.replies.tags import bare_tag, bracketed_tag
 
@@ -29,7 +30,9 @@ def read_finding(item: Item, lines: Sequence[str], files: KnownFiles) -> ReadFin
     """Read an item as a finding. Its lines are not yet checked against the file."""
     head = item.follow_up.rest if item.follow_up else item.head
     severity, head, has_unknown_tag = _split_tag(head, files)
-    prose = "\n".join([head, *_lines_below(item, lines, without=item.fences)])
+    proof = read_proof(lines, item.start, item.end, item.fences)
+    proof_lines = proof.lines if proof else ()
+    prose = "\n".join([head, *_lines_below(item, lines, item.fences, proof_lines)])
     citations = find_citations(prose, files, item.file_above)
     location, is_certain = _own_location(prose, citations)
 
@@ -41,7 +44,7 @@ def read_finding(item: Item, lines: Sequence[str], files: KnownFiles) -> ReadFin
 
     edits = read_edits(lines, item.start, item.fences, location if is_certain else None, files)
     offered = [fence for fence in item.fences if is_suggestion(fence)] if edits else []
-    below = textwrap.dedent("\n".join(_lines_below(item, lines, without=offered)))
+    below = textwrap.dedent("\n".join(_lines_below(item, lines, offered, proof_lines)))
     finding = Finding(
         path="", line=0, end_line=0, severity=severity or "warning", message=f"{head}\n{below}".strip()
     )
@@ -50,6 +53,7 @@ def read_finding(item: Item, lines: Sequence[str], files: KnownFiles) -> ReadFin
         finding.line = location.line
         finding.end_line = location.end_line
     finding.edits = edits
+    finding.proof = proof.command if proof else None
     return ReadFinding(finding, has_unknown_tag and not severity)
 
 
@@ -124,6 +128,9 @@ def _after(text: str, position: int) -> str:
     return rest.replace("**", "", 1) if text.count("**", 0, position) % 2 else rest
 
 
-def _lines_below(item: Item, lines: Sequence[str], without: Sequence[Fence]) -> list[str]:
-    left_out = {index for fence in without for index in range(fence.start, fence.end)}
+def _lines_below(
+    item: Item, lines: Sequence[str], fences: Sequence[Fence], others: Sequence[int]
+) -> list[str]:
+    """Return an item's lines after its first, without these fences and the lines with these indexes."""
+    left_out = {*others, *(index for fence in fences for index in range(fence.start, fence.end))}
     return [lines[index] for index in range(item.start + 1, item.end) if index not in left_out]

@@ -9,6 +9,7 @@ from crossagent.replies.citations import find_citations, opens
 from crossagent.replies.fences import Fence, find_fences, indent_of
 from crossagent.replies.files import KnownFiles
 from crossagent.replies.follow_ups import FollowUp, read_follow_up
+from crossagent.replies.proofs import is_proof
 from crossagent.replies.suggestions import is_suggestion
 from crossagent.replies.tags import bare_tag, bracketed_tag
 
@@ -99,9 +100,9 @@ def _continues(item: Item, line: Item, lines: Sequence[str], fences: dict[int, F
     follows_fence = bool(item.fences) and item.fences[-1].end == item.end
     if line.start == item.end and not follows_fence:
         return True
-    # Models often leave a fix, and the line that introduces it, outside the item.
+    # Models often leave a fix or a proof, and the line that introduces it, outside the item.
     fence = fences.get(line.start + 1) or fences.get(line.start + 2)
-    return fence is not None and is_suggestion(fence)
+    return fence is not None and (is_suggestion(fence) or is_proof(fence))
 
 
 def _is_item(candidate: Item, parent: Item | None, files: KnownFiles, listed: Collection[str]) -> bool:

@@ -14,6 +14,7 @@ from crossagent.replies.findings import read_finding
 from crossagent.replies.follow_ups import FollowUp, ids_called_standing
 from crossagent.replies.items import Item, find_items
 from crossagent.replies.labels import find_labels
+from crossagent.replies.proofs import is_proof
 from crossagent.replies.suggestions import is_suggestion
 from crossagent.replies.tags import bracketed_tag, has_error_tag
 
@@ -108,10 +109,11 @@ def _lines(text: str) -> list[str]:
 
 
 def _holds_finding(follow_up: FollowUp, fences: Sequence[Fence]) -> bool:
-    """Return whether a follow-up goes on with a severity, or gives a fix for a finding that is still open."""
+    """Return whether a follow-up goes on with a severity, or gives a fix or proof for an open finding."""
     tag = bracketed_tag(follow_up.rest)
     is_open = follow_up.state in ("standing", "unclear")
-    return bool(tag and tag.severity) or (is_open and any(map(is_suggestion, fences)))
+    adds_to_it = any(is_suggestion(fence) or is_proof(fence) for fence in fences)
+    return bool(tag and tag.severity) or (is_open and adds_to_it)
 
 
 def _link_to_earlier(finding: Finding, follow_up: FollowUp, restated: Finding) -> None:

@@ -16,7 +16,7 @@ _LEAST_PIECE_BYTES = 100
 class FindingEntry(Finding):
     """A finding, or one piece of a finding that is larger than a page."""
 
-    continues: bool = False  # the next entry has more of its message, fix or reason
+    continues: bool = False  # the next entry has more of its message, fix, proof or reason
 
 
 class FindingPage(Record):
@@ -56,12 +56,19 @@ def _entries_of(finding: Finding) -> list[FindingEntry]:
     if size_of(whole) <= _PAGE_BYTES:
         return [whole]
     blank = whole.model_copy(
-        update={"message": "", "suggestion": None, "edits": [], "reason": None, "continues": True}
+        update={
+            "message": "",
+            "suggestion": None,
+            "edits": [],
+            "proof": None,
+            "reason": None,
+            "continues": True,
+        }
     )
     room = _PAGE_BYTES - size_of(blank)
     entries = [
         blank.model_copy(update={name: piece})
-        for name in ("message", "suggestion", "reason")
+        for name in ("message", "suggestion", "proof", "reason")
         if (text := getattr(finding, name)) is not None
         for piece in _pieces(text, room)
     ]

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from crossagent.model.finding_text import Prose, first_sentence, prose_of
-from crossagent.model.records import Finding, PeerReview, Review
-from crossagent.model.text import page
+from crossagent.model.records import Finding, PeerReview, Ran, Review
+from crossagent.model.text import page, shortened
 from crossagent.server.sizes import cut, cut_escalation, room_beside, size_of
 
 Entry = dict[str, Any]  # a finding as the result holds it
@@ -17,6 +17,7 @@ Entry = dict[str, Any]  # a finding as the result holds it
 _ALWAYS_LISTED = 50  # sentences are cut to make room for this many findings
 _SENTENCE_BYTES = (600, 300, 200, 150, 120, 100, 80, 60, 50, 40)
 _DETAIL_BYTES = (700, 350, 150)  # for each field of an escalation, and in proportion for warnings and paths
+_COMMAND_CHARACTERS = 80
 _LEAST_PROSE_BYTES = 800
 _LEAST_RATIONALE_BYTES = 20
 _NOTES_BYTES = 350  # for the warnings that say what was left out
@@ -72,7 +73,7 @@ def _without_texts(review: Review, wanted: int) -> Review:
 
 
 def _cut_details(review: Review, limit: int) -> None:
-    """Cut a review's paths, warnings, reasons and escalation in proportion to `limit`."""
+    """Cut a review's paths, warnings, reasons, commands and escalation in proportion to `limit`."""
     while size_of(review.changed) > limit:  # a warning says how many there are
         del review.changed[len(review.changed) // 2 :]
     review.warnings = [cut(warning, max(limit, 300)) for warning in review.warnings]
@@ -81,17 +82,31 @@ def _cut_details(review: Review, limit: int) -> None:
     parts: list[PeerReview | Review] = [review, *(review.reviews or [])]
     for part in parts:
         part.reason = part.reason and cut(part.reason, limit)
+        part.ran = part.ran and _cut_commands(part.ran, limit * 2 // len(_answers(review)))
     review.next = cut(review.next, max(limit * 3, 600))
     if review.escalation:
         cut_escalation(review.escalation, limit)
         review.escalation.next = ""  # the review's own says it
 
 
+def _cut_commands(ran: Sequence[Ran], room: int) -> list[Ran]:
+    """Return the start of each command. If those do not fit, the last entry counts the ones left out."""
+    short = [Ran(command=shortened(run.command, _COMMAND_CHARACTERS), exit=run.exit) for run in ran]
+    kept = sorted(
+        range(len(short)), key=lambda index: (not short[index].exit, -index)
+    )  # failures, the latest
+    while size_of([short[index] for index in kept]) > room:
+        kept.pop()
+    left_out = len(short) - len(kept)
+    rest = [Ran(command=f"… and {left_out} more, left out for size")] if left_out else []
+    return [*(short[index] for index in sorted(kept)), *rest]
+
+
 def _short_entries(findings: Sequence[Finding], room: int, for_prose: int) -> list[Entry]:
     """Return the fullest list of first sentences that fits. Only as a last resort does it lack findings."""
     entries: list[Entry] = [
         finding.model_dump(mode="json")
-        | {"suggestion": None, "edits": [], "reason": None}
+        | {"suggestion": None, "edits": [], "proof": None, "reason": None}
         | _essentials(finding, _SENTENCE_BYTES[0])
         for finding in findings
     ]
@@ -109,10 +124,14 @@ def _short_entries(findings: Sequence[Finding], room: int, for_prose: int) -> li
 
 
 def _essentials(finding: Finding, sentence_bytes: int) -> Entry:
-    """Return a finding's id, place, severity and first sentence, with its state unless it is open."""
-    fields = _ESSENTIAL_FIELDS if finding.state == "open" else {*_ESSENTIAL_FIELDS, "state"}
+    """Return a finding's id, place, severity and first sentence, and any unusual state."""
+    fields = {*_ESSENTIAL_FIELDS}
+    if finding.state != "open":
+        fields.add("state")
+    if finding.reproduced:
+        fields.add("reproduced")
     sentence, _ = page(first_sentence(finding.message), 0, sentence_bytes)
-    is_all = sentence == finding.message and not finding.has_fix and not finding.reason
+    is_all = sentence == finding.message and not (finding.has_fix or finding.proof or finding.reason)
     return finding.model_dump(include=fields) | {"message": sentence if is_all else sentence + _CUT_SIGN}
 
 

@@ -38,7 +38,7 @@ def test_the_outcome_fits_one_screen_and_the_rest_is_folded():
     record = topic_record(TOPIC, rounds, [decided])
     in_sight = record.partition("<details>")[0].splitlines()
     assert len(in_sight) <= 24
-    assert "**ADJUST** (codex) → **AGREE** (codex AGREE, careful AGREE)" in in_sight
+    assert "**ADJUST** (codex) → **AGREE** (codex AGREE; careful AGREE)" in in_sight
     assert "**The human decided:** When? → Later." in in_sight
     assert [line for line in in_sight if line.startswith("- ")][:2] == [
         "- [ ] No tests. (warning) — **open**",

@@ -6,12 +6,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
+from typing import NamedTuple
 
 from crossagent import pairing, wording
 from crossagent.changes.workspace import locate
 from crossagent.config import Config
 from crossagent.model.notes import Note
 from crossagent.model.participants import Caller, PeerAddress
+from crossagent.model.records import Ran
 from crossagent.model.turns import Turn
 from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call, Reach
@@ -22,6 +24,13 @@ from tests.rig.model import review
 from tests.rig.wire import Fail
 
 
+class AfterRunning(NamedTuple):
+    """A step in which the peer runs commands, each given with its exit status, and then answers."""
+
+    ran: list
+    answer: object
+
+
 class Peer:
     """A peer in memory. It answers at once with its next step or, if it `thinks`, when `answer` is called."""
 
@@ -30,6 +39,8 @@ class Peer:
         self.loads = ()
         self.folder = None
         self.waits_on = None
+        self.sandbox = None
+        self.allowed_commands = ()
         self.pane = pane
         self.asks = []
         self.turns = {}
@@ -72,6 +83,11 @@ class Peer:
         turn = self.turns[self.claim[1]]
         step = step or (self._steps.popleft() if self._steps else self.script(self.asks[-1:]))
         turn.ended = True
+        if isinstance(step, AfterRunning):
+            turn.ran = {
+                str(index): Ran(command=text, exit=code) for index, (text, code) in enumerate(step.ran)
+            }
+            step = step.answer
         if isinstance(step, Note):
             turn.failure = step
         elif isinstance(step, Fail):
@@ -135,7 +151,12 @@ class Memory:
         if peer.is_busy:
             return Waiting(Note("busy"))
         return Ready(
-            self._briefed_in(peer), partial(self._send, peer, peer.claim, request), peer.loads, peer.folder
+            self._briefed_in(peer),
+            partial(self._send, peer, peer.claim, request),
+            peer.loads,
+            peer.folder,
+            peer.allowed_commands,
+            sandbox=peer.sandbox,
         )
 
     def _send(self, peer, claim_seen, request, prompt, store_first):

@@ -12,6 +12,8 @@ OnReply = Literal[
     "empty_reply",
     "no_second_answer",
     "agreed_with_error",
+    "proof_still_fails",
+    "use_proofs",
 ]
 OnPeer = Literal["other_worktree", "fell_back", "no_fallback"]
 OnCode = Literal[
