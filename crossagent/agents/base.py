@@ -176,6 +176,14 @@ class Agent(ABC):
         """
         return self.inline(prompt)
 
+    def readable_folder(self, process: Process) -> Path | None:
+        """Return a folder outside the project that the agent in a pane reads with no dialog, if any."""
+        return None
+
+    def denied_files(self, process: Process, worktree: Path) -> list[str]:
+        """Return globs, as in `.gitignore`, of the worktree's files that its settings forbid it to read."""
+        return []
+
     def inline(self, prompt: Prompt) -> Paste:
         """Return the prompt as one paste with no files, escaping what the agent would act on."""
         if (body := spelled_out(prompt.body)) != prompt.body:

@@ -29,6 +29,8 @@ def summary(ran: Sequence[Ran] | None) -> str:
 
 def _plain(command: str, worktree: str) -> str:
     """Return a command without what cannot change its status: its spacing, `2>&1`, and a `cd` to the top."""
-    top = "|".join(map(re.escape, (worktree, shlex.quote(worktree), f'"{worktree}"', f"'{worktree}'")))
+    top = "|".join(
+        map(re.escape, (".", '"."', "'.'", worktree, shlex.quote(worktree), f'"{worktree}"', f"'{worktree}'"))
+    )
     command = re.sub(rf"\A\s*cd (?:{top})\s*(?:&&|;|\n)", "", command)
     return " ".join(command.replace("\\\n", " ").split()).removesuffix(" 2>&1")

@@ -17,6 +17,7 @@ from crossagent.model.topics import Round, Topic
 from crossagent.pairing import memory
 from crossagent.pairing.renewal import findings_to_list
 from crossagent.prompts import decisions, remarks, reviews
+from crossagent.prompts.copies import OffDisk
 from crossagent.prompts.evidence import Shell
 from crossagent.prompts.prompt import Prompt
 from crossagent.prompts.reviews import AgreedPlan, Contents, Exchange
@@ -35,6 +36,7 @@ class Recipient(NamedTuple):
     elsewhere: str | None = None  # its worktree, where that is not the driver's
     panel: Collection[str] = ()  # the handles of the round's other peers
     shell: Shell = Shell()
+    off_disk: OffDisk | None = None  # where it finds the reviewed files, if the worktree has others
 
 
 class Composed(NamedTuple):
@@ -52,7 +54,7 @@ class _PastAnswer(NamedTuple):
     request: Request
 
 
-def compose(store: Store, request: Request, ready: Ready) -> Composed:
+def compose(store: Store, request: Request, ready: Ready, off_disk: OffDisk | None) -> Composed:
     """Return the prompt that this request sends to a peer that is ready for it."""
     nonce = request.nonce
     conversation = None if request.retry.whole else ready.conversation
@@ -64,16 +66,20 @@ def compose(store: Store, request: Request, ready: Ready) -> Composed:
     if request.purpose == "hand":
         return Composed(remarks.hand_prompt(nonce, findings, request.words), Carried())
     if request.purpose == "ask":
-        return Composed(remarks.ask_prompt(nonce, findings, request.words), Carried(assumes=conversation))
+        return Composed(
+            remarks.ask_prompt(nonce, findings, request.words, off_disk), Carried(assumes=conversation)
+        )
     if decided := store.escalations.get(request.decision):
         return Composed(decisions.notice_prompt(nonce, decided.escalation), Carried(decisions=[decided.id]))
     if request.retry.asks_for_block:
         carried = Carried(assumes=request.retry.conversation, findings=request.retry.findings)
-        return Composed(reviews.retry_prompt(nonce, carried.findings), carried)
-    return _compose_review(store, request, ready, conversation)
+        return Composed(reviews.retry_prompt(nonce, carried.findings, off_disk), carried)
+    return _compose_review(store, request, ready, conversation, off_disk)
 
 
-def _compose_review(store: Store, request: Request, ready: Ready, conversation: str | None) -> Composed:
+def _compose_review(
+    store: Store, request: Request, ready: Ready, conversation: str | None, off_disk: OffDisk | None
+) -> Composed:
     round_ = store.rounds.get(request.round)
     topic = round_ and store.topics.get(round_.topic)
     assert round_ and topic
@@ -85,6 +91,7 @@ def _compose_review(store: Store, request: Request, ready: Ready, conversation: 
         elsewhere=elsewhere,
         panel={other.peer.handle for other in store.requests.of_round(round_.id) if other.id != request.id},
         shell=_shell_of(ready),
+        off_disk=off_disk,
     )
     contents = contents_for(store, topic, round_, store.attachments(round_.id), recipient)
     carried = Carried(
@@ -95,7 +102,11 @@ def _compose_review(store: Store, request: Request, ready: Ready, conversation: 
         assumes=conversation if contents.remembers else None,
     )
     notes = []
-    if elsewhere and any(attachment.is_code for attachment in contents.attachments):
+    if (
+        elsewhere
+        and not (off_disk and off_disk.copy)
+        and any(attachment.is_code for attachment in contents.attachments)
+    ):
         notes.append(Note("other_worktree", elsewhere))
     return Composed(reviews.review_prompt(request.nonce, contents), carried, notes)
 
@@ -137,6 +148,7 @@ def contents_for(
         driver=topic.driver.label,
         worktree=topic.worktree,
         elsewhere=recipient.elsewhere,
+        off_disk=recipient.off_disk,
         shell=recipient.shell,
         base=round_.base if round_.diff else None,
         message=round_.message,

@@ -14,6 +14,7 @@ from crossagent.pairing.branches import current_branch
 from crossagent.pairing.call import Call
 from crossagent.pairing.reviews import find_round, stored_review
 from crossagent.store import Store
+from crossagent.transports.copies.keeping import remove_ended_copies
 
 _PER_PAGE = 10
 
@@ -79,6 +80,7 @@ def forget(call: Call, topic: str | None = None) -> int:
     # Ending a peer's processes can take seconds, so it waits until the write lock is released.
     for request in requests:
         call.transport_to(request.peer).cancel(request)
+    remove_ended_copies(store)
     store.compact()
     return len(forgotten)
 

@@ -17,12 +17,13 @@ from crossagent.model.participants import Briefing, PeerAddress
 from crossagent.model.requests import Cancelled, Carried, Delivered, Progress, Queued, Request, Sending, Stage
 from crossagent.model.topics import TrackedFinding
 from crossagent.model.turns import Turn
-from crossagent.pairing import clearing, obstacles, outcomes, replies
+from crossagent.pairing import clearing, copies, obstacles, outcomes, replies
 from crossagent.pairing.call import Call
 from crossagent.pairing.compose import compose
 from crossagent.pairing.naming import fallback_for
 from crossagent.store import Store
 from crossagent.transports.base import Arrived, Ended, NoSuchPeer, Ready, Waiting, Working
+from crossagent.transports.copies.keeping import remove_ended_copies, start_copy
 
 UNSENT_SECONDS = 600
 _HEAD_START_SECONDS = 2
@@ -35,6 +36,7 @@ def attend(call: Call) -> bool:
     requests = [request for request in call.store.requests.unfinished() if request.worktree == call.worktree]
     for request in requests:
         advance(call, request.id, is_onlooker=True)
+    remove_ended_copies(call.store)
     return bool(requests or call.store.escalations.open(call.worktree))
 
 
@@ -97,6 +99,7 @@ def transition(
         log.debug("request %s: %s -> %s (%s)", request.id, stored.state, request.state, _kinds(request.why))
     if request.nonce != stored.nonce or not request.unfinished:
         left_behind = call.transport_to(stored.peer).cancel(stored if to else request)
+        remove_ended_copies(store)
         if left_behind:
             request.notes += left_behind
             store.requests.put(request)
@@ -169,7 +172,10 @@ def _store_news(
     stage = request.stage.model_copy(update={"why": why})
     if isinstance(stage, Delivered) and len(activity) > stage.actions:
         new_actions = activity[stage.actions :][-_ACTIVITY_KEPT:]
-        masked_actions = [replies.redacted(call, action) for action in new_actions]
+        masked_actions = [
+            replies.redacted(call, action)
+            for action in copies.with_relative_paths(call.store, request, new_actions)
+        ]
         stage.activity = [*stage.activity, *masked_actions][-_ACTIVITY_KEPT:]
         stage.actions = len(activity)
     if progress or stage != request.stage:
@@ -177,7 +183,8 @@ def _store_news(
 
 
 def _send(call: Call, request: Request, ready: Ready) -> None:
-    prompt, carried, notes = compose(call.store, request, ready)
+    files = copies.files_for(call, request, ready)
+    prompt, carried, notes = compose(call.store, request, ready, files.off_disk)
     carried.only_ours = ready.only_ours
     sending = Sending(retry=request.retry, carried=carried)
 
@@ -185,7 +192,10 @@ def _send(call: Call, request: Request, ready: Ready) -> None:
         with call.store.transaction():
             if obstacles.holds_back(call.store, request):
                 return False
-            return transition(call, request, sending, progress, notes) is not None
+            is_ours = transition(call, request, sending, progress, [*notes, *files.notes]) is not None
+        if is_ours and files.copy:
+            start_copy(call.store, request, files.copy)
+        return is_ours
 
     if refusal := ready.send(prompt, store_first):
         _end(call, request, Ended(Turn.failed(refusal)), {})
@@ -239,6 +249,7 @@ def _end(call: Call, request: Request, ended: Ended, progress: Progress) -> bool
         if not arrived:
             return False
         request = arrived
+    ended = replace(ended, turn=copies.without_copy_paths(call.store, request, ended.turn))
     stage, notes, findings, follow_ups = replies.judge(call, request, ended)
     if request.round and failure and failure.kind in ("out_of_quota", "signed_out"):
         try:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from crossagent.model.records import Edit
 from crossagent.model.topics import TrackedFinding
+from crossagent.prompts.copies import OffDisk, files_section, top_of
 from crossagent.prompts.listing import fenced
 from crossagent.prompts.prompt import Prompt
 
@@ -11,10 +12,16 @@ _REPRODUCED = "The peer ran this, and it failed. It can be the start of a regres
 _NOT_REPRODUCED = "The peer gave this as its proof, but was not seen to run it and get a failure:"
 
 
-def ask_prompt(nonce: str, about: Sequence[TrackedFinding], question: str) -> Prompt:
+def ask_prompt(
+    nonce: str, about: Sequence[TrackedFinding], question: str, off_disk: OffDisk | None
+) -> Prompt:
     """Return the message that puts the human's question to the peer that raised a finding."""
     sections = [
-        *(f"You raised this in a review. Paths are relative to {tracked.worktree}" for tracked in about),
+        *(
+            f"You raised this in a review. Paths are relative to {top_of(tracked.worktree, off_disk)}"
+            for tracked in about
+        ),
+        files_section(off_disk),
         *(_finding(tracked, with_code=True) for tracked in about),
         f"## Question\n{question}",
         "## Reply\nRead the code again if you need to, and write nothing to disk. Answer in a few plain "

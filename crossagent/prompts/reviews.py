@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from crossagent.model.attachments import Attachment
 from crossagent.model.records import Escalation, Finding, Kind, Verdict
 from crossagent.model.text import listing, shortened
+from crossagent.prompts.copies import OffDisk, files_section, top_of
 from crossagent.prompts.decisions import decision_line
 from crossagent.prompts.evidence import Shell, earlier_proofs, running_section
 from crossagent.prompts.listing import code_section, fenced
@@ -115,6 +116,7 @@ class Contents:
     attachments: list[Attachment]
     brief: bool  # whether it is told its role
     elsewhere: str | None = None  # the peer's own worktree
+    off_disk: OffDisk | None = None
     task: str | None = None
     plan: AgreedPlan | None = None
     agreed_files: list[str] = field(default_factory=list)
@@ -141,6 +143,7 @@ def review_prompt(nonce: str, contents: Contents) -> Prompt:
         BRIEF if contents.brief else "",
         f"## What to look for\n{_RUBRICS[contents.kind]}" if contents.rubric else "",
         _guidelines_section(contents.guidelines),
+        files_section(contents.off_disk),
         running_section(contents.shell, contents.worktree, contents.base, is_code, contents.rubric),
         _list_section(
             "What the human has decided (do not ask again)", [*map(decision_line, contents.decisions)]
@@ -172,7 +175,7 @@ def brief_prompt(nonce: str) -> Prompt:
     return Prompt(nonce, "Please take this brief.", f"{BRIEF}\n\n{closing}")
 
 
-def retry_prompt(nonce: str, listed_ids: Sequence[str] = ()) -> Prompt:
+def retry_prompt(nonce: str, listed_ids: Sequence[str] = (), off_disk: OffDisk | None = None) -> Prompt:
     """Return the message that asks a peer to repeat its last answer as a proper block."""
     cause = (
         "Your answer to the last crossagent request was not plainly in the form below. "
@@ -182,7 +185,11 @@ def retry_prompt(nonce: str, listed_ids: Sequence[str] = ()) -> Prompt:
     )
     if listed_ids:
         cause += f"\nThe earlier findings are {', '.join(listed_ids)}. {_FOLLOW_UPS}"
-    return Prompt(nonce, "Please send a proper block.", f"{cause}\n\n{_reply_section(Shell())}")
+    return Prompt(
+        nonce,
+        "Please send a proper block.",
+        "\n\n".join(filter(None, [cause, files_section(off_disk), _reply_section(Shell())])),
+    )
 
 
 def _reply_section(shell: Shell) -> str:
@@ -240,8 +247,9 @@ def _finding_summary(finding: Finding) -> str:
 
 
 def _introduction(contents: Contents) -> str:
-    rows = [f"The driver is {contents.driver}. Paths are relative to {contents.worktree}"]
-    if contents.elsewhere:
+    top = top_of(contents.worktree, contents.off_disk)
+    rows = [f"The driver is {contents.driver}. Paths are relative to {top}"]
+    if contents.elsewhere and not contents.off_disk:
         rows.append(
             f"You work in {contents.elsewhere}, whose files are not the driver's. "
             "Read each file by its full path under the driver's folder."

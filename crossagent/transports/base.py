@@ -56,6 +56,13 @@ class Waiting:
     behind: Holder | None = None
 
 
+class CopyPlace(NamedTuple):
+    """Where a peer can read a copy of the reviewed tree, and globs of what the user denies its agent."""
+
+    folder: Path
+    denied: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Ready:
     """The peer can take the request now. `conversation` is the one it was briefed in, if it is still in it.
@@ -73,6 +80,7 @@ class Ready:
     allowed_commands: Sequence[str] = ()
     only_ours: bool = False
     sandbox: Sandbox | None = None  # the limits of its shell, if we gave it a contained one
+    copy_place: Callable[[], CopyPlace | None] = lambda: None
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,11 @@ def kill_runner(rig, about=""):
 
 def files_of_runs(rig):
     """Return the folders that headless runs have in this rig."""
-    return [*rig.root.glob("*/.git/crossagent/runs/*"), *rig.root.glob("tmp/crossagent-run-*")]
+    return [
+        *rig.root.glob("*/.git/crossagent/runs/*"),
+        *rig.root.glob("tmp/crossagent-run-*"),
+        *rig.root.glob("tmp/crossagent-copy-*"),
+    ]
 
 
 class Asker(Human):

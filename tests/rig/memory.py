@@ -18,7 +18,18 @@ from crossagent.model.turns import Turn
 from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call, Reach
 from crossagent.store import Store, store_folder
-from crossagent.transports.base import Arrived, Ended, Holder, NoSuchPeer, PeerStatus, Ready, Waiting, Working
+from crossagent.transports.base import (
+    Arrived,
+    CopyPlace,
+    Ended,
+    Holder,
+    NoSuchPeer,
+    PeerStatus,
+    Ready,
+    Waiting,
+    Working,
+)
+from crossagent.transports.copies.keeping import copy_folder
 from crossagent.waiting import Wait
 from tests.rig.model import review
 from tests.rig.wire import Fail
@@ -38,6 +49,8 @@ class Peer:
         self.address = PeerAddress(**{"pane": pane, "harness": "scripted"} | address)
         self.loads = ()
         self.folder = None
+        self.reads_in = None  # the folder in which it can read a copy of the reviewed tree
+        self.denied = ()
         self.waits_on = None
         self.sandbox = None
         self.allowed_commands = ()
@@ -150,6 +163,7 @@ class Memory:
             return Waiting(Note("behind"), held)
         if peer.is_busy:
             return Waiting(Note("busy"))
+        place = peer.reads_in and CopyPlace(copy_folder(peer.reads_in, request.nonce), peer.denied)
         return Ready(
             self._briefed_in(peer),
             partial(self._send, peer, peer.claim, request),
@@ -157,6 +171,7 @@ class Memory:
             peer.folder,
             peer.allowed_commands,
             sandbox=peer.sandbox,
+            copy_place=lambda: place,
         )
 
     def _send(self, peer, claim_seen, request, prompt, store_first):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, TranscriptReader
 from crossagent.agents.claude import keymap, read_only
+from crossagent.agents.claude.denied_files import denied_files
 from crossagent.agents.claude.obstacles import obstacles_in
 from crossagent.agents.claude.screen import read_screen
 from crossagent.agents.claude.settings import (
@@ -89,13 +90,19 @@ class Claude(Agent):
 
     def pack(self, process: Process, prompt: Prompt) -> Paste:
         """Put the prompt in attached files, because a paste would turn its tabs into spaces."""
+        folder = self.readable_folder(process)
+        return attached(prompt, cut(prompt.body, _PART_BYTES, _PART_LINES), folder, '@"{}"'.format)
+
+    def readable_folder(self, process: Process) -> Path:
         state = session(process)
         transcript = next(iter(transcripts(process)), None)
         cwd = re.sub(r"[^A-Za-z0-9]", "-", state.get("cwd") or str(process.cwd))
         project = transcript.parent if transcript else home(process) / "projects" / cwd
         # This is the only folder outside the project that a --restricted session may attach from.
-        folder = project / state.get("sessionId", "crossagent") / "tool-results"
-        return attached(prompt, cut(prompt.body, _PART_BYTES, _PART_LINES), folder, '@"{}"'.format)
+        return project / str(state.get("sessionId", "crossagent")) / "tool-results"
+
+    def denied_files(self, process: Process, worktree: Path) -> list[str]:
+        return denied_files(process, worktree)
 
     def transcript_offsets(self, process: Process) -> Offsets:
         return sizes(transcripts(process))

@@ -49,6 +49,8 @@ class HeadlessClaude(HeadlessMode):
         ours = {"env": login["env"] | _VARIABLES, "permissions": {"deny": _project_denials(order.folder)}}
         path.write_text(json.dumps(login | read_json(path) | ours))
         argv += _PRINT_MODE
+        if order.copy_folder:
+            argv.append(f"--add-dir={order.copy_folder}")
         if order.resumes:
             argv.append(f"--resume={order.resumes}")
         return StartCommand(argv, _VARIABLES, takes_prompt=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, TranscriptReader, only
 from crossagent.agents.codex import read_only, settings, transcript
+from crossagent.agents.codex.denied_files import denied_files
 from crossagent.agents.codex.screen import SPINNER, folder_in_status, read_screen
 from crossagent.agents.codex.transcript import CodexReader
 from crossagent.agents.jsonl import sizes
@@ -70,6 +71,12 @@ class Codex(Agent):
                 "Codex takes at most a million characters. Send a smaller part of the change."
             )
         return paste
+
+    def readable_folder(self, process: Process) -> Path | None:
+        return process.temporary_folder
+
+    def denied_files(self, process: Process, worktree: Path) -> list[str]:
+        return denied_files(process, worktree)
 
     def transcript_offsets(self, process: Process) -> Offsets:
         return sizes(transcript.live_rollouts(settings.home(process)))

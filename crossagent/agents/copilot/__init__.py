@@ -55,6 +55,9 @@ class Copilot(Agent):
     def pack(self, process: Process, prompt: Prompt) -> Paste:
         return pastes.pack(prompt, self.folder(process) or Path())
 
+    def readable_folder(self, process: Process) -> Path | None:
+        return None if "--disallow-temp-dir" in process.argv else process.temporary_folder
+
     def transcript_offsets(self, process: Process) -> Offsets:
         return sizes(session.events for session in sessions.open_in(process))
 

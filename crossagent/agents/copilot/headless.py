@@ -42,6 +42,8 @@ class HeadlessCopilot(HeadlessMode):
         argv = ["copilot", *flags, session, "--output-format=json", "--no-custom-instructions"]
         if not order.profile.model and (model := account.project_model(order.folder, untracked)):
             argv.append(f"--model={model}")
+        if order.copy_folder:
+            argv.append(f"--add-dir={order.copy_folder}")
         variables = {"COPILOT_HOME": str(self._make_home()), "COPILOT_ALLOW_ALL": "false"}
         return StartCommand(argv, variables, takes_prompt=True)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -75,6 +76,14 @@ class Gemini(Agent):
             return self.inline(prompt)
         parts = cut(folded(prompt.body, _LINE_UNITS), _PART_BYTES, _PART_LINES)
         return attached(prompt, parts, folder, _mention)
+
+    def readable_folder(self, process: Process) -> Path | None:
+        return project_folder(process)
+
+    def denied_files(self, process: Process, worktree: Path) -> list[str]:
+        with suppress(OSError):
+            return (worktree / ".geminiignore").read_text("utf-8-sig", "replace").splitlines()
+        return []
 
     def transcript_offsets(self, process: Process) -> Offsets:
         return sizes(live_chats(process))

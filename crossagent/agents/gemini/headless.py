@@ -37,6 +37,8 @@ class HeadlessGemini(AcpMode):
         # The empty scratch folder stands in for the project, so that no policy of the branch is passed on.
         launch = read_only.launch(self.order.scratch, self.order.scratch, self.order.profile)
         argv = [*launch.argv, "--acp", "--allowed-mcp-server-names=none", "--extensions=none"]
+        if self.order.copy_folder:
+            argv.append(f"--include-directories={self.order.copy_folder}")
         login = account.login_variables(
             self.order.folder, self.order.scratch, untracked, bool(self.order.resumes)
         )

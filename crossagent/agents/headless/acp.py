@@ -136,6 +136,9 @@ class AcpMode(HeadlessMode):
     async def _open_session(self, link: "Link", capabilities: Json) -> Json:
         """Start a session or resume the order's, and return what the agent says of it, with its id."""
         params: Json = {"cwd": str(self.order.folder), "mcpServers": []}
+        takes_folders = value_at(capabilities, "sessionCapabilities", "additionalDirectories") is not None
+        if self.order.copy_folder and takes_folders:
+            params["additionalDirectories"] = [str(self.order.copy_folder)]
         if not self.order.resumes:
             return await link.ask("session/new", **params)
         params["sessionId"] = self.order.resumes

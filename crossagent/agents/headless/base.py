@@ -31,6 +31,7 @@ class Order:
     prompt: str  # it starts with a fixed word, so no agent takes it for a command
     resumes: str | None = None  # the id of the conversation to resume
     sandbox: Sandbox | None = None  # set if the peer is to have a shell, which the agent's sandbox contains
+    copy_folder: Path | None = None  # holds a copy of the reviewed tree, for a peer with no sandbox to read
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Runs any command that speaks ACP. We refuse what it asks permission for, but cannot stop the rest."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,11 +59,20 @@ class AcpCommand(AcpMode):
             await _choose(link, session, "thought_level", profile.effort)
 
     def permits(self, call: Json) -> bool:
-        """Permit only the user's allowed commands."""
+        """Permit only the user's allowed commands, and reading the copy of the reviewed tree."""
+        if call.get("kind") in ("read", "search"):
+            return self._is_within_copy(call)
         command = value_at(call, "rawInput", "command")
         allowed = self.order.profile.allow
         is_command = call.get("kind") == "execute" and isinstance(command, str)
         return is_command and bool(allowed) and allowed_commands.is_allowed(command, allowed)
+
+    def _is_within_copy(self, call: Json) -> bool:
+        """Return whether a tool call names paths, and all of them are in the copy."""
+        paths = [location.get("path") for location in call.get("locations", ())]
+        real = [Path(os.path.realpath(self.order.folder / str(path))) for path in paths]
+        copy_folder = self.order.copy_folder
+        return bool(copy_folder and real and all(path.is_relative_to(copy_folder) for path in real))
 
 
 async def _choose_mode_that_asks(link: "Link", session: Json) -> None:

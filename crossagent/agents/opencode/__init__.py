@@ -14,7 +14,7 @@ from crossagent.agents.opencode.keymap import find_submit_key
 from crossagent.agents.opencode.obstacles import find_obstacles
 from crossagent.agents.opencode.screen import read_input
 from crossagent.agents.opencode.sessions import present_session, shows_session
-from crossagent.agents.opencode.settings import loaded_guidelines, user_folder
+from crossagent.agents.opencode.settings import denied_files, loaded_guidelines, user_folder
 from crossagent.agents.opencode.transcript import OpenCodeReader, database_of
 from crossagent.agents.setting import Launch, Setting
 from crossagent.agents.terminal.processes import Process, own_process
@@ -72,6 +72,12 @@ class OpenCode(Agent):
             return self.inline(prompt)
         path = database_of(_binary(process)).with_name(f"crossagent-{prompt.nonce}.svg")
         return Paste(str(path), {path: self.inline(prompt).text})
+
+    def readable_folder(self, process: Process) -> Path | None:
+        return process.temporary_folder / "opencode"
+
+    def denied_files(self, process: Process, worktree: Path) -> list[str]:
+        return denied_files(process, worktree)
 
     def transcript_offsets(self, process: Process) -> Offsets:
         return {str(database_of(_binary(process))): int(time.time() * 1000)}

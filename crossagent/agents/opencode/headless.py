@@ -100,6 +100,8 @@ class HeadlessOpenCode(HeadlessMode):
                     rules.append(
                         _permission_rule(tool, rule["pattern"], rule["action"].replace("ask", "deny"))
                     )
+        if copy_folder := self.order.copy_folder:
+            rules.append(_permission_rule("external_directory", f"{copy_folder}/*", "allow"))
         if read_only.denies_files(inherited):
             rules.append(_permission_rule("grep", "*", "deny"))  # it prints lines of any file
         for pattern in read_only.command_patterns(self.order.profile.allow):

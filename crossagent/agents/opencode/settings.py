@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from crossagent import jsonc
 from crossagent.agents import guideline_files
+from crossagent.agents.denied_files import from_top
 from crossagent.agents.jsonl import Json
 from crossagent.agents.terminal.processes import Process
 from crossagent.agents.user_files import read_settings, value_at
@@ -78,6 +79,18 @@ def table_at(settings: Any, *keys: str) -> Json:
 def default_agent(layers: list[SettingsLayer]) -> str:
     """Return the name of the agent that OpenCode starts with."""
     return str(merged_value(layers, "default_agent") or "build")
+
+
+def denied_files(process: Process, worktree: Path) -> list[str]:
+    """Return a glob for each rule that denies reading some files, or asks first."""
+    layers = read_layers(process, worktree)
+    rules = merged(layers, "permission", "read")
+    rules |= merged(layers, "agent", default_agent(layers), "permission", "read")
+    globs = []
+    for pattern, (action, _) in rules.items():
+        if action != "allow" and pattern != "*":
+            globs += from_top(worktree, pattern) if pattern.startswith(("/", "~/")) else [pattern]
+    return globs
 
 
 def files_of(process: Process, stem: str, variable: str, project: list[Path]) -> list[Path]:

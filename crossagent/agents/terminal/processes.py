@@ -73,6 +73,10 @@ class Process:
         """Return one variable, or None if it is unset or empty. For our own process, it is the caller's."""
         return (environment.current() if self.pid == os.getpid() else self.variables).get(name) or None
 
+    @property
+    def temporary_folder(self) -> Path:
+        return Path(self.variable("TMPDIR") or "/tmp")
+
     def folder(self, variable: str, under_home: str) -> Path:
         """Return the folder that a variable of the process names, or else a default under its home."""
         if moved := self.variable(variable):

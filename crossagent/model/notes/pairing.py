@@ -15,7 +15,7 @@ OnReply = Literal[
     "proof_still_fails",
     "use_proofs",
 ]
-OnPeer = Literal["other_worktree", "fell_back", "no_fallback"]
+OnPeer = Literal["other_worktree", "no_copy", "copy_unfinished", "fell_back", "no_fallback"]
 OnCode = Literal[
     "masked", "no_kingfisher", "partly_shown", "hidden_from_peer", "unsaved", "stale", "not_compared"
 ]

@@ -23,6 +23,7 @@ from crossagent.model.notes import Note
 from crossagent.model.requests import Request
 from crossagent.model.turns import Turn
 from crossagent.store import Store
+from crossagent.transports.copies.keeping import copy_folder
 from crossagent.transports.headless import files, runner, tree
 from crossagent.transports.headless.events import read_turn
 
@@ -73,6 +74,11 @@ class Run:
         """The run's temporary folder. It is outside the repository, where the peer's file tools work."""
         return Path(tempfile.gettempdir()).resolve() / f"crossagent-run-{self.nonce}"
 
+    @property
+    def copy_folder(self) -> Path:
+        """The folder for a copy of the reviewed tree. It is apart, as deleting it may take seconds."""
+        return copy_folder(self.scratch.parent, self.nonce)
+
     def make_scratch(self) -> None:
         self._remove_scratch()
         (self.folder / files.SCRATCH).symlink_to(self.scratch)  # first, so no kill leaves a folder unknown
@@ -92,6 +98,7 @@ class Run:
             "folder": str(order.folder),
             "scratch": str(order.scratch),
             "resumes": order.resumes,
+            "copy_folder": order.copy_folder and str(order.copy_folder),
             "profile": order.profile.model_dump(),
             "sandbox": order.sandbox and order.sandbox.model_dump(mode="json"),
         }
@@ -130,6 +137,8 @@ class Run:
         """End the run's processes and delete its folders."""
         self.stop()
         self._remove_scratch()
+        with contextlib.suppress(OSError):
+            self.copy_folder.rmdir()  # a sandbox has it even if there is no copy
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _is_in_mid_turn(self) -> bool:

@@ -72,7 +72,10 @@ def _mode_for(job: dict[str, Any], writer: EventWriter) -> HeadlessMode:
     profile = Profile.model_construct(**job["profile"])
     prompt = Path(PROMPT).read_bytes().decode()
     sandbox = job["sandbox"] and Sandbox.model_validate(job["sandbox"])
-    order = Order(profile, Path(job["folder"]), Path(job["scratch"]), prompt, job["resumes"], sandbox)
+    copy_folder = job["copy_folder"] and Path(job["copy_folder"])
+    order = Order(
+        profile, Path(job["folder"]), Path(job["scratch"]), prompt, job["resumes"], sandbox, copy_folder
+    )
     return mode_of(profile)(order, writer.write_progress)
 
 

@@ -11,6 +11,7 @@ from crossagent.agents.headless.base import Order
 from crossagent.agents.headless.registry import MODES, mode_of, program_of
 from crossagent.agents.known import AGENTS
 from crossagent.agents.sandbox import sandbox_for
+from crossagent.agents.terminal.processes import own_process
 from crossagent.changes.untracked import untracked_files
 from crossagent.changes.workspace import Workspace, locate
 from crossagent.config import Config, config_path
@@ -24,7 +25,17 @@ from crossagent.model.text import encodable
 from crossagent.model.turns import Turn
 from crossagent.prompts.prompt import Prompt
 from crossagent.store import Store, open_store, store_folder
-from crossagent.transports.base import Arrived, Ended, Event, NoSuchPeer, PeerStatus, Ready, Waiting, Working
+from crossagent.transports.base import (
+    Arrived,
+    CopyPlace,
+    Ended,
+    Event,
+    NoSuchPeer,
+    PeerStatus,
+    Ready,
+    Waiting,
+    Working,
+)
 from crossagent.transports.headless import changed_files, tree
 from crossagent.transports.headless.runs import Run, remove_ended_runs
 
@@ -101,7 +112,20 @@ class Headless:
         sandbox = self._sandbox_for(store, request)
         send = partial(self._send, store, request, resumes, sandbox)
         allowed = self._config.profile(request.peer.name).allow
-        return Ready(resumes, send, folder=Path(request.worktree), allowed_commands=allowed, sandbox=sandbox)
+        return Ready(
+            resumes,
+            send,
+            folder=Path(request.worktree),
+            allowed_commands=allowed,
+            sandbox=sandbox,
+            copy_place=partial(self._copy_place, store, request),
+        )
+
+    def _copy_place(self, store: Store, request: Request) -> CopyPlace:
+        agent = AGENTS.get(self._config.profile(request.peer.name).agent or "")
+        with environment.using(self._variables_for(request)):
+            denied = agent.denied_files(own_process(), Path(request.worktree)) if agent else []
+        return CopyPlace(Run.of(store, request).copy_folder, tuple(denied))
 
     def _sandbox_for(self, store: Store, request: Request) -> Sandbox | None:
         """Return the limits of the peer's shell, or None if its agent cannot hold it to them."""
@@ -110,7 +134,9 @@ class Headless:
         with environment.using(self._variables_for(request)):
             if not agent or agent.why_no_sandbox(worktree, in_pane=False):
                 return None
-            return sandbox_for(worktree, Run.of(store, request).scratch, self._config.redact)
+            run = Run.of(store, request)
+            sandbox = sandbox_for(worktree, run.scratch, self._config.redact)
+        return sandbox.model_copy(update={"copies": run.copy_folder})
 
     def _send(
         self,
@@ -147,7 +173,8 @@ class Headless:
     ) -> Order:
         profile = self._config.profile(request.peer.name)
         text = encodable(f"{prompt.heading}\n{prompt.body}\n{prompt.ending}")
-        return Order(profile, Path(request.worktree), run.scratch, text, resumes, sandbox)
+        copy_folder = run.copy_folder if not sandbox and run.copy_folder.exists() else None
+        return Order(profile, Path(request.worktree), run.scratch, text, resumes, sandbox, copy_folder)
 
     def _launch(self, run: Run, lock: int, order: Order) -> None:
         """Prepare the peer's folders, command and variables, and start its runner."""

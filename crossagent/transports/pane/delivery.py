@@ -19,7 +19,8 @@ from crossagent.prompts.prompt import Prompt
 from crossagent.replies.scraping import verdict_digest
 from crossagent.replies.turns import ends_on_verdict, gave_verdict, reply_of
 from crossagent.store import Store
-from crossagent.transports.base import Arrived, Ended, Event, Holder, Ready, Waiting, Working
+from crossagent.transports.base import Arrived, CopyPlace, Ended, Event, Holder, Ready, Waiting, Working
+from crossagent.transports.copies.keeping import copy_folder
 from crossagent.transports.pane import file_changes, pasting, screen_fallback
 from crossagent.transports.pane.discovery import PeerView, occupants, view_peer
 from crossagent.transports.pane.launching import started_in
@@ -165,6 +166,7 @@ class Delivery:
                 allowed_commands=started_in(view.pane).allowed_commands,
                 only_ours=view.is_only_ours(self._store),
                 sandbox=started_in(view.pane).sandbox,
+                copy_place=partial(_copy_place, request, view),
             )
         return Ended(Turn.failed(Note("circle"))) if would_deadlock(request, view.pane) else waiting
 
@@ -292,6 +294,15 @@ class Delivery:
 def delivery_of(store: Store, id_: str, nonce: str) -> Delivery:
     """Return this process's `Delivery` for one attempt at a request. It is the same one on each call."""
     return Delivery(store)
+
+
+def _copy_place(request: Request, view: PeerView) -> CopyPlace | None:
+    sandbox = started_in(view.pane).sandbox
+    parent = sandbox.copies if sandbox else view.agent.readable_folder(view.process)
+    if not parent:
+        return None
+    denied = view.agent.denied_files(view.process, Path(request.worktree))
+    return CopyPlace(copy_folder(parent, request.nonce), tuple(denied))
 
 
 def _has_left_conversation(request: Request, view: PeerView) -> bool:

@@ -1,0 +1,1 @@
+"""Makes and removes the copies of reviewed trees that peers read."""
