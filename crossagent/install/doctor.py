@@ -60,6 +60,7 @@ def examine(probed: str | None) -> list[Diagnosis]:
         tests[f"{agent.name} version"] = partial(_version, agent)
         tests[f"{agent.name} registration"] = partial(_registration, agent)
         tests[f"{agent.name} skill"] = partial(_skill, agent)
+        tests[f"{agent.name} sandbox"] = partial(_sandbox, agent)
     if probed:
         tests["probe"] = partial(_probe, probed)
     with ThreadPoolExecutor(len(tests)) as pool:
@@ -184,6 +185,19 @@ def _version(agent: Agent) -> str:
     if not _numbers(agent.oldest_version) <= _numbers(version) <= _numbers(agent.tested_version):
         raise _Caution(f"{both}. Try it with `crossagent doctor --probe PANE`.")
     return both
+
+
+def _sandbox(agent: Agent) -> str:
+    """Say whether the agent, as a peer in this worktree, gets a shell in which to run the tests."""
+    worktree = locate(Path.cwd()).worktree
+    headless = agent.why_no_sandbox(worktree, in_pane=False)
+    in_pane = agent.why_no_sandbox(worktree, in_pane=True)
+    if not headless and not in_pane:
+        return "as a peer it can run the tests, in its own sandbox"
+    if headless == Agent.why_no_sandbox(agent, worktree, in_pane=False):  # nothing can be done about that
+        return f"{headless}, so as a peer it runs only what `allow` lists"
+    where = "" if headless and in_pane else " with no pane" if headless else " in a pane"
+    raise _Caution(f"As a peer{where} it gets no contained shell to run the tests in: {headless or in_pane}")
 
 
 def _numbers(version: str) -> list[int]:

@@ -43,7 +43,8 @@ def discuss(call: Call, ask: Ask, wait: Wait) -> Review:
     if unread := obstacles.round_in_the_way(call.store, match, peers, fingerprint):
         return _join(call, unread, wait) if unread.digest == fingerprint else _not_sent(call, unread, wait)
 
-    # 4. Gather the code that they have not agreed to, and mask its secrets.
+    # 4. Gather the code that they have not agreed to, and keep its secrets from them.
+    peers = [call.transport_to(peer).renewed(peer) for peer in peers]
     submission = gather_submission(call, ask, code, match, peers)
 
     # 5. Store the round, unless another process has changed what the steps above relied on.

@@ -26,6 +26,7 @@ def ask(call: Call, id_: str, question: str) -> Request:
     author = next((peer for peer in asked if peer.handle in backers(tracked.finding)), None)
     if not author or not call.look(author):
         raise call.refusal("author_gone", author or tracked.finding.author)
+    author = call.transport_to(author).renewed(author)
     follows = last_conversation(store, tracked.topic, author)
     request = Request(
         purpose="ask",

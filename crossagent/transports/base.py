@@ -130,6 +130,9 @@ class Transport(Protocol):
     def look(self, address: PeerAddress) -> PeerStatus | None:
         """Return a peer's present status, or None if it has gone."""
 
+    def renewed(self, address: PeerAddress) -> PeerAddress:
+        """Return a peer's address, after starting it afresh if its shell could now read a withheld file."""
+
     def step(self, store: Store, request: Request) -> tuple[Event | None, Progress]:
         """Return what has happened to a request, and changes to its progress. Processes may call at once."""
 

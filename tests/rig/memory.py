@@ -140,6 +140,9 @@ class Memory:
             else PeerStatus(address, state, folder=folder, briefed=bool(self._briefed_in(peer)))
         )
 
+    def renewed(self, address):
+        return address
+
     def step(self, store, request):
         event = self._observe(self._room.peers[request.peer.handle], request)
         self._meanwhile()

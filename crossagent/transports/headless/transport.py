@@ -76,6 +76,9 @@ class Headless:
     def look(self, address: PeerAddress) -> PeerStatus | None:
         return None if self._why_unavailable(address.name) else self._status_of(address.name)
 
+    def renewed(self, address: PeerAddress) -> PeerAddress:
+        return address  # each turn has a new sandbox
+
     def step(self, store: Store, request: Request) -> tuple[Event | None, Progress]:
         run = Run.of(store, request)
         has_runner = (

@@ -2,7 +2,7 @@
 
 import contextlib
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -156,11 +156,25 @@ class TmuxDesk:
         name = name or next(iter(installed_agents()), None)
         if name is None:
             raise CrossagentError(f"No agent is on PATH. Install one of: {', '.join(AGENTS)}.")
+        worktree = self.workspace.worktree
+        return self._launch(
+            name,
+            worktree,
+            lambda command: layout.open_pane(self.tmux, beside or self.pane(), worktree, command),
+        )
+
+    def restart(self, peer: PeerAddress, worktree: Path) -> PeerAddress:
+        """End a peer that `start` opened, and open it again in the same pane."""
+        return self._launch(
+            peer.name, worktree, lambda command: layout.respawn_pane(self.tmux, peer.pane, worktree, command)
+        )
+
+    def _launch(self, name: str, worktree: Path, run_in_pane: Callable[[list[str]], str]) -> PeerAddress:
+        """Have a pane run the named peer, with a contained shell if its agent can give one."""
         profile = self.config.profile(name)
         chosen = self._agent_for(name, profile)
         self.require_panes()  # in bounded time, which libtmux is not
         scratch = launching.new_scratch()
-        worktree = self.workspace.worktree
         if chosen.why_no_sandbox(worktree, in_pane=True):
             launch = chosen.read_only(worktree, scratch, profile)
         else:
@@ -170,7 +184,7 @@ class TmuxDesk:
         without = self.source.host.session_variables if self.source.host else ()
         # An agent hides keys from the commands that it runs, so there tmux's variables fill in.
         command = launching.command_for(scratch, launch.argv, launch.env, without, not self.caller.human)
-        pane = layout.open_pane(self.tmux, beside or self.pane(), worktree, command)
+        pane = run_in_pane(command)
         launching.remember(self.tmux, pane, launching.Started(name, profile.allow, scratch))
         for _ in Wait(_LAUNCH_SECONDS).ticks(0.02):
             self.panes = self.tmux.panes()

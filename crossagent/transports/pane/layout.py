@@ -32,6 +32,14 @@ def open_pane(tmux: Tmux, beside: str | None, folder: Path, argv: list[str]) -> 
     return _opened(done)
 
 
+def respawn_pane(tmux: Tmux, pane: str, folder: Path, argv: list[str]) -> str:
+    """End a pane's program, and run another in its place. Return the pane."""
+    done = _server(tmux).cmd("respawn-pane", "-k", *_command(folder, argv), target=pane)
+    if done.returncode:
+        raise CrossagentError(f"tmux could not restart {pane}: {' '.join(done.stderr)}. Close that pane.")
+    return pane
+
+
 def _session_of(server: "libtmux.Server", pane: str | None) -> str | None:
     found = server.cmd("display-message", "-p", "#{session_id}:", target=pane).stdout if pane else []
     return found[0] if found else None
@@ -85,8 +93,12 @@ def _server(tmux: Tmux) -> "libtmux.Server":
 
 def _program(folder: Path, argv: list[str]) -> list[str]:
     """Return the arguments with which a new pane runs a program in a folder, and prints its id."""
+    return ["-PF", "#{pane_id}", *_command(folder, argv)]
+
+
+def _command(folder: Path, argv: list[str]) -> list[str]:
     # `env` makes it several words, which tmux runs without a shell.
-    words = ["-PF", "#{pane_id}", "-c", str(folder).replace("#", "##"), "env", *argv]
+    words = ["-c", str(folder).replace("#", "##"), "env", *argv]
     return [re.sub(";$", r"\\;", word) for word in words]  # a final semicolon would end the command
 
 

@@ -2,18 +2,21 @@
 
 from pathlib import Path
 
+from crossagent.agents.sandbox import sandbox_for
 from crossagent.changes.workspace import locate
 from crossagent.errors import CrossagentError
 from crossagent.model.notes import Note
 from crossagent.model.participants import PeerAddress
 from crossagent.model.records import PeerFilter
 from crossagent.model.requests import Progress, Request
+from crossagent.model.text import listing
 from crossagent.store import Store
 from crossagent.transports.base import Event, PeerStatus
 from crossagent.transports.pane import driving, pane_lock, pasting
 from crossagent.transports.pane.delivery import delivery_of
 from crossagent.transports.pane.desk import TmuxDesk
 from crossagent.transports.pane.discovery import PeerView, occupants, view_peer
+from crossagent.transports.pane.launching import started_in
 from crossagent.transports.pane.tmux import Pane
 
 
@@ -38,6 +41,25 @@ class PaneTransport:
     def look(self, address: PeerAddress) -> PeerStatus | None:
         view = view_peer(address, self._desk.agents)
         return self._status(view) if view else None
+
+    def renewed(self, address: PeerAddress) -> PeerAddress:
+        """A sandbox lists its hidden files when the peer starts, and cannot be told of a later one."""
+        desk = self._desk
+        view = view_peer(address, desk.agents) if address.name else None
+        sandbox = view and started_in(view.pane).sandbox
+        if not view or not sandbox:
+            return address
+        present = sandbox_for(sandbox.worktree, sandbox.tmp.parent, desk.config.redact)
+        changed = sorted(map(str, {*present.hidden} ^ {*sandbox.hidden}))
+        if not changed:
+            return address
+        is_unused = view.state in ("idle", "starting") and not pane_lock.holder_of(view.pane)
+        if not is_unused or not view.is_only_ours(desk.store):
+            raise CrossagentError(
+                f"{address} is in use, and must start afresh because its sandbox is out of date for "
+                f"{listing(changed)}. Close its pane and start it again."
+            )
+        return desk.restart(address, sandbox.worktree)
 
     def step(self, store: Store, request: Request) -> tuple[Event | None, Progress]:
         return delivery_of(store, request.id, request.nonce).step(request, self._desk.agents)
