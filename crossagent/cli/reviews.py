@@ -25,7 +25,10 @@ _PASS_MESSAGE = "Pipe the message in, or pass it in place of `-`."
 
 
 def discuss(
-    message: Annotated[str, typer.Argument(help="What to review, and why. `-` reads standard input.")],
+    message: Annotated[
+        str | None,
+        typer.Argument(help="What to review, and why. `-` reads standard input. With code, it is optional."),
+    ] = None,
     kind: Annotated[
         Kind | None,
         typer.Option(help="What is under review. By default the open topic's, else implementation."),
@@ -53,6 +56,12 @@ def discuss(
 ) -> None:
     """Get a peer's review. Exits 0 only on AGREE to the code as it stands."""
     call = this_call()
+    if message is None:
+        if not (diff or staged or base or ref):
+            raise typer.BadParameter(
+                "Give a message, or code to review with --diff, --staged, --base or --ref."
+            )
+        message = pairing.asking.DEFAULT_MESSAGE
     ask = pairing.asking.Ask(
         message=_read_message(call) if message == "-" else message,
         kind=kind,

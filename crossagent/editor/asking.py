@@ -14,7 +14,6 @@ from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call
 from crossagent.pairing.other_branches import is_at_hand, latest_round
 
-DEFAULT_MESSAGE = "Please review this."
 _Result = TypeVar("_Result")
 
 
@@ -52,7 +51,9 @@ def _build_request(call: Call, typed: dict[str, Any], selected: BufferSelection 
     if typed.get("reply"):
         ask = pairing.discuss.follow_up(call, message, topic or _default_topic(call))
     else:
-        ask = Ask(message or DEFAULT_MESSAGE, kind, topic=topic, diff=True, new_topic=not topic)
+        ask = Ask(
+            message or pairing.asking.DEFAULT_MESSAGE, kind, topic=topic, diff=True, new_topic=not topic
+        )
     if selected:
         ask = replace(ask, selection=selected.selection, diff=False)
     if diff := typed.get("diff"):

@@ -1,11 +1,13 @@
 """Lays out a finding for reading: its message, its fix, and what the human asked about it."""
 
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from crossagent.editor import fixes
 from crossagent.editor.locator import Locator, author_of, summary_of
 from crossagent.editor.markup import Piece, StyledRow, indented, piece, row, rows_of, spaced
 from crossagent.exports.markdown import first_sentence
+from crossagent.model.records import Finding
 from crossagent.model.topics import Remark, TrackedFinding
 from crossagent.pairing.call import Call
 
@@ -16,12 +18,7 @@ def heading(tracked: TrackedFinding, with_author: bool) -> list[Piece]:
     """Return the line that gives a finding's severity or state, its location and its id."""
     finding = tracked.finding
     is_open = finding.state == "open"
-    if is_open:
-        pieces = [piece(f"● {finding.severity}", finding.severity.title())]
-    else:
-        style = "Muted" if finding.state == "dismissed" else "Idle"
-        how_settled = finding.reason if finding.state == "settled" else None  # fixed, or withdrawn
-        pieces = [piece(f"{_STATE_SIGN[finding.state]} {how_settled or finding.state}", style)]
+    pieces = _badge(finding)
     if finding.path:
         pieces.append(piece(f"  {finding.location}", "Place" if is_open else "Muted"))
     facts = [finding.id]
@@ -32,6 +29,34 @@ def heading(tracked: TrackedFinding, with_author: bool) -> list[Piece]:
     return pieces + [piece(f" · {fact}", "Muted") for fact in facts]
 
 
+def _badge(finding: Finding) -> list[Piece]:
+    """Return an open finding's severity and whether it is reproduced, or else what has become of it."""
+    if finding.state == "open":
+        severity = piece(f"● {finding.severity}", finding.severity.title())
+        return [severity, piece(" reproduced", "Strong")] if finding.reproduced else [severity]
+    style = "Muted" if finding.state == "dismissed" else "Idle"
+    how_settled = finding.reason if finding.state == "settled" else None  # fixed, or withdrawn
+    return [piece(f"{_STATE_SIGN[finding.state]} {how_settled or finding.state}", style)]
+
+
+def _brief_line(tracked: TrackedFinding) -> list[Piece]:
+    """Return a finding on one line: its badge, its file's name and line, and its first sentence."""
+    finding = tracked.finding
+    is_open = finding.state == "open"
+    name = PurePosixPath(finding.path).name
+    place = f" {name}:{finding.line}" if finding.line else f" {name}".rstrip()
+    summary = piece(f"  {summary_of(tracked)}", "" if is_open else "Muted")
+    return row(*_badge(finding), piece(place, "Place" if is_open else "Muted"), summary)["line"]
+
+
+def _proof_rows(finding: Finding) -> list[StyledRow]:
+    if not finding.proof:
+        return []
+    heading = "It failed when the peer ran:" if finding.reproduced else "Proof, not seen to fail:"
+    command = [row(piece(f"  {line}", "Code")) for line in finding.proof.split("\n")]
+    return [row(piece(heading, "Label")), *command]
+
+
 def full_body(call: Call, locator: Locator, tracked: TrackedFinding) -> list[StyledRow]:
     """Return all that goes under a finding's heading."""
     finding = tracked.finding
@@ -39,7 +64,7 @@ def full_body(call: Call, locator: Locator, tracked: TrackedFinding) -> list[Sty
     if tracked.handed_to and finding.state == "open":
         message.insert(0, row(piece(f"Handed to {tracked.handed_to}", "Busy")))
     diff = fixes.suggested_diff(locator.fix_parts(tracked), finding.location)
-    return spaced([message, diff, *_discussion(call, tracked)])
+    return spaced([message, diff, _proof_rows(finding), *_discussion(call, tracked)])
 
 
 def fix_preview(tracked: TrackedFinding, edits: Sequence[fixes.BufferEdit]) -> list[StyledRow]:
@@ -57,7 +82,10 @@ def list_entry(call: Call, locator: Locator, tracked: TrackedFinding, with_autho
         for block in _discussion(call, tracked):
             body += block
     rows = [row(*heading(tracked, with_author)), *indented(body, piece("  "))]
-    return [{"line": styled["line"], "finding": tracked.id} for styled in rows]
+    for styled in rows:
+        styled["finding"] = tracked.id
+    rows[0]["brief"] = _brief_line(tracked)
+    return rows
 
 
 def _discussion(call: Call, tracked: TrackedFinding) -> list[list[StyledRow]]:

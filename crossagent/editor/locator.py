@@ -62,6 +62,7 @@ class Locator:
             "topic": tracked.topic,
             "location": printable(str(finding.location)),
             "severity": finding.severity,
+            "reproduced": finding.reproduced,
             "state": finding.state,
             "message": printable(finding.message),
             "summary": summary_of(tracked),

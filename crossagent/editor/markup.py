@@ -20,11 +20,15 @@ class StyledRow(TypedDict):
 
     line: list[Piece]
     finding: NotRequired[str]  # the id of the finding that it belongs to
+    brief: NotRequired[
+        list[Piece]
+    ]  # on a finding's first row: the one line that stands for it when it is closed
 
 
 _INLINE_STYLES = {"strong": "Strong", "em": "Emphasis", "code_inline": "Code"}
 _DIFF_STYLES = {"+": "Added", "-": "Removed", "@": "Muted"}
 _START_LENGTH = 1000
+_FIX_OR_PROOF = re.compile("```(?:suggestion|proof)")
 
 
 def piece(text: object, style: str = "") -> Piece:
@@ -93,7 +97,9 @@ def _without_findings(
     for block in blocks:
         items = block.children if block.type.endswith("_list") else [block]
         others = [item for item in items if not is_finding(item)]
-        is_its_fix = follows_finding and block.type == "fence" and block.info.startswith("suggestion")
+        is_its_fix = (
+            follows_finding and block.type == "fence" and block.info.startswith(("suggestion", "proof"))
+        )
         if others and not is_its_fix:
             if len(others) < len(items):
                 block.children = others
@@ -112,7 +118,7 @@ def _finding_matcher(messages: list[str], source: list[str]) -> Callable[["Synta
     def is_finding(block: "SyntaxTreeNode") -> bool:
         if not block.map or block.type == "table":
             return False
-        text = "\n".join(source[slice(*block.map)]).partition("```suggestion")[0]
+        text = _FIX_OR_PROOF.split("\n".join(source[slice(*block.map)]))[0]
         if only_closes_findings(text):
             return True
         letters = _letters(text)

@@ -8,8 +8,9 @@ from crossagent import pairing
 from crossagent.editor import finding_rows, messages, worktree_state
 from crossagent.editor.locator import Locator
 from crossagent.editor.markup import Piece, StyledRow, piece, row, rows_of, spaced
-from crossagent.model import rules
-from crossagent.model.records import Escalation, Review, Severity
+from crossagent.model import evidence, rules
+from crossagent.model.finding_text import rank
+from crossagent.model.records import Escalation, Ran, Review, Severity
 from crossagent.model.requests import Delivered, Request
 from crossagent.model.text import shortened
 from crossagent.model.topics import Round, TrackedFinding
@@ -20,6 +21,7 @@ from crossagent.pairing.other_branches import latest_round
 MAX_FINDINGS = 60
 MAX_TEXT_ROWS = 400
 _MAX_PARSED_LINES = 1200
+_MAX_COMMANDS = 20
 _PEERS_SIDE_BY_SIDE = 3
 _STYLES = {"AGREE": "Idle", "OBJECT": "Error", "failed": "Error", "pending": "Busy", "cancelled": "Muted"}
 _OUTCOME_WORDS = {"pending": "reviewing", "UNPARSED": "no verdict", "answered": "no joint verdict"}
@@ -52,21 +54,26 @@ def page(call: Call, locator: Locator, round_: Round | None, changed: Sequence[s
     branch = locator.other_branch(round_.topic)
     if branch and round_.target != "commit":
         changed = []  # the files here are another branch's, and say nothing of that one's
-    blocks = [
+    top = [
         _branch_hint(branch) if branch else [],
         _decision(escalation) if escalation and escalation.decision else [],
-        _message("You" if is_own or not topic else topic.driver.label, round_.message),
-        _warnings(review, changed),
+        _stale_warning(changed),
         _verdict_columns(requests) if is_panel else [],
+    ]
+    said = [
+        _message("You" if is_own or not topic else topic.driver.label, round_.message),
+        [row(piece(f"! {warning}", "Warning")) for warning in review.warnings],
         *(_answer(call, request, is_panel) for request in requests),
-    ]
-    latest_step = len(spaced(blocks))
-    blocks += [
         _retry_hint() if review.status == "failed" and is_own else [],
-        _findings_heading(findings),
-        *(finding_rows.list_entry(call, locator, tracked, is_panel) for tracked in findings[:MAX_FINDINGS]),
-        _left_out_hint(len(findings) - MAX_FINDINGS, "finding", ":PairFindings"),
     ]
+    listed = [_findings_list(call, locator, findings, is_panel)]
+    # The findings are what a review comes to, but a question is answered in prose.
+    findings_lead = bool(review.findings) and review.status != "pending" and round_.kind != "question"
+    before_said = spaced([*top, *listed] if findings_lead else top)
+    rows = spaced([before_said, *said])
+    latest_step = len(rows)
+    if not findings_lead:
+        rows = spaced([rows, *listed])
     return {
         "id": round_.id,
         "topic": round_.topic,
@@ -75,6 +82,7 @@ def page(call: Call, locator: Locator, round_: Round | None, changed: Sequence[s
         "other_branch": branch,
         "started_at": round_.created_at,
         "latest_step": latest_step,
+        "text_row": len(before_said) + 2 if before_said else 1,
         "earlier": earlier[-1] if earlier else None,
         "later": later[0] if later else None,
         "escalation": worktree_state.card(call, escalation)
@@ -82,7 +90,7 @@ def page(call: Call, locator: Locator, round_: Round | None, changed: Sequence[s
         else None,
         "changed": [str(call.workspace.worktree / path) for path in changed],
         "title": _title(review, requests, findings, bool(changed), (len(earlier) + 1, len(round_ids))),
-        "rows": spaced(blocks),
+        "rows": rows,
         "findings": [locator.finding(tracked) for tracked in findings[:MAX_FINDINGS]],
     }
 
@@ -97,10 +105,7 @@ def _findings(call: Call, review: Review, with_earlier: bool) -> list[TrackedFin
     raised = {finding.id for finding in review.findings}
     of_topic = pairing.findings.as_they_stand(call, call.store.findings.of_topic(review.topic or ""))
     listed = [tracked for tracked in of_topic if tracked.id in raised or with_earlier]
-    order = get_args(Severity)
-    return sorted(
-        listed, key=lambda tracked: (tracked.id not in raised, order.index(tracked.finding.severity))
-    )
+    return sorted(listed, key=lambda tracked: (tracked.id not in raised, rank(tracked.finding)))
 
 
 def _outcome(requests: Sequence[Request]) -> tuple[str, str]:
@@ -132,6 +137,8 @@ def _title(
     number, count = position
     if count > 1:
         facts.append(f"round {number} of {count}" if number < count else f"round {number}")
+    if ran := evidence.summary(review.ran):
+        facts.append(ran)
     return [*title, *(piece(f" · {fact}", "Muted") for fact in facts)]
 
 
@@ -145,11 +152,9 @@ def _message(driver: str, message: str) -> list[StyledRow]:
     return [row(piece(f"{driver}: ", "Label"), piece(shortened(message, 300), "Muted"))]
 
 
-def _warnings(review: Review, changed: Sequence[str]) -> list[StyledRow]:
-    warnings = list(review.warnings)
-    if changed:
-        warnings.insert(0, f"This review is stale. Changed since: {shortened(', '.join(changed), 200)}.")
-    return [row(piece(f"! {warning}", "Warning")) for warning in warnings]
+def _stale_warning(changed: Sequence[str]) -> list[StyledRow]:
+    warning = f"! This review is stale. Changed since: {shortened(', '.join(changed), 200)}."
+    return [row(piece(warning, "Warning"))] if changed else []
 
 
 def _verdict_columns(requests: Sequence[Request]) -> list[StyledRow]:
@@ -187,6 +192,15 @@ def _answer(call: Call, request: Request, is_panel: bool) -> list[StyledRow]:
     rows = name + spaced([text[:MAX_TEXT_ROWS], _left_out_hint(left_out, "line", ":PairLog")])
     if cost := messages.cost(answer):
         rows.append(row(piece(cost, "Muted")))
+    return spaced([rows, _commands(answer.ran, with_summary=is_panel)])
+
+
+def _commands(ran: Sequence[Ran] | None, with_summary: bool) -> list[StyledRow]:
+    """List the last commands that a peer ran, each with its status if it failed."""
+    rows = [row(piece(evidence.summary(ran), "Muted"))] if with_summary and ran is not None else []
+    for run in (ran or [])[-_MAX_COMMANDS:]:
+        status = piece(f"  exit {run.exit}" if run.exit else "", "Warning")
+        rows.append(row(piece(f"$ {shortened(run.command, 120)}", "Muted"), status))
     return rows
 
 
@@ -212,6 +226,16 @@ def _decision(escalation: Escalation) -> list[StyledRow]:
 
 def _retry_hint() -> list[StyledRow]:
     return [row(piece("Your message is kept. "), piece(":PairRetry", "Key"), piece(" sends it again."))]
+
+
+def _findings_list(
+    call: Call, locator: Locator, findings: Sequence[TrackedFinding], is_panel: bool
+) -> list[StyledRow]:
+    """Lay out the findings under their heading. The window puts space around those that it shows in full."""
+    rows = _findings_heading(findings)
+    for tracked in findings[:MAX_FINDINGS]:
+        rows += finding_rows.list_entry(call, locator, tracked, is_panel)
+    return rows + _left_out_hint(len(findings) - MAX_FINDINGS, "finding", ":PairFindings")
 
 
 def _findings_heading(findings: Sequence[TrackedFinding]) -> list[StyledRow]:

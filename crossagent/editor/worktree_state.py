@@ -14,6 +14,7 @@ from crossagent.editor import messages
 from crossagent.editor.locator import Locator
 from crossagent.editor.selections import BufferSelection
 from crossagent.errors import CrossagentError
+from crossagent.model.finding_text import rank
 from crossagent.model.records import Escalation, Review
 from crossagent.model.text import shortened
 from crossagent.model.topics import Round, TrackedFinding
@@ -79,7 +80,7 @@ class WorktreeState:
         outstanding = pairing.reviews.outstanding(call)
         events = list(self._ended_finding_requests(call))
         self._watch_files(call)
-        findings = pairing.findings.open_findings(call)
+        findings = sorted(pairing.findings.open_findings(call), key=lambda tracked: rank(tracked.finding))
         self._watch_renamed_files(call, findings)
         escalations = pairing.escalations.open_escalations(call)
         locator = self.locator(call)

@@ -20,6 +20,8 @@ from crossagent.pairing.call import Call
 from crossagent.pairing.findings import Answer
 from crossagent.pairing.landing import end_landed_work
 
+DEFAULT_MESSAGE = "Please review this."  # for a person who sends code and types nothing
+
 
 @dataclass(frozen=True)
 class Ask:

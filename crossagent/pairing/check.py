@@ -126,7 +126,7 @@ def _advice(call: Call, reasons: dict[str, Note], diff: bool | str, change: Chan
         option = " --staged" if diff == "staged" else f" --base {shlex.quote(diff)}"
     if kinds <= _HUMANS_TO_APPROVE:
         return Note("get_approval", f"crossagent approve{option}{_path_arguments(call, [*reasons])}")
-    return Note("get_review", f'crossagent discuss{option or " --diff"} "Please review this."')
+    return Note("get_review", f"crossagent discuss{option or ' --diff'}")
 
 
 def _path_arguments(call: Call, paths: list[str]) -> str:

@@ -26,6 +26,8 @@ def take_outcome(
     round_ = store.rounds.get(request.round)
     if not round_:
         _end_remarks(store, request)
+        for fixed in raised:
+            _take_fix(store, fixed)
         return None
     others = [other for other in store.requests.of_round(round_.id) if other.id != request.id]
     if rules.uses_round(request.answer.verdict):
@@ -159,6 +161,15 @@ def _disputed_location(question: str, findings: list[Finding]) -> str | None:
     if len(locations) > 1:
         return None
     return locations.pop() or None
+
+
+def _take_fix(store: Store, fixed: TrackedFinding) -> None:
+    """Store the fix that came with the answer to a question, in place of the finding's earlier one."""
+    if tracked := store.findings.get(fixed.id):
+        tracked.finding.suggestion = fixed.finding.suggestion
+        tracked.finding.edits = fixed.finding.edits
+        tracked.edit_excerpts = fixed.edit_excerpts
+        store.findings.put(tracked)
 
 
 def _end_remarks(store: Store, request: Request) -> None:

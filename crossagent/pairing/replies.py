@@ -15,6 +15,7 @@ from crossagent.model.records import Ran, Usage
 from crossagent.model.requests import Answered, Delivered, Failed, Queued, Request, Retry, Stage
 from crossagent.model.text import encodable, listing, shortened
 from crossagent.model.topics import TrackedFinding
+from crossagent.pairing.answered_fixes import with_fix_from
 from crossagent.pairing.call import Call
 from crossagent.replies.files import KnownFiles
 from crossagent.replies.messages import afterword, reply_in
@@ -78,7 +79,10 @@ def _read_reply(call: Call, request: Request, ended: Ended) -> Outcome:
     text = reply_in(messages, was_asked_again=request.retry.asks_for_block)
     masked = call.redactor.redact(encodable(text), "the reply")
     if request.purpose == "ask":
-        return Outcome(Answered(conversation=turn.conversation, rationale=masked.text.strip()), turn.notes)
+        answered = Answered(conversation=turn.conversation, rationale=masked.text.strip())
+        asked_about = filter(None, map(call.store.findings.get, request.about))
+        fixed = [with_fix_from(call, tracked, masked.text, request.queued_at) for tracked in asked_about]
+        return Outcome(answered, turn.notes, [*filter(None, fixed)])
     files = _known_files(call, request)
     reply = _parsed(call, request, files, masked.text)
     if turn.lacks_start:  # its verdict may rest on findings that we never saw

@@ -25,7 +25,8 @@ def ask_prompt(
         *(_finding(tracked, with_code=True) for tracked in about),
         f"## Question\n{question}",
         "## Reply\nRead the code again if you need to, and write nothing to disk. Answer in a few plain "
-        "sentences, with no REVIEW block and no VERDICT. If you were wrong, say so.",
+        "sentences, with no REVIEW block and no VERDICT. If you were wrong, say so. To propose a fix, add a "
+        "fenced `suggestion` block, which replaces exactly the lines that the finding names.",
     ]
     return _prompt(nonce, "The human asks about a finding.", sections)
 

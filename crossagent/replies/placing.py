@@ -113,11 +113,11 @@ def _checked_edits(seen: _SeenCode, edits: Sequence[Edit]) -> list[Edit]:
         if seen.existing_end(edit.path, edit.line, edit.end_line) != edit.end_line:
             return []
         old = seen.file(edit.path).excerpt(edit.line, edit.end_line)
-        checked.append(edit.model_copy(update={"text": _with_lost_indent(edit.text, old, edit.line)}))
+        checked.append(edit.model_copy(update={"text": with_lost_indent(edit.text, old, edit.line)}))
     return checked
 
 
-def _with_lost_indent(text: str, old: Excerpt | None, line: int) -> str:
+def with_lost_indent(text: str, old: Excerpt | None, line: int) -> str:
     """Give back the two or three columns that code loses if the peer did not indent it with its fence.
 
     That is plain only where the file indents by fours, and with those columns the fix does too.

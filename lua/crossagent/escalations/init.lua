@@ -29,11 +29,13 @@ local M = {}
 
 local MIN_WIDTH = 24
 local MAX_WIDTH = 100
+local LINES_AROUND_LIST = 7
 
 local namespace = api.nvim_create_namespace("crossagent.cards")
 local open = {} ---@type crossagent.Escalation[]
 local elsewhere = {} ---@type crossagent.Escalation[] Those of the other worktrees, which only the list shows.
 local heights = setmetatable({}, { __mode = "k" }) ---@type table<crossagent.Escalation, integer>
+local was_drawn = {} ---@type table<string, boolean> By key. Only a new card scrolls its window.
 local anchors ---@type crossagent.Anchors
 local list ---@type crossagent.Popup?
 
@@ -50,9 +52,8 @@ local function draw_banner()
         and api.nvim_win_call(win, function()
           return vim.fn.foldclosed(last) > 0
         end)
-      local rows_needed = math.min(heights[escalation] or 0, math.floor(api.nvim_win_get_height(win) / 2))
       is_visible[escalation.key] = is_visible[escalation.key]
-        or (row > 0 and row + rows_needed <= bottom and not is_folded)
+        or (row > 0 and row + (heights[escalation] or 0) <= bottom and not is_folded)
     end
   end
   local on_page = (require("crossagent.review").visible_page() or {}).escalation or {}
@@ -62,12 +63,27 @@ local function draw_banner()
   end, open))
 end
 
+--- Scroll a window so that a card which begins in view ends in view, as far as the cursor can stay.
+---@param line integer The line that the card is under.
+---@param height integer
+local function scroll_to_end_of_card(line, height)
+  local row = vim.fn.screenpos(0, line, 1).row
+  local hidden = row + height - (vim.fn.win_screenpos(0)[1] - 1 + api.nvim_win_get_height(0))
+  if row > 0 and hidden > 0 then
+    local top = vim.fn.line("w0")
+    local highest = math.min(line, vim.fn.line(".") - vim.wo.scrolloff)
+    vim.fn.winrestview({ topline = math.max(top, math.min(top + hidden, highest)) })
+  end
+end
+
 --- Draw each escalation of a buffer as a card under its lines.
 ---@param buf integer
 local function draw_cards(buf)
   local width = MAX_WIDTH -- Virtual lines are the same in every window, so the narrowest decides.
+  local height = vim.o.lines
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     local info = vim.fn.getwininfo(win)[1]
+    height = math.min(height, info.height - 1)
     width = math.max(MIN_WIDTH, math.min(width, info.width - info.textoff))
   end
   local before = #api.nvim_buf_get_extmarks(buf, namespace, 0, -1, {})
@@ -75,9 +91,15 @@ local function draw_cards(buf)
   for _, escalation in ipairs(anchors:within(buf)) do
     local _, last = anchors:range(buf, escalation.id)
     if last then
-      local lines = card.framed(escalation, width)
+      local lines = card.framed(escalation, width, height)
       heights[escalation] = #lines
       api.nvim_buf_set_extmark(buf, namespace, last - 1, 0, { virt_lines = lines, strict = false })
+      for _, win in ipairs(was_drawn[escalation.key] and {} or vim.fn.win_findbuf(buf)) do
+        was_drawn[escalation.key] = true
+        api.nvim_win_call(win, function()
+          scroll_to_end_of_card(math.min(last, vim.fn.line("$")), #lines)
+        end)
+      end
     end
   end
   if #api.nvim_buf_get_extmarks(buf, namespace, 0, -1, {}) < before then
@@ -193,7 +215,7 @@ local function render(width)
       local place = require("crossagent.ui.text").fit(escalation.elsewhere, width)
       table.insert(lines, { { place, "CrossagentPlace" } })
     end
-    vim.list_extend(lines, card.body(escalation, width))
+    vim.list_extend(lines, (card.body(escalation, width, vim.o.lines - LINES_AROUND_LIST)))
     if index < #escalations then
       table.insert(lines, { { ("─"):rep(width), "CrossagentMuted" } })
     end

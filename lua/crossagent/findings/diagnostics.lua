@@ -16,7 +16,8 @@ local namespace = api.nvim_create_namespace("crossagent")
 ---@param words string
 ---@return string
 function M.describe(finding, words)
-  return ("%s (%s%s)"):format(words, finding.author, finding.fix and ", :PairApply" or "")
+  local reproduced = finding.reproduced and ", reproduced" or ""
+  return ("%s (%s%s%s)"):format(words, finding.author, reproduced, finding.fix and ", :PairApply" or "")
 end
 
 --- Return the user's own settings for virtual text, changed to show the short form of the message.
@@ -41,6 +42,7 @@ end
 
 vim.diagnostic.config({
   underline = false, -- Reviewers name whole blocks, which would be hard to read.
+  severity_sort = true, -- A line has room for one sign and one message.
   virtual_text = virtual_text,
 }, namespace)
 
@@ -50,7 +52,8 @@ vim.diagnostic.config({
 ---@return string
 local function inline_text(finding, room)
   local full = M.describe(finding, finding.summary)
-  return api.nvim_strwidth(full) <= room and full or text.fit(finding.summary, math.max(room, MIN_ROOM))
+  local short = (finding.reproduced and "reproduced: " or "") .. finding.summary
+  return api.nvim_strwidth(full) <= room and full or text.fit(short, math.max(room, MIN_ROOM))
 end
 
 --- Return how many cells the buffer's narrowest window has for text.

@@ -12,6 +12,7 @@ local M = {}
 ---@field topic string
 ---@field location string The file and lines as the peer wrote them, or an empty string.
 ---@field severity "error"|"warning"|"note"
+---@field reproduced boolean The peer ran its proof, and that failed.
 ---@field state "open"|"applied"|"dismissed"|"settled"
 ---@field message string
 ---@field summary string Its first sentence.

@@ -11,6 +11,7 @@ local M = {}
 ---@class crossagent.StyledRow
 ---@field line crossagent.Line
 ---@field finding? string The id of the finding that it belongs to.
+---@field brief? crossagent.Line On a finding's first row, the one line that stands for it when it is closed.
 ---@field source? string After wrapping, the last piece of the row that it was cut from.
 
 ---@class crossagent.Page See crossagent/editor/review_page.py. With no review, it has no id.
@@ -23,6 +24,7 @@ local M = {}
 ---@field later? string
 ---@field escalation? crossagent.Escalation It is present while it is open.
 ---@field latest_step? integer The row that says what the peer is doing.
+---@field text_row? integer The first row of what was said besides the findings.
 ---@field changed? string[]
 ---@field other_branch? string The review's branch, if that is not checked out.
 ---@field title crossagent.Line
@@ -32,6 +34,8 @@ local M = {}
 local buf ---@type integer?
 local page ---@type crossagent.Page?
 local rows = {} ---@type crossagent.StyledRow[] There is one for each line of the buffer.
+local text_line = 1
+local opened = {} ---@type table<string, boolean> By id, the findings that the user has opened or closed.
 local outcome_shown = {} ---@type table<string, boolean> By round, whether the window has shown its outcome.
 
 --- Return the page, if its window is in this tab.
@@ -43,6 +47,59 @@ end
 ---@return crossagent.StyledRow[]
 function M.rows()
   return rows
+end
+
+--- Draw the page in the buffer.
+---@param before? crossagent.StyledRow[] What the buffer has, if that is the same review.
+local function draw(before)
+  local layout = window.draw(buf, page, opened, before)
+  rows = layout.rows
+  text_line = layout.text_line
+end
+
+--- Show one finding in full, in place of those that were opened before.
+---@param id string
+function M.open_only(id)
+  opened = { [id] = true }
+  draw(rows)
+end
+
+--- Open the finding at the cursor or close it, or with `all` do so to every finding.
+---@param all boolean
+function M.toggle(all)
+  local id = rows[vim.fn.line(".")].finding
+  local chosen = vim.tbl_filter(function(finding)
+    return all or finding.id == id
+  end, page and page.findings or {})
+  local is_any_closed = vim.iter(chosen):any(function(finding)
+    local first, last = window.lines_of(rows, finding.id)
+    return first == last
+  end)
+  for _, finding in ipairs(chosen) do
+    opened[finding.id] = is_any_closed
+  end
+  draw(rows)
+end
+
+--- Go to what was said besides the findings, or from there back to the top.
+function M.go_to_text()
+  vim.cmd(("normal! %dG0zt"):format(vim.fn.line(".") == text_line and 1 or text_line))
+end
+
+--- Open the finding at the cursor if something new has been said on it, such as the answer to a question.
+---@param before crossagent.Page
+---@param fresh crossagent.Page
+local function open_discussed(before, fresh)
+  local discussions = {}
+  for _, finding in ipairs(before.findings) do
+    discussions[finding.id] = finding.discussion
+  end
+  local at_cursor = (rows[vim.fn.line(".", vim.fn.bufwinid(buf))] or {}).finding
+  for _, finding in ipairs(fresh.findings) do
+    if finding.id == at_cursor and not vim.deep_equal(discussions[finding.id], finding.discussion) then
+      opened[finding.id] = true
+    end
+  end
 end
 
 --- Return the findings on these lines of the window.
@@ -91,7 +148,12 @@ function M.update(fresh)
     and (before.status == "pending") == (fresh.status == "pending")
   page = fresh
   vim.b[buf].crossagent_worktree = fresh.worktree
-  rows = window.draw(buf, fresh, is_same and rows or nil)
+  if before and is_same then
+    open_discussed(before, fresh)
+  else
+    opened = {}
+  end
+  draw(is_same and rows or nil)
   outcome_shown[fresh.id or ""] = fresh.status ~= "pending"
   if before and before.later and not fresh.later and before.topic == fresh.topic then
     host.subscribe({ review = { cwd = fresh.worktree, topic = fresh.topic } }) -- Follow the latest round again.
@@ -122,7 +184,7 @@ local function create_buffer()
     group = group,
     callback = function()
       if page and vim.list_contains(vim.v.event.windows or {}, vim.fn.bufwinid(created)) then
-        rows = window.draw(created, page, rows)
+        draw(rows)
       end
     end,
   })

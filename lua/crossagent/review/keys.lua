@@ -46,12 +46,15 @@ end
 ---@return function
 local function go_to_finding(direction)
   return function()
-    local rows = require("crossagent.review").rows()
+    local review = require("crossagent.review")
+    local rows = review.rows()
     for number = vim.fn.line(".") + direction, direction > 0 and #rows or 1, direction do
       if rows[number].finding and rows[number].finding ~= rows[number - 1].finding then
-        local _, last = require("crossagent.review.window").lines_of(rows, rows[number].finding)
-        local is_in_view = vim.fn.line("w0") <= number and last <= vim.fn.line("w$")
-        vim.cmd(("normal! %dG0%s"):format(number, is_in_view and "" or "zt"))
+        local id = rows[number].finding
+        review.open_only(id)
+        local first, last = require("crossagent.review.window").lines_of(review.rows(), id)
+        local is_in_view = vim.fn.line("w0") <= first and last <= vim.fn.line("w$")
+        vim.cmd(("normal! %dG0%s"):format(first, is_in_view and "" or "zt"))
         return show_code(findings.here()[1])
       end
     end
@@ -69,6 +72,19 @@ local function go_to_round(direction)
     end
     host.subscribe({ review = { cwd = page.worktree, topic = page.topic, round = page[direction] } })
   end
+end
+
+--- Return a function that opens or closes the finding at the cursor, or all findings.
+---@param all boolean
+---@return function
+local function toggle(all)
+  return function()
+    require("crossagent.review").toggle(all)
+  end
+end
+
+local function go_to_text()
+  require("crossagent.review").go_to_text()
 end
 
 local function go_to_code()
@@ -89,6 +105,9 @@ end
 local KEYS = {
   { "]]", "next", go_to_finding(1), help = "the next finding, with its code beside it" },
   { "[[", "previous", go_to_finding(-1), help = "the one before", no_hint = true },
+  { "t", "text", go_to_text, help = "what the peer said besides, and back" },
+  { "o", "open", toggle(false), help = "open or close it", no_hint = true },
+  { "O", "open all", toggle(true), help = "open or close all findings", no_hint = true },
   { "<CR>", "code", go_to_code, help = "go to its code" },
   { "p", "preview", keys.run("PairShow"), help = "all of it in a popup", no_hint = true },
   { "a", "apply", keys.run("PairApply"), help = "preview its fix, and apply it" },

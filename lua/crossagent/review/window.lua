@@ -12,6 +12,8 @@ local MIN_WIDTH = 56
 local MAX_WIDTH = 90
 local MIN_TEXT_WIDTH = 24
 local MAX_TEXT_WIDTH = 100
+local LINES_LEFT_TO_CODE = 9 -- The bars and the command line take four of them.
+local MOST_ROWS_TO_TRY = 300 -- A longer page is not wrapped just to see whether its findings fit.
 
 --- Open the window beside or under the code. It takes the focus only if there are modifiers.
 ---@param buf integer
@@ -28,6 +30,7 @@ function M.open(buf, mods)
     win = api.nvim_open_win(buf, false, { split = "right", win = -1, width = width })
   else
     win = api.nvim_open_win(buf, false, { split = "below", win = -1, height = math.floor(vim.o.lines / 2) })
+    vim.w[win].crossagent_grows = true
   end
   require("crossagent.ui.markdown").for_reading(win)
   local options = vim.wo[win][0]
@@ -102,49 +105,59 @@ local function restore_view(view, before, rows)
   local line = new_line_number(view.lnum, before, rows)
   local top = math.min(line, new_line_number(view.topline, before, rows))
   local first, last = M.lines_of(rows, id)
-  if first and rows[last].source ~= before[select(2, M.lines_of(before, id))].source then
+  local last_source = first and before[select(2, M.lines_of(before, id))].source
+  if first and rows[last].source ~= last_source then
     top = math.max(top, last - vim.fn.winheight(0) + 1)
+    top = last_source and top or math.min(top, first) -- One that has just been opened is read from its start.
     line = math.max(line, top)
   end
   vim.fn.winrestview({ lnum = line, col = view.col, topline = top })
 end
 
---- Return a page's rows wrapped to a width, and the row of the peer's latest step.
+--- Return the most lines that a window can show of a page. Our own split may grow at the cost of the code.
+---@param win integer
+---@return integer
+local function greatest_height(win)
+  local height = vim.fn.winheight(win)
+  return vim.w[win].crossagent_grows and math.max(height, vim.o.lines - LINES_LEFT_TO_CODE) or height
+end
+
+--- Lay out a page for its windows. Findings are in full if they all fit, and else only those that are opened.
+---@param windows integer[]
 ---@param page crossagent.Page
----@param width integer
----@return crossagent.StyledRow[] rows
----@return integer latest_step
-local function wrap_page(page, width)
-  local rows = {}
-  local latest_step = 1
-  if page.escalation then
-    for _, line in ipairs(require("crossagent.escalations.card").framed(page.escalation, width)) do
-      table.insert(rows, { line = line })
-    end
+---@param opened table<string, boolean> By id, the findings that the user has opened or closed.
+---@return crossagent.Layout
+local function lay_out(windows, page, opened)
+  local size = { width = MAX_TEXT_WIDTH, height = vim.o.lines }
+  local present_height = vim.o.lines
+  for _, win in ipairs(windows) do
+    size.width = math.max(MIN_TEXT_WIDTH, math.min(size.width, api.nvim_win_get_width(win) - 2))
+    size.height = math.min(size.height, greatest_height(win))
+    present_height = math.min(present_height, vim.fn.winheight(win))
   end
-  for number, row in ipairs(page.rows) do
-    local source = row.line[#row.line] and row.line[#row.line][1]
-    for _, line in ipairs(require("crossagent.ui.text").flow(row.line, width)) do
-      table.insert(rows, { line = line, finding = row.finding, source = source })
-    end
-    latest_step = number == page.latest_step and #rows or latest_step
-  end
-  return rows, latest_step
+  local layout = require("crossagent.review.layout")
+  local all_fit = #page.rows <= MOST_ROWS_TO_TRY
+    and layout.of(page, size, function()
+      return true
+    end).findings_end <= present_height
+  return layout.of(page, size, function(id)
+    return vim.F.if_nil(opened[id], all_fit)
+  end)
 end
 
 --- Draw a page in the buffer. A new review shows its top, and one under way shows its latest step.
 ---@param buf integer
 ---@param page crossagent.Page
+---@param opened table<string, boolean> By id, the findings that the user has opened or closed.
 ---@param before? crossagent.StyledRow[] What the buffer has, if that is the same review.
----@return crossagent.StyledRow[] rows There is one for each line.
-function M.draw(buf, page, before)
+---@return crossagent.Layout
+function M.draw(buf, page, opened, before)
   local views = {}
-  local width = MAX_TEXT_WIDTH
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     views[win] = api.nvim_win_call(win, vim.fn.winsaveview)
-    width = math.min(width, api.nvim_win_get_width(win) - 2)
   end
-  local rows, latest_step = wrap_page(page, math.max(width, MIN_TEXT_WIDTH))
+  local layout = lay_out(vim.tbl_keys(views), page, opened)
+  local rows = layout.rows
   scratch_buffer.draw(
     buf,
     vim.tbl_map(function(row)
@@ -154,15 +167,20 @@ function M.draw(buf, page, before)
   for win, view in pairs(views) do
     local is_pending = page.status == "pending"
     local has_focus = win == api.nvim_get_current_win()
+    if not before and not is_pending then
+      local wanted =
+        math.min(layout.card_end > 0 and layout.card_end or layout.findings_end, greatest_height(win))
+      api.nvim_win_set_height(win, api.nvim_win_get_height(win) + math.max(0, wanted - vim.fn.winheight(win)))
+    end
     api.nvim_win_call(win, function()
       if before and (has_focus or not is_pending) then
         return restore_view(view, before, rows)
       end
-      local line = is_pending and latest_step or 1
+      local line = is_pending and layout.latest_step or 1
       vim.fn.winrestview({ lnum = line, col = 0, topline = math.max(1, line - vim.fn.winheight(0) + 1) })
     end)
   end
-  return rows
+  return layout
 end
 
 return M
