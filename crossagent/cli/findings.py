@@ -1,6 +1,6 @@
 """The commands `findings`, `dismiss` and `reopen`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,8 +14,19 @@ from crossagent.model.records import Finding
 FindingId = Annotated[str, typer.Argument(metavar="ID")]
 
 
-def findings(as_json: AsJson = False) -> None:
+def findings(
+    format_: Annotated[
+        Literal["rdjsonl", "sarif"] | None,
+        typer.Option("--format", help="Print them for reviewdog or for code scanning."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """List this branch's open findings, the most severe first."""
+    if format_ and as_json:
+        raise typer.BadParameter("Use --format or --json, not both.")
+    if format_:
+        _print_for_pull_request(format_)
+        return
     found = most_severe_first(tracked.finding for tracked in pairing.findings.open_findings(reading_call()))
     if as_json:
         say_json({"findings": found})
@@ -37,6 +48,14 @@ def dismiss(
 def reopen(id_: FindingId, as_json: AsJson = False) -> None:
     """Open a finding again that was dismissed, applied or settled."""
     _say_finding(pairing.findings.reopen(this_call(), id_), as_json)
+
+
+def _print_for_pull_request(format_: str) -> None:
+    from crossagent.exports.rdjsonl import rdjsonl
+    from crossagent.exports.sarif import sarif
+
+    write = sarif if format_ == "sarif" else rdjsonl
+    print(write(pairing.annotations.open_annotations(reading_call())), end="", flush=True)
 
 
 def _say_finding(finding: Finding, as_json: bool) -> None:

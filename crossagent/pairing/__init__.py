@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "annotations",
     "approval",
     "asking",
     "branches",
@@ -34,6 +35,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from crossagent.pairing import (
+        annotations,
         approval,
         asking,
         branches,
