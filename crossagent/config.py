@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from crossagent.errors import CrossagentError
 
@@ -94,6 +94,13 @@ class Config(Section):
     notify: Notify = Field(default_factory=Notify.model_construct)
     harness: dict[str, Harness] = {}
     peer: dict[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,39}$")], Profile] = {}
+
+    @field_validator("peer")
+    @classmethod
+    def _has_no_peer_called_you(cls, peers: dict[str, Profile]) -> dict[str, Profile]:
+        if "you" in map(str.lower, peers):
+            raise ValueError("no peer can be called `you`, which is the author of your own comments")
+        return peers
 
     def profile(self, name: str) -> Profile:
         """Return the named peer's settings. With no table, `agent` or `command`, the name is the agent's."""

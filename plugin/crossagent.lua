@@ -25,7 +25,8 @@ local commands = {
   PairDismiss = { desc = "Turn down the finding at the cursor", nargs = "*" },
   PairReopen = { desc = "Take back a dismissal", nargs = "?" },
   PairAsk = { desc = "Ask the author of the finding at the cursor", nargs = "*" },
-  PairHand = { desc = "Hand findings to the driving agent", nargs = "*", range = true },
+  PairComment = { desc = "Comment on these lines, or on the plan", nargs = "*", range = true, bang = true },
+  PairHand = { desc = "Hand findings to the driving agent", nargs = "*", range = true, bang = true },
   PairEscalations = { desc = "List what waits for your decision" },
   PairAccept = { desc = "Let the driver's position go ahead", nargs = "*" },
   PairReject = { desc = "Let the peer's position go ahead", nargs = "*" },
@@ -94,12 +95,15 @@ for name, command in pairs({
   reopen = "PairReopen",
   ask = "PairAsk",
   hand = "PairHand",
+  comment = "PairComment",
 }) do
   local options = { desc = commands[command:match("%a+")].desc, noremap = true }
   vim.api.nvim_set_keymap("n", "<Plug>(crossagent-" .. name .. ")", "<Cmd>" .. command .. "<CR>", options)
 end
-local visual = { desc = commands.PairHand.desc, noremap = true, silent = true }
-vim.api.nvim_set_keymap("x", "<Plug>(crossagent-hand)", ":PairHand<CR>", visual)
+for name, command in pairs({ hand = "PairHand", comment = "PairComment" }) do
+  local options = { desc = commands[command].desc, noremap = true, silent = true }
+  vim.api.nvim_set_keymap("x", "<Plug>(crossagent-" .. name .. ")", ":" .. command .. "<CR>", options)
+end
 
 vim.defer_fn(function()
   require("crossagent.host.autostart").watch()

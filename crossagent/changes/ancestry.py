@@ -9,6 +9,7 @@ from typing import NamedTuple
 from crossagent.changes.git import git
 from crossagent.changes.patches import decode_name
 from crossagent.changes.scope import is_ancestor
+from crossagent.changes.workspace import Workspace
 from crossagent.errors import CrossagentError
 from crossagent.model.snapshots import Version, side_of
 
@@ -110,3 +111,19 @@ def _text(worktree: Path, *arguments: str) -> str:
     with suppress(CrossagentError):
         return decode_name(git(worktree, *arguments)).rstrip("\n")
     return ""
+
+
+def head_commit(workspace: Workspace) -> str | None:
+    """Return the commit that is checked out, or None if there is none yet, or no repository."""
+    return _head(workspace)[1]
+
+
+def head_time(workspace: Workspace) -> int:
+    """Return when the commit that is checked out was made, or 0 if there is none."""
+    return _head(workspace)[0]
+
+
+def _head(workspace: Workspace) -> tuple[int, str | None]:
+    arguments = ("rev-list", "-1", "--timestamp", "--ignore-missing", "HEAD", "--")
+    fields = git(workspace.worktree, *arguments).decode().split() if workspace.git_dir else []
+    return (int(fields[0]), fields[1]) if fields else (0, None)

@@ -4,8 +4,9 @@ from collections import Counter
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from crossagent.changes.matching import CitedLines, SourceText
+from crossagent.changes.matching import SourceText
 from crossagent.changes.sources import CONTEXT_LINES
+from crossagent.model.attachments import CitedLines
 
 _REACH = 300  # with no context to bound it, the range is looked for this many lines each way
 # These stand for the two ends of a text, which bound a range as its context does. No stripped line is one.

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from crossagent.changes import file_encodings
-from crossagent.model.attachments import Excerpt
+from crossagent.model.attachments import MASK, CitedLines
 
-MASK = "[REDACTED"
 _NEAREST = 8  # of a line that occurs all over the file, this many each way are tried
 _PROBES = 12  # lines at each end of a long excerpt that are looked for
 
@@ -17,25 +16,6 @@ _PROBES = 12  # lines at each end of a long excerpt that are looked for
 _CITED_SCORE = 2.0
 _ADJACENT_SCORE = 1.0
 _DISPLACED_SCORE = 0.5
-
-
-class CitedLines(Excerpt):
-    """An excerpt as the peer saw it, and the range in it that a finding or an escalation is about."""
-
-    line: int
-    end_line: int
-
-    @property
-    def above(self) -> list[str]:
-        return self.lines[: self.line - self.first_line]
-
-    @property
-    def cited(self) -> list[str]:
-        return self.lines[self.line - self.first_line : self.end_line - self.first_line + 1]
-
-    @property
-    def below(self) -> list[str]:
-        return self.lines[self.end_line - self.first_line + 1 :]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,18 @@ from typing import Annotated
 import typer
 
 from crossagent import __version__
-from crossagent.cli import approval, decisions, findings, gate, history, install, peers, reviews, status
+from crossagent.cli import (
+    approval,
+    comments,
+    decisions,
+    findings,
+    gate,
+    history,
+    install,
+    peers,
+    reviews,
+    status,
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -33,7 +44,7 @@ def _add(group: str, *commands: Callable[..., None]) -> None:
 
 _add("Set up", install.up, install.setup, install.doctor, serve)
 _add("Review", peers.peers, peers.start, reviews.discuss, reviews.wait, reviews.cancel, reviews.retry)
-_add("Review", findings.findings, findings.dismiss, findings.reopen)
+_add("Review", findings.findings, comments.comment, findings.dismiss, findings.reopen)
 _add("Commit", gate.check, approval.approve)
 app.add_typer(gate.hook, name="hook", rich_help_panel="Commit")
 _add("Decide", status.status, decisions.escalations, decisions.accept, decisions.reject, decisions.answer)

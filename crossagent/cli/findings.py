@@ -5,11 +5,13 @@ from typing import Annotated, Literal
 import typer
 
 from crossagent import pairing
-from crossagent.cli.calls import reading_call, this_call
+from crossagent.cli.calls import reading_call, this_call, this_via
 from crossagent.cli.options import AsJson
 from crossagent.cli.output import say, say_json, say_table
 from crossagent.model.finding_text import most_severe_first
+from crossagent.model.participants import YOU
 from crossagent.model.records import Finding
+from crossagent.model.text import shortened
 
 FindingId = Annotated[str, typer.Argument(metavar="ID")]
 
@@ -41,13 +43,13 @@ def dismiss(
     reason: Annotated[str | None, typer.Argument(help="The peer gets it with the next round.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Turn a finding down."""
-    _say_finding(pairing.findings.resolve_finding(this_call(), id_, "dismissed", reason), as_json)
+    """Turn a finding down, or take back a comment of your own."""
+    say_finding(pairing.findings.resolve_finding(this_call(), id_, "dismissed", reason, this_via()), as_json)
 
 
 def reopen(id_: FindingId, as_json: AsJson = False) -> None:
     """Open a finding again that was dismissed, applied or settled."""
-    _say_finding(pairing.findings.reopen(this_call(), id_), as_json)
+    say_finding(pairing.findings.reopen(this_call(), id_, this_via()), as_json)
 
 
 def _print_for_pull_request(format_: str) -> None:
@@ -58,7 +60,7 @@ def _print_for_pull_request(format_: str) -> None:
     print(write(pairing.annotations.open_annotations(reading_call())), end="", flush=True)
 
 
-def _say_finding(finding: Finding, as_json: bool) -> None:
+def say_finding(finding: Finding, as_json: bool) -> None:
     if as_json:
         say_json(finding)
     else:
@@ -69,4 +71,7 @@ def _finding_row(finding: Finding) -> list[str]:
     location = str(finding.location) or "-"
     authors = ",".join([finding.author, *finding.also_by])
     message = f"(reproduced) {finding.message}" if finding.reproduced else finding.message
-    return [finding.id, finding.state, finding.severity, location, authors, message]
+    if finding.author != YOU:
+        return [finding.id, finding.state, finding.severity, location, authors, message]
+    answered = f"{shortened(message, 100)} → {finding.reason}" if finding.reason else message
+    return [finding.id, finding.state, "comment", location, authors, answered]

@@ -131,4 +131,4 @@ def _await_review(call: Call, work: Callable[[Wait], Review], timeout_ms: int | 
     for action in once_printed:
         action()
     is_agreed = review.sent and review.status == "answered" and review.verdict == "AGREE"
-    raise typer.Exit(0 if is_agreed and not review.stale else 1)
+    raise typer.Exit(0 if is_agreed and not review.stale and not review.open_comments else 1)

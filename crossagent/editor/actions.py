@@ -8,14 +8,15 @@ from typing import Any, Literal
 from crossagent import __version__, calling, pairing
 from crossagent.agents.known import installed_agents
 from crossagent.changes.git import git
-from crossagent.changes.matching import CitedLines, SourceText
-from crossagent.editor import asking, finding_rows, fixes, messages, review_page, reviewed_buffers
+from crossagent.changes.matching import SourceText
+from crossagent.editor import asking, comments, finding_rows, fixes, messages, review_page, reviewed_buffers
 from crossagent.editor.locator import Locator
 from crossagent.editor.selections import BufferSelection, followed_selections, read_selection
 from crossagent.editor.status_page import status_page
 from crossagent.editor.store_watcher import StoreWatcher, log_of
 from crossagent.editor.worktree_state import is_own
 from crossagent.errors import CrossagentError
+from crossagent.model.attachments import CitedLines
 from crossagent.model.notes import Note
 from crossagent.model.participants import PRACTICE
 from crossagent.model.records import Decision, Review
@@ -25,6 +26,8 @@ from crossagent.pairing.call import Call
 from crossagent.pairing.other_branches import other_branch
 from crossagent.redaction import scanner
 from crossagent.waiting import Wait
+
+_LATEST_COMMENTS = 20
 
 
 @dataclass(frozen=True)
@@ -151,21 +154,32 @@ class Actions:
         pairing.escalations.withdraw(self._true_call(), id)
         return self.decisions()
 
-    def resolve(self, id: str, state: Literal["applied", "dismissed"], reason: str = "") -> None:
-        """Record that a finding was applied or dismissed."""
-        pairing.findings.resolve_finding(self.call, id, state, reason or None)
+    def comment(self, subject: dict[str, Any], text: str, has_ui: bool) -> str:
+        """Store a new comment or an edit to one, and return the notice to show."""
+        saved = comments.save_comment(self._true_call(), calling.decided_via("neovim", has_ui), subject, text)
+        self.watcher.agreement.recheck()
+        self.watcher.rescan()
+        return f"comment {saved.id} is saved; :PairHand! sends all that is open"
 
-    def reopen(self, id: str) -> None:
+    def resolve(
+        self, id: str, state: Literal["applied", "dismissed"], reason: str = "", has_ui: bool = False
+    ) -> None:
+        """Record that a finding was applied or dismissed."""
+        pairing.findings.resolve_finding(self.call, id, state, reason, calling.decided_via("neovim", has_ui))
+
+    def reopen(self, id: str, has_ui: bool = False) -> None:
         """Make a finding open again."""
-        pairing.findings.reopen(self.call, id)
+        pairing.findings.reopen(self.call, id, calling.decided_via("neovim", has_ui))
 
     def dismissed(self) -> list[dict[str, Any]]:
-        """Return the dismissed findings of the latest topics."""
+        """Return the dismissed findings of the latest topics, and the comments that were taken back."""
         findings = {
             tracked.id: tracked
             for topic in pairing.history.topics(self.call)
             for tracked in self.call.store.findings.of_topic(topic.topic)
         }
+        own = self.call.store.findings.comments_on(pairing.branches.current_branch(self.call).id)
+        findings |= {tracked.id: tracked for tracked in own[-_LATEST_COMMENTS:]}
         locator = self._locator()
         return [
             locator.finding(tracked) for tracked in findings.values() if tracked.finding.state == "dismissed"
@@ -177,11 +191,23 @@ class Actions:
         self._follow_finding_request(request)
         return f"asked {request.peer}"
 
-    def hand(self, ids: list[str], note: str) -> str:
-        """Hand findings to the driving agent, and return the notice to show."""
-        request = pairing.remarks.hand(self.call, ids, note)
+    def hand(
+        self, note: str, unsaved: list[str], ids: list[str] | None = None, pane: str | None = None
+    ) -> dict[str, Any]:
+        """Hand these findings, or all that are open, to the driving agent, and return the notice to show.
+
+        Return instead the agents to pick from, or the files to write, if that must come first.
+        """
+        remarks = pairing.remarks
+        handed = remarks.to_hand(self.call, ids)
+        agents = remarks.possible_drivers(self.call, handed)
+        if len(agents) > 1 and not pane:
+            return {"agents": [{"pane": agent.pane, "label": printable(str(agent))} for agent in agents]}
+        if agents and (files := remarks.unsaved_among(self.call, handed, unsaved)):
+            return {"unsaved": files}
+        request = remarks.hand(self.call, [tracked.id for tracked in handed], note, pane)
         self._follow_finding_request(request)
-        return f"handing {messages.count(len(ids), 'finding')} to {request.peer}"
+        return {"notice": f"handing {messages.count(len(handed), 'finding')} to {request.peer}"}
 
     def finding(self, id: str) -> dict[str, Any]:
         """Return a finding, with the title and the rows of its popup."""

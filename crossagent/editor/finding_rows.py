@@ -7,8 +7,9 @@ from crossagent.editor import fixes
 from crossagent.editor.locator import Locator, author_of, summary_of
 from crossagent.editor.markup import Piece, StyledRow, indented, piece, row, rows_of, spaced
 from crossagent.exports.markdown import first_sentence
+from crossagent.model.comments import outcome_of, response_text
 from crossagent.model.records import Finding
-from crossagent.model.topics import Remark, TrackedFinding
+from crossagent.model.topics import Remark, Response, TrackedFinding
 from crossagent.pairing.call import Call
 
 _STATE_SIGN = {"applied": "✓", "dismissed": "✗", "settled": "✓"}
@@ -61,7 +62,7 @@ def full_body(call: Call, locator: Locator, tracked: TrackedFinding) -> list[Sty
     """Return all that goes under a finding's heading."""
     finding = tracked.finding
     message = rows_of(finding.message)
-    if tracked.handed_to and finding.state == "open":
+    if tracked.handed_to and finding.state == "open" and not tracked.responses:
         message.insert(0, row(piece(f"Handed to {tracked.handed_to}", "Busy")))
     diff = fixes.suggested_diff(locator.fix_parts(tracked), finding.location)
     return spaced([message, diff, _proof_rows(finding), *_discussion(call, tracked)])
@@ -89,11 +90,23 @@ def list_entry(call: Call, locator: Locator, tracked: TrackedFinding, with_autho
 
 
 def _discussion(call: Call, tracked: TrackedFinding) -> list[list[StyledRow]]:
-    """Return a block for each question about a finding, and one for the reason that it was turned down."""
+    """Return a block for each question about a finding, one for its answers, and one for its reason."""
     blocks = [_question_and_answer(call, tracked, remark) for remark in tracked.remarks]
-    if tracked.finding.state != "settled" and tracked.finding.reason:
-        blocks.append([row(piece("Reason: ", "Label"), piece(tracked.finding.reason))])
+    blocks.append([_response_row(response) for response in tracked.responses])
+    reason = tracked.finding.reason
+    is_a_response = any(reason in (response.text, response_text(response)) for response in tracked.responses)
+    if tracked.finding.state != "settled" and reason and not is_a_response:
+        blocks.append([row(piece("Reason: ", "Label"), piece(reason))])
     return blocks
+
+
+def _response_row(response: Response) -> StyledRow:
+    return row(
+        piece("│ ", "Muted"),
+        piece(f"{response.name}: ", "Label"),
+        piece(outcome_of(response), "Idle" if response.is_done else "Warning"),
+        piece(f". {response.text}" if response.text else ""),
+    )
 
 
 def _question_and_answer(call: Call, tracked: TrackedFinding, remark: Remark) -> list[StyledRow]:
@@ -105,7 +118,10 @@ def _question_and_answer(call: Call, tracked: TrackedFinding, remark: Remark) ->
         request = call.store.requests.get(remark.request)
         reason = call.say(request.why) if request and request.why else "working"
         answer = [row(piece(f"{reason}…", "Busy"))]
-    exchange = [*_with_speaker("You", rows_of(remark.question)), *_with_speaker(tracked.harness, answer)]
+    exchange = [
+        *_with_speaker("You", rows_of(remark.question)),
+        *_with_speaker(tracked.harness or "crossagent", answer),
+    ]
     return indented(exchange, piece("│ ", "Muted"), piece("│ ", "Muted"))
 
 

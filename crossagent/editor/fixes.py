@@ -7,9 +7,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from crossagent.changes import file_encodings
-from crossagent.changes.matching import MASK, CitedLines, SourceText
+from crossagent.changes.matching import SourceText
 from crossagent.editor.markup import StyledRow, piece, row, spaced
 from crossagent.errors import CrossagentError
+from crossagent.model.attachments import MASK, CitedLines
 from crossagent.model.location import Location
 
 Target = str | int  # a file's path, or the number of a buffer that is no file

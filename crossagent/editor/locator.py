@@ -6,20 +6,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from crossagent.changes.matching import MASK, CitedLines, SourceText
+from crossagent.changes.matching import SourceText
 from crossagent.changes.sources import CONTEXT_LINES
 from crossagent.editor.fixes import FixPart, Target
 from crossagent.editor.reviewed_buffers import buffer_name
 from crossagent.editor.selections import BufferSelection
 from crossagent.errors import CrossagentError
 from crossagent.exports.markdown import first_sentence
-from crossagent.model.attachments import PARTLY_SEEN, UNNAMED, Excerpt
+from crossagent.model.attachments import MASK, PARTLY_SEEN, UNNAMED, CitedLines, Excerpt
 from crossagent.model.branches import Branch
+from crossagent.model.comments import outcome_of
 from crossagent.model.location import Location
 from crossagent.model.notes import Note
 from crossagent.model.records import Escalation
 from crossagent.model.text import printable
-from crossagent.model.topics import TrackedFinding
+from crossagent.model.topics import Response, TrackedFinding
 from crossagent.pairing.branches import current_branch
 from crossagent.pairing.call import Call
 from crossagent.pairing.other_branches import other_branch, reviewed_text
@@ -69,6 +70,8 @@ class Locator:
             "author": printable(author_of(tracked)),
             "fix": list(dict.fromkeys(part.target for part in parts if part.target)) if parts else None,
             "in_place": finding.suggestion is not None and not finding.edits,
+            "comment_text": printable(tracked.comment.text) if tracked.comment else None,
+            "responses": [response_line(response) for response in tracked.responses],
             "discussion": [bool(tracked.handed_to), *answers],  # only so that a change to it is reported
         }
         is_about_whole_file = finding.path and not finding.line
@@ -210,6 +213,12 @@ class Locator:
 def summary_of(tracked: TrackedFinding) -> str:
     """Return the first sentence of a finding, as plain text."""
     return first_sentence(tracked.finding.message, 100).replace("`", "")
+
+
+def response_line(response: Response) -> str:
+    """Return a response as one line. Its outcome comes first, as the room beside the code may be small."""
+    said = f"{outcome_of(response)} · {response.name}"
+    return printable(f"{said}: {response.text}" if response.text else said)
 
 
 def author_of(tracked: TrackedFinding) -> str:

@@ -57,7 +57,7 @@ class Plugin:
         call = None
         try:
             call = calling.as_human(Path(arguments.pop("cwd")))
-            if action in ("discuss", "retry", "preview") and scanner.must_compile():
+            if action in ("discuss", "retry", "preview", "comment") and scanner.must_compile():
                 self._send("notice", call.say(Note("compiling")))
             answer = {"result": getattr(Actions(call, self._watcher), action)(**arguments)}
         except Exception as error:  # noqa: BLE001 - the user gets one line, whatever went wrong

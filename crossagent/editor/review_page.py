@@ -47,6 +47,7 @@ def page(call: Call, locator: Locator, round_: Round | None, changed: Sequence[s
     earlier = round_ids[: round_ids.index(round_.id)]
     later = round_ids[len(earlier) + 1 :]
     findings = _findings(call, review, with_earlier=not later)
+    findings += [] if later else pairing.comments.beside_review(call, round_)
     topic = call.store.topics.get(round_.topic)
     escalation = review.escalation
     is_panel = len(requests) > 1
@@ -79,6 +80,7 @@ def page(call: Call, locator: Locator, round_: Round | None, changed: Sequence[s
         "topic": round_.topic,
         "worktree": call.worktree,
         "status": review.status,
+        "is_plan": bool(topic and topic.kind == "plan"),
         "other_branch": branch,
         "started_at": round_.created_at,
         "latest_step": latest_step,

@@ -9,11 +9,9 @@ from typing import Any
 from crossagent.changes import sources
 from crossagent.editor import buffer_files
 from crossagent.editor.quoted_files import quoted_files
-from crossagent.model.attachments import Excerpt, Selection
+from crossagent.model.attachments import WITHHELD_LINE, Excerpt, Selection
 from crossagent.model.text import encodable
 from crossagent.pairing.call import Call
-
-_WITHHELD_LINE = "[REDACTED:withheld-file]"
 
 
 @dataclass(frozen=True)
@@ -121,5 +119,5 @@ def _withheld_quotes(call: Call, lines: list[str], is_file: bool) -> dict[int, s
 def _hide(lines: list[str], first: int, withheld: dict[int, str]) -> str:
     """Join lines that are numbered from `first`, with a mask in place of each withheld one."""
     return "\n".join(
-        _WITHHELD_LINE if number in withheld else line for number, line in enumerate(lines, first)
+        WITHHELD_LINE if number in withheld else line for number, line in enumerate(lines, first)
     )

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crossagent import pairing
-from crossagent.changes.matching import CitedLines
 from crossagent.changes.stamps import stamps_of_files
 from crossagent.editor import messages
 from crossagent.editor.locator import Locator
 from crossagent.editor.selections import BufferSelection
 from crossagent.errors import CrossagentError
+from crossagent.model.attachments import CitedLines
 from crossagent.model.finding_text import rank
 from crossagent.model.records import Escalation, Review
 from crossagent.model.text import shortened
@@ -85,13 +85,14 @@ class WorktreeState:
         escalations = pairing.escalations.open_escalations(call)
         locator = self.locator(call)
         visited = self._visited_findings(call, locator, outstanding)
+        answered = pairing.responses.closed_since_last_commit(call)
         cards = [
             card(call, escalation) | locator.escalation(escalation, findings) for escalation in escalations
         ]
         self.cards = locator.cards
         return WorktreeScan(
             cards,
-            [locator.finding(tracked) for tracked in (*findings, *visited)],
+            [locator.finding(tracked) for tracked in (*findings, *visited, *answered)],
             [_request_status(review) for review in outstanding if not review.finished],
             [*events, *self._ended_reviews(call, outstanding), *self._escalation_events(call, escalations)],
         )

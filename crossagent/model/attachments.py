@@ -5,6 +5,8 @@ from typing import Literal
 from crossagent.model.records import Record
 
 UNNAMED = "[unnamed buffer]"  # stands for the path of a buffer with no file
+MASK = "[REDACTED"  # how every mask begins
+WITHHELD_LINE = "[REDACTED:withheld-file]"
 PARTLY_SEEN = "The peer saw only part of these lines."
 
 
@@ -17,6 +19,33 @@ class Excerpt(Record):
         False  # the cited lines stood elsewhere in their file too, so only their neighbours tell
     )
     doubt: str | None = None  # why these may not be the lines that a suggestion is for
+
+
+class CitedLines(Excerpt):
+    """An excerpt as the peer saw it, and the range in it that a finding or an escalation is about."""
+
+    line: int
+    end_line: int
+
+    @property
+    def above(self) -> list[str]:
+        return self.lines[: self.line - self.first_line]
+
+    @property
+    def cited(self) -> list[str]:
+        return self.lines[self.line - self.first_line : self.end_line - self.first_line + 1]
+
+    @property
+    def below(self) -> list[str]:
+        return self.lines[self.end_line - self.first_line + 1 :]
+
+    @property
+    def is_masked(self) -> bool:
+        return any(MASK in line for line in self.cited)
+
+    @property
+    def is_withheld(self) -> bool:
+        return WITHHELD_LINE in self.lines
 
 
 class Quote(Record):

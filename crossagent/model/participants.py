@@ -8,6 +8,7 @@ from pydantic import AliasChoices, ConfigDict, Field
 from crossagent.model.records import Record, StoredRecord, TransportName, peer_label
 
 PRACTICE = "practice"  # the built-in peer, which reviews by a few fixed patterns and has no model
+YOU = "you"  # the author of the human's comments, which no peer may be called
 # The store's JSON calls a peer's address "seat".
 STORED_AS_SEAT = Field(validation_alias=AliasChoices("seat", "peer", "address"), serialization_alias="seat")
 

@@ -49,7 +49,7 @@ class Edit(Record):
 
 
 class Finding(Record):
-    """One point that a peer raised, usually about some lines of a file."""
+    """One point that a peer or the human raised, usually about some lines of a file."""
 
     id: str = ""
     path: str  # "" where it has no location, and then the lines are 0
@@ -165,6 +165,7 @@ class Review(Record):
     rationale: str = ""
     next_offset: int | None = None
     findings: list[Finding] = []
+    open_comments: list[str] = []  # the ids of the human's, on this branch
     reviews: list[PeerReview] | None = None
     id: str | None = None
     topic: str | None = None

@@ -60,6 +60,7 @@ class WorktreeStatus(Record):
     working: list[Worker] = []
     findings: int = 0
     errors: int = 0  # the open findings that have this severity
+    comments: int = 0  # the open findings that are the human's own, which do not count as errors
     uncommitted: Agreement | None = None
     commits: Agreement | None = None
     gate: GateStatus | None = None

@@ -5,7 +5,7 @@ A new field needs a default, and any other change needs a migration.
 
 from typing import Literal
 
-from crossagent.model.attachments import Excerpt
+from crossagent.model.attachments import CitedLines, Excerpt
 from crossagent.model.notes import Note
 from crossagent.model.participants import PRACTICE, Driver, PeerAddress
 from crossagent.model.records import Escalation, Finding, Kind, Record, StoredRecord
@@ -13,7 +13,11 @@ from crossagent.model.snapshots import Target
 
 
 class Topic(StoredRecord):
-    """One matter under review, with the rounds that it has used."""
+    """One matter under review, with the rounds that it has used.
+
+    Each of the human's comments also has a topic, which only ties it to its branches. That one is never
+    active (`active_at` is 0), so it is no part of a branch's work and is not listed.
+    """
 
     name: str | None = None  # as the driver gave it; the id gets a suffix when the name was taken
     earlier_names: list[str] = []  # of the topics whose count it has inherited
@@ -74,6 +78,26 @@ class Remark(Record):
     failure: Note | None = None
 
 
+class Response(Record):
+    """A driver's answer to a comment or to a finding that it was handed, or a peer's word on a comment."""
+
+    by: Literal["driver", "peer"]
+    name: str
+    is_done: bool  # the driver says that it has made the change, or the peer that the comment is met
+    text: str = ""
+    round: str | None = None  # in which a peer said it
+    at: float
+
+
+class Comment(Record):
+    """What only the human's own finding has."""
+
+    text: str = ""  # as it was written, masked
+    head: str | None = None  # the commit at that time, against which a rename is found
+    plan: str | None = None  # the topic of the plan, if it is on one
+    quote: str = ""  # the words of that plan
+
+
 class TrackedFinding(StoredRecord):
     """A finding, with where it was raised and what has become of it."""
 
@@ -82,6 +106,8 @@ class TrackedFinding(StoredRecord):
     edit_excerpts: list[Excerpt | None] = []  # one for each of its edits
     remarks: list[Remark] = []
     handed_to: PeerAddress | None = None
+    responses: list[Response] = []
+    comment: Comment | None = None  # if it is the human's, and then it has no review or harness
     topic: str
     earlier_topics: list[str] = []  # in which it was raised too
     review: str
@@ -93,8 +119,20 @@ class TrackedFinding(StoredRecord):
 
     @property
     def is_real(self) -> bool:
-        """Whether a model raised it, rather than the practice peer."""
+        """Whether a model or the human raised it, rather than the practice peer."""
         return self.harness != PRACTICE
+
+    @property
+    def cited(self) -> CitedLines | None:
+        """Its lines and their context as they were when it was raised, if those are known."""
+        if not self.excerpt or not self.finding.line:
+            return None
+        return CitedLines(
+            first_line=self.excerpt.first_line,
+            lines=self.excerpt.lines,
+            line=self.finding.line,
+            end_line=self.finding.end_line,
+        )
 
 
 class TrackedEscalation(StoredRecord):

@@ -14,7 +14,7 @@ from crossagent.model.location import Location
 from crossagent.model.participants import PeerAddress
 from crossagent.model.records import Kind
 from crossagent.model.text import digest, encodable
-from crossagent.model.topics import Round
+from crossagent.model.topics import Round, Topic
 from crossagent.pairing.branches import branch_of
 from crossagent.pairing.call import Call
 from crossagent.pairing.findings import Answer
@@ -92,11 +92,16 @@ def change_of(call: Call, diff: bool | str) -> Change:
 
 def topic_name(call: Call, ask: Ask) -> str | None:
     """Return the topic that a call names, or else the open one whose findings it answers."""
-    answered = call.store.findings.get(ask.answers[0].id) if ask.answers and not ask.topic else None
-    topic = call.store.topics.get(answered.topic) if answered else None
+    topic = None if ask.topic else answered_topic(call, ask)
     if topic and topic.status == "open" and not topic.driver.human and ask.kind in (None, topic.kind):
         return topic.id
     return ask.topic
+
+
+def answered_topic(call: Call, ask: Ask) -> Topic | None:
+    """Return the topic of the first finding of a peer's that a call answers."""
+    answered = filter(None, (call.store.findings.get(answer.id) for answer in ask.answers))
+    return call.store.topics.get(next((tracked.topic for tracked in answered if not tracked.comment), None))
 
 
 def topic_query(call: Call, ask: Ask, code: NamedCode) -> TopicQuery:

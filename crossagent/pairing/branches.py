@@ -116,6 +116,21 @@ def _follow_fork(call: Call, fork: Fork, is_upgrade: bool) -> None:
             is_thrown_away = fork.new == call.workspace.branch() and is_taken_back(call, topic)
             if topic.status == "open" or not is_thrown_away:
                 store.topics.move(topic, old, new)
+    for topic in _topics_of_comments(call, old):
+        if has_own_commits:
+            store.topics.add_to(new, topic)
+        elif topic.worktree == call.worktree:
+            store.topics.move(topic, old, new)
+
+
+def _topics_of_comments(call: Call, branch: Branch) -> list[Topic]:
+    """Return the topics that hold the comments of a branch's present work, and its open ones of any age."""
+    topics = [
+        call.store.topics.get(tracked.topic)
+        for tracked in call.store.findings.comments_on(branch.id)
+        if tracked.finding.state == "open" or tracked.raised_at > branch.landed_at
+    ]
+    return [*filter(None, topics)]
 
 
 def _last_stretch(call: Call, branch: Branch, topics: list[Topic], fork: Fork) -> list[Topic]:

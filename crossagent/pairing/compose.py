@@ -1,6 +1,7 @@
 """Decides what a request must say, given what the peer is known to remember."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,13 +15,15 @@ from crossagent.model.participants import PeerAddress
 from crossagent.model.requests import Carried, Request
 from crossagent.model.text import digest
 from crossagent.model.topics import Round, Topic
-from crossagent.pairing import memory
+from crossagent.pairing import memory, responses
+from crossagent.pairing.present_code import with_present_code
 from crossagent.pairing.renewal import findings_to_list
 from crossagent.prompts import decisions, remarks, reviews
 from crossagent.prompts.copies import OffDisk
 from crossagent.prompts.evidence import Shell
 from crossagent.prompts.prompt import Prompt
 from crossagent.prompts.reviews import AgreedPlan, Contents, Exchange
+from crossagent.redaction.redactor import Redactor
 from crossagent.store import Store
 from crossagent.transports.base import Ready
 
@@ -54,7 +57,9 @@ class _PastAnswer(NamedTuple):
     request: Request
 
 
-def compose(store: Store, request: Request, ready: Ready, off_disk: OffDisk | None) -> Composed:
+def compose(
+    store: Store, redactor: Redactor, request: Request, ready: Ready, off_disk: OffDisk | None
+) -> Composed:
     """Return the prompt that this request sends to a peer that is ready for it."""
     nonce = request.nonce
     conversation = None if request.retry.whole else ready.conversation
@@ -64,7 +69,8 @@ def compose(store: Store, request: Request, ready: Ready, off_disk: OffDisk | No
     if request.purpose == "brief":
         return Composed(reviews.brief_prompt(nonce), Carried(brief=True))
     if request.purpose == "hand":
-        return Composed(remarks.hand_prompt(nonce, findings, request.words), Carried())
+        handed = with_present_code(store, locate(Path(request.worktree)), redactor, findings)
+        return Composed(remarks.hand_prompt(nonce, request.worktree, handed, request.words), Carried())
     if request.purpose == "ask":
         return Composed(
             remarks.ask_prompt(nonce, findings, request.words, off_disk), Carried(assumes=conversation)
@@ -74,11 +80,16 @@ def compose(store: Store, request: Request, ready: Ready, off_disk: OffDisk | No
     if request.retry.asks_for_block:
         carried = Carried(assumes=request.retry.conversation, findings=request.retry.findings)
         return Composed(reviews.retry_prompt(nonce, carried.findings, off_disk), carried)
-    return _compose_review(store, request, ready, conversation, off_disk)
+    return _compose_review(store, redactor, request, ready, conversation, off_disk)
 
 
 def _compose_review(
-    store: Store, request: Request, ready: Ready, conversation: str | None, off_disk: OffDisk | None
+    store: Store,
+    redactor: Redactor,
+    request: Request,
+    ready: Ready,
+    conversation: str | None,
+    off_disk: OffDisk | None,
 ) -> Composed:
     round_ = store.rounds.get(request.round)
     topic = round_ and store.topics.get(round_.topic)
@@ -94,11 +105,15 @@ def _compose_review(
         off_disk=off_disk,
     )
     contents = contents_for(store, topic, round_, store.attachments(round_.id), recipient)
+    comments = responses.comments_for(store, round_) if request.peer.is_real else []
+    if comments:
+        with_code = with_present_code(store, locate(Path(round_.worktree)), redactor, comments)
+        contents = replace(contents, comments=with_code)
     carried = Carried(
         brief=contents.brief,
         decisions=[escalation.id for escalation in contents.decisions],
         rules=[digest(guideline.text) for guideline in contents.guidelines],
-        findings=[finding.id for finding in contents.findings],
+        findings=[finding.id for finding in contents.findings] + [tracked.id for tracked in comments],
         assumes=conversation if contents.remembers else None,
     )
     notes = []

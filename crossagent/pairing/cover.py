@@ -12,6 +12,7 @@ from crossagent.model.branches import Branch
 from crossagent.model.notes import Note
 from crossagent.model.snapshots import Version
 from crossagent.model.steps import ChangedLines, FileContent, Step, steps_that_may_help
+from crossagent.pairing.blocking_comments import BlockingComments
 from crossagent.pairing.blocking_errors import BlockingErrors
 from crossagent.pairing.branches import branch_of
 from crossagent.pairing.call import Call
@@ -83,14 +84,17 @@ class Cover:
         return covers
 
     def for_commit(self) -> dict[str, FileCover]:
-        """Return the cover of each file, which an open error can take away again."""
+        """Return the cover of each file, which an open error or comment can take away again."""
         covers = self.by_steps()
         errors = BlockingErrors(self._call, self._branch, self.reader)
+        comments = BlockingComments(self._call, self._branch, covers.keys())
         for path, cover in covers.items():
             agreed_on = {ruling.branch for ruling in map(self.steps.rulings.on, cover.steps) if ruling}
             for error in () if cover.why else errors.on(self._versions[path], agreed_on):
                 if not self.steps.rulings.is_overruled(error, self.steps.of(path)):
                     covers[path] = FileCover(Note("open_error", error.id))
+            if not cover.why and (comment := comments.on(path, agreed_on)):
+                covers[path] = FileCover(Note("open_comment", comment.id))
         return covers
 
     def _exact_cover(self, version: Version, lineage: Lineage) -> FileCover | None:

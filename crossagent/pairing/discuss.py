@@ -7,12 +7,12 @@ from crossagent.model.notes import Note
 from crossagent.model.participants import PeerAddress
 from crossagent.model.records import Review
 from crossagent.model.topics import Round, TrackedEscalation
-from crossagent.pairing import asking, drivers, obstacles, rounds, topics
+from crossagent.pairing import asking, drivers, obstacles, responses, rounds, topics
 from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call
 from crossagent.pairing.choosing import choose_peers
 from crossagent.pairing.compose import Recipient, contents_for
-from crossagent.pairing.findings import resolve_finding
+from crossagent.pairing.present_code import with_present_code
 from crossagent.pairing.reviews import present_escalation, review
 from crossagent.pairing.roles import refuse_reviewer
 from crossagent.pairing.submission import gather_submission
@@ -36,9 +36,17 @@ def discuss(call: Call, ask: Ask, wait: Wait) -> Review:
     ask = asking.validated(call, ask)
     code = asking.named_code(call, ask)
     match = topics.find_topic(call, asking.topic_query(call, ask, code))
+    if _only_answers_comments(call, ask, code, match):
+        ask = replace(ask, kind="question")
+        match = topics.find_topic(call, asking.topic_query(call, ask, code))
 
     # 3. Choose the peers. If a review of theirs is still unread, that is the answer.
-    peers = choose_peers(call, ask, match)
+    try:
+        peers = choose_peers(call, ask, match)
+    except CrossagentError:  # the human gets their answers even where there is no peer
+        if answers := responses.to_comments(call.store, ask.answers):
+            responses.take_answers(call, answers)
+        raise
     fingerprint = ask.fingerprint(peers)
     if unread := obstacles.round_in_the_way(call.store, match, peers, fingerprint):
         return _join(call, unread, wait) if unread.digest == fingerprint else _not_sent(call, unread, wait)
@@ -51,8 +59,7 @@ def discuss(call: Call, ask: Ask, wait: Wait) -> Review:
     with call.store.transaction():
         is_overtaken = match.is_outdated(call.store) or obstacles.blocking_escalation(call.store, call.driver)
         if not is_overtaken:
-            for answer in ask.answers:
-                resolve_finding(call, answer.id, answer.state, answer.reason)
+            responses.take_answers(call, ask.answers)
             round_ = rounds.store_round(call, match, submission, peers, fingerprint)
     if is_overtaken:
         return discuss(call, ask, wait)
@@ -89,7 +96,16 @@ def preview(call: Call, ask: Ask) -> tuple[str, list[Note]]:
     round_ = rounds.new_round(call, match.query.branch, topic, submission)
     anyone = Recipient(PeerAddress(harness=""))
     contents = contents_for(call.store, topic, round_, submission.attachments, anyone)
-    return review_prompt("", replace(contents, brief=False)).body, submission.warnings
+    comments = responses.comments_for(call.store, round_)
+    with_code = with_present_code(call.store, call.workspace, call.redactor, comments)
+    return review_prompt("", replace(contents, brief=False, comments=with_code)).body, submission.warnings
+
+
+def _only_answers_comments(call: Call, ask: Ask, code: asking.NamedCode, match: topics.TopicMatch) -> bool:
+    """Return whether a call starts a topic with nothing but answers to comments. That implements no plan."""
+    if ask.kind or ask.topic or code.files or match.topic or match.predecessor:
+        return False
+    return bool(ask.answers) and len(responses.to_comments(call.store, ask.answers)) == len(ask.answers)
 
 
 def _await_scanner(call: Call, wait: Wait) -> None:

@@ -8,9 +8,9 @@ from pathlib import Path
 from crossagent.changes import sources
 from crossagent.changes.encoding import decode
 from crossagent.changes.following import LineRange, follow
-from crossagent.changes.matching import CitedLines, SourceText
+from crossagent.changes.matching import SourceText
 from crossagent.errors import CrossagentError
-from crossagent.model.attachments import UNNAMED, Attachment, Quote, Selection
+from crossagent.model.attachments import UNNAMED, Attachment, CitedLines, Quote, Selection
 from crossagent.model.location import Location
 from crossagent.model.notes import Note
 from crossagent.model.text import one_line

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from crossagent.model.findings import other_peers
-from crossagent.model.records import Finding
+from crossagent.model.records import DecidedVia, Finding
 from crossagent.model.text import encodable, shortened
 from crossagent.model.topics import TrackedFinding
 from crossagent.pairing.branches import current_branch
@@ -30,11 +30,11 @@ def open_findings(call: Call) -> list[TrackedFinding]:
     branch = current_branch(call)
     stored = call.store.findings.open_on(branch)
     findings = still_there(call.store, branch, call.workspace, stored)
-    also_by = other_peers(findings)
+    also_by = other_peers([tracked for tracked in findings if not tracked.comment])
     return [
         tracked.model_copy(
             update={
-                "finding": tracked.finding.model_copy(update={"also_by": also_by[tracked.id]}),
+                "finding": tracked.finding.model_copy(update={"also_by": also_by.get(tracked.id, [])}),
                 "worktree": call.worktree,
             }
         )
@@ -83,23 +83,29 @@ def find(call: Call, id_: str) -> TrackedFinding:
 
 
 def resolve_finding(
-    call: Call, id_: str, state: Literal["applied", "dismissed"], reason: str | None = None
+    call: Call,
+    id_: str,
+    state: Literal["applied", "dismissed"],
+    reason: str | None = None,
+    via: DecidedVia = "relayed",
 ) -> Finding:
-    """Mark a finding as applied or dismissed. The peer is sent the reason with the next round."""
-    if reason:
-        reason = shortened(call.redactor.redact(encodable(reason), "the reason").text, _MAX_REASON)
-    _require_right_to_answer(call, find(call, id_))
+    """Mark a finding as applied or dismissed. The peer is sent the reason with the next round.
+
+    `via` matters only for a comment, which takes the human's own hand.
+    """
+    reason = masked_reason(call, reason)
+    _require_right_to_answer(call, find(call, id_), via)
     with call.store.transaction():
         tracked = find(call, id_)
         tracked.finding.state = state
-        tracked.finding.reason = reason or None
+        tracked.finding.reason = reason
         tracked.told = False
         return call.store.findings.put(tracked).finding
 
 
-def reopen(call: Call, id_: str) -> Finding:
+def reopen(call: Call, id_: str, via: DecidedVia = "relayed") -> Finding:
     """Open a closed finding again, as if it had just been raised."""
-    _require_right_to_answer(call, find(call, id_))
+    _require_right_to_answer(call, find(call, id_), via)
     with call.store.transaction():
         tracked = find(call, id_)
         if tracked.finding.state != "open":
@@ -108,11 +114,27 @@ def reopen(call: Call, id_: str) -> Finding:
             tracked.told = False
             tracked.raised_at = time.time()
             tracked.given_up_by = []
+            tracked.responses = []
         return call.store.findings.put(tracked).finding
 
 
-def _require_right_to_answer(call: Call, tracked: TrackedFinding) -> None:
+def masked_reason(call: Call, reason: str | None) -> str | None:
+    """Return the reason for an answer as it is stored: masked, and on one line."""
+    if not reason:
+        return None
+    return shortened(call.redactor.redact(encodable(reason), "the reason").text, _MAX_REASON) or None
+
+
+def require_own_hand(call: Call, via: DecidedVia) -> None:
+    """Refuse to make or change a comment unless a person does it, at a terminal or in their own editor."""
+    if not call.caller.human or via == "relayed":
+        raise call.refusal("human_comments")
+
+
+def _require_right_to_answer(call: Call, tracked: TrackedFinding, via: DecidedVia) -> None:
     """Refuse all but the human, the finding's driver or its heir, and an agent that was handed it."""
+    if tracked.comment:
+        require_own_hand(call, via)
     if call.caller.human or (tracked.handed_to and tracked.handed_to == call.driver.address):
         return
     topics = filter(None, map(call.store.topics.get, (tracked.topic, *tracked.earlier_topics)))

@@ -82,7 +82,7 @@ def forget(call: Call, topic: str | None = None) -> int:
         call.transport_to(request.peer).cancel(request)
     remove_ended_copies(store)
     store.compact()
-    return len(forgotten)
+    return sum(1 for topic in forgotten if topic.active_at)  # the others only held comments
 
 
 def _review_page(call: Call, id_: str, offset: int) -> History:

@@ -7,7 +7,7 @@ from crossagent.changes.scope import is_ancestor, resolve_scope
 from crossagent.changes.snapshots import Change
 from crossagent.errors import CrossagentError
 from crossagent.model.topics import Round
-from crossagent.pairing.asking import Ask, change_of
+from crossagent.pairing.asking import Ask, answered_topic, change_of
 from crossagent.pairing.branches import branch_of
 from crossagent.pairing.call import Call
 from crossagent.pairing.topics import TopicMatch
@@ -20,8 +20,7 @@ def earlier_rounds(call: Call, ask: Ask, match: TopicMatch) -> list[Round]:
         return store.rounds.of_topic(topic.id)
     if ask.diff or ask.refs or ask.selection or ask.kind in ("plan", "question"):
         return []
-    answered = store.findings.get(ask.answers[0].id) if ask.answers else None
-    topic = store.topics.get(ask.topic) or store.topics.get(answered.topic if answered else None)
+    topic = store.topics.get(ask.topic) or answered_topic(call, ask)
     if not topic:
         return []
     is_on_branch = any(branch.id == match.query.branch.id for branch in store.branches.of_topic(topic.id))

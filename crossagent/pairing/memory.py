@@ -94,7 +94,11 @@ def dismissals(store: Store, branch: Branch, sent: Sequence[Attachment]) -> list
         for tracked in store.findings.of_work(branch)
         if tracked.finding.state == "dismissed" and tracked.finding.path in ("", *files)
     ]
-    elsewhere = [tracked for tracked in store.findings.dismissed_in(files) if is_changed_by(tracked, sent)]
+    elsewhere = [
+        tracked
+        for tracked in store.findings.dismissed_in(files)
+        if not tracked.comment and is_changed_by(tracked, sent)
+    ]
     found = {tracked.id: tracked for tracked in (*reversed(of_work), *elsewhere) if tracked.is_real}
     return [*found.values()][:_MOST_DISMISSALS]
 

@@ -14,6 +14,7 @@ from crossagent.model.positions import NOT_STATED, positions_after
 from crossagent.model.records import Escalation, Finding, Positions, RaisedBy
 from crossagent.model.requests import Request
 from crossagent.model.topics import Remark, Round, Topic, TrackedEscalation, TrackedFinding
+from crossagent.pairing import responses
 from crossagent.pairing.renewal import mark_told, renew
 from crossagent.pairing.stakes import files_at_stake
 from crossagent.store import Store
@@ -34,6 +35,7 @@ def take_outcome(
         panel = {other.peer.handle for other in others}
         request.answer.findings = renew(store, round_, request, panel, raised, follow_ups)
         store.requests.put(request)
+        responses.take_peers_word(store, round_, request, follow_ups)
     if any(other.unfinished for other in others):
         return None
     return _finish_round(store, round_)
@@ -79,6 +81,7 @@ def _finish_round(store: Store, round_: Round) -> Note | None:
     verdict = rules.joint_verdict(requests)
     status = rules.joint_status(requests)
     mark_told(store, round_, requests)
+    responses.settle_met_comments(store, round_)
 
     alert = None
     tracked = store.escalations.open_on(topic.id)
@@ -93,7 +96,7 @@ def _finish_round(store: Store, round_: Round) -> Note | None:
     if not round_.aside and rules.uses_round(verdict):
         topic.rounds = round_.number
         if verdict == "AGREE" and topic.status == "open" and not tracked:
-            _take_agreement(topic, round_, requests)
+            _take_agreement(store, topic, round_, requests)
             if (
                 topic.status != "open"
                 and topic.kind != "question"
@@ -110,11 +113,15 @@ def _finish_round(store: Store, round_: Round) -> Note | None:
     return alert
 
 
-def _take_agreement(topic: Topic, round_: Round, requests: list[Request]) -> None:
-    """Close a topic as agreed. If the AGREE came with an error, keep a round for showing the fix instead."""
+def _take_agreement(store: Store, topic: Topic, round_: Round, requests: list[Request]) -> None:
+    """Close a topic as agreed. If the AGREE leaves an error or a comment open, keep a round for the fix."""
     findings = [finding for request in requests for finding in request.answer.findings]
     has_error = any(finding.severity == "error" for finding in findings)
-    if rules.is_on_the_matter(round_, topic) and not has_error:
+    has_comment = any(
+        topic.kind == "implementation" or (tracked.comment and tracked.comment.plan == topic.id)
+        for tracked in responses.comments_for(store, round_)
+    )
+    if rules.is_on_the_matter(round_, topic) and not has_error and not has_comment:
         topic.status = "agreed"
     elif round_.cap:
         topic.rounds = min(topic.rounds, round_.cap - 1)

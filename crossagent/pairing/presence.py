@@ -6,11 +6,13 @@ from dataclasses import replace
 from functools import cache
 
 from crossagent.changes import sources
+from crossagent.changes.following import follow
+from crossagent.changes.matching import SourceText
 from crossagent.changes.scope import resolve_scope
 from crossagent.changes.snapshots import saved_versions, survey
 from crossagent.changes.workspace import Workspace
 from crossagent.errors import CrossagentError
-from crossagent.model.attachments import UNNAMED
+from crossagent.model.attachments import UNNAMED, Excerpt
 from crossagent.model.branches import Branch
 from crossagent.model.findings import has_cited_line, has_line_around, has_line_in_place
 from crossagent.model.snapshots import Snapshot, Version
@@ -24,11 +26,23 @@ _MOST_NEW_FILES = 200  # that are searched for the code of a file that is gone
 def still_there(
     store: Store, branch: Branch, workspace: Workspace, findings: Sequence[TrackedFinding]
 ) -> list[TrackedFinding]:
-    """Return those of a branch's findings whose code a worktree still has, in the files that have it."""
+    """Return those of a branch's findings whose code a worktree still has, in the files that have it.
+
+    The human's comments are all returned, because no edit to their code ends them.
+    """
     if not findings:
         return []
     search = _CodeSearch(store, branch, workspace)
-    return [tracked for tracked in map(search.follow_rename, findings) if search.is_there(tracked)]
+    return [
+        tracked for tracked in map(search.locate, findings) if tracked.comment or search.is_there(tracked)
+    ]
+
+
+def where_they_are(
+    store: Store, branch: Branch, workspace: Workspace, findings: Sequence[TrackedFinding]
+) -> list[TrackedFinding]:
+    """Return all these findings, each in the file that has its code now, if any has."""
+    return [*map(_CodeSearch(store, branch, workspace).locate, findings)] if findings else []
 
 
 class _CodeSearch:
@@ -46,7 +60,24 @@ class _CodeSearch:
         self._new_files = cache(self._list_new_files)
         self._saved_side = cache(lambda path: saved_versions(workspace.worktree, [path])[path])
 
-    def follow_rename(self, tracked: TrackedFinding) -> TrackedFinding:
+    def locate(self, tracked: TrackedFinding) -> TrackedFinding:
+        """Return a finding under its file's present name, and a comment also at its present lines."""
+        seen = tracked.cited
+        if seen and seen.is_withheld:
+            return tracked
+        tracked = self._follow_rename(tracked)
+        text = self._text(tracked.finding.path) if tracked.comment and seen else None
+        now = follow(seen, SourceText(text)) if seen and text else None
+        if not seen or not now or now.line == seen.line:
+            return tracked
+        above = seen.above[max(0, len(seen.above) - now.line + 1) :]
+        excerpt = Excerpt(first_line=now.line - len(above), lines=[*above, *seen.cited, *seen.below])
+        lines = {"line": now.line, "end_line": now.line + seen.end_line - seen.line}
+        return tracked.model_copy(
+            update={"finding": tracked.finding.model_copy(update=lines), "excerpt": excerpt}
+        )
+
+    def _follow_rename(self, tracked: TrackedFinding) -> TrackedFinding:
         """Return a finding in the new file that has its lines, if its own is gone."""
         finding = tracked.finding
         topic = self._topic(tracked.topic)
@@ -54,7 +85,8 @@ class _CodeSearch:
             return tracked
         if topic.active_at <= self._landed_at and finding.severity != "error":  # it is not worth asking git
             return tracked
-        for path in self._new_files(self._snapshot(tracked.review).base):
+        base = tracked.comment.head if tracked.comment else self._snapshot(tracked.review).base
+        for path in self._new_files(base):
             if has_line_in_place(tracked, self._text(path) or ""):
                 edits = [
                     edit.model_copy(update={"path": path}) if edit.path == finding.path else edit

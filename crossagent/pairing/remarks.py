@@ -9,8 +9,9 @@ from crossagent.model.notes import Note
 from crossagent.model.participants import PeerAddress
 from crossagent.model.requests import Request
 from crossagent.model.topics import Remark, TrackedFinding
+from crossagent.pairing.branches import current_branch
 from crossagent.pairing.call import Call
-from crossagent.pairing.findings import find
+from crossagent.pairing.findings import as_they_stand, find, open_findings
 from crossagent.pairing.other_branches import other_branch
 from crossagent.pairing.requests import advance
 from crossagent.pairing.topics import last_conversation
@@ -20,6 +21,8 @@ def ask(call: Call, id_: str, question: str) -> Request:
     """Ask the peer that raised a finding a question about it. The answer goes into the finding's remarks."""
     store = call.store
     tracked = find(call, id_)
+    if tracked.comment:
+        raise call.refusal("own_comment")
     if not (words := call.short_text(question, "question")):
         raise call.refusal("empty_remark")
     asked = [request.peer for request in store.requests.of_round(tracked.review)]
@@ -44,23 +47,24 @@ def ask(call: Call, id_: str, question: str) -> Request:
     return _started(call, request)
 
 
-def hand(call: Call, ids: Sequence[str], note: str = "") -> Request:
-    """Hand findings to the driving agent, with the human's note, for it to fix or rebut."""
+def hand(call: Call, ids: Sequence[str], note: str = "", pane: str | None = None) -> Request:
+    """Hand findings to the driving agent, with the human's note, for it to fix or rebut.
+
+    `pane` picks one of `possible_drivers`, where there are several.
+    """
     store = call.store
     ids = list(dict.fromkeys(ids))
-    handed = [find(call, id_) for id_ in ids]
-    if not handed:
-        raise call.refusal("no_finding", "to hand over")
-    if any(not tracked.is_real for tracked in handed):
-        raise call.refusal("practice_finding")
-    for topic in {tracked.topic for tracked in handed}:
-        if branch := other_branch(call, topic):  # the agent would edit like code on this branch
-            raise call.refusal("not_checked_out", branch)
+    handed = to_hand(call, ids)
+    agents = [agent for agent in possible_drivers(call, handed) if pane in (None, agent.pane)]
+    if len(agents) > 1:
+        raise call.refusal("several_drivers", ", ".join(map(str, agents)))
+    if not agents:
+        raise call.refusal("no_driver")
     request = Request(
         purpose="hand",
         about=ids,
         words=call.short_text(note, "note"),
-        peer=_driving_agent(call, handed),
+        peer=agents[0],
         follows_since=time.time(),
         worktree=call.worktree,
     )
@@ -69,6 +73,31 @@ def hand(call: Call, ids: Sequence[str], note: str = "") -> Request:
         for id_ in ids:
             store.findings.put(find(call, id_).model_copy(update={"handed_to": request.peer}))
     return _started(call, request)
+
+
+def to_hand(call: Call, ids: Sequence[str] | None) -> list[TrackedFinding]:
+    """Return these findings as they stand, by default all that are open, or refuse to hand them over."""
+    if ids is None:
+        all_open = open_findings(call)
+        handed = [tracked for tracked in all_open if tracked.is_real] or all_open
+    else:
+        handed = as_they_stand(call, [find(call, id_) for id_ in ids])
+    if not handed:
+        raise call.refusal("nothing_to_hand")
+    if any(not tracked.is_real for tracked in handed):
+        raise call.refusal("practice_finding")
+    for topic in {tracked.topic for tracked in handed}:
+        if branch := other_branch(call, topic):  # the agent would edit like code on this branch
+            raise call.refusal("not_checked_out", branch)
+    return handed
+
+
+def unsaved_among(call: Call, handed: Sequence[TrackedFinding], unsaved: Sequence[str]) -> list[str]:
+    """Return those of an editor's unsaved files that these findings are about. The agent would edit them."""
+    paths = {tracked.finding.path for tracked in handed}
+    paths |= {edit.path for tracked in handed for edit in tracked.finding.edits}
+    files = {str((call.workspace.worktree / path).resolve()) for path in paths}
+    return [file for file in unsaved if file in files]
 
 
 def _with_branch(call: Call, tracked: TrackedFinding, question: str) -> str:
@@ -88,13 +117,22 @@ def _started(call: Call, request: Request) -> Request:
     return call.store.requests.get(request.id) or request
 
 
-def _driving_agent(call: Call, handed: list[TrackedFinding]) -> PeerAddress:
-    """Return the driver of these findings' topic if it works here, else the only non-reviewer here."""
-    for topic in filter(None, (call.store.topics.get(tracked.topic) for tracked in handed)):
+def possible_drivers(call: Call, handed: Sequence[TrackedFinding]) -> list[PeerAddress]:
+    """Return the driver of these findings' topic if it works here, else the agents here that do not review.
+
+    A comment has no driver or reviewer of its own, so those of the branch's present work count.
+    """
+    store = call.store
+    topics = [*filter(None, (store.topics.get(tracked.topic) for tracked in handed))]
+    reviews = {tracked.review for tracked in handed}
+    if any(tracked.comment for tracked in handed):
+        branch = current_branch(call)
+        topics += store.topics.of_work(branch)
+        reviews |= {round_.id for round_ in store.rounds.of_work(branch)}
+    for topic in topics:
         if topic.worktree == call.worktree and topic.driver.address and call.look(topic.driver.address):
-            return topic.driver.address
-    requests = [request for tracked in handed for request in call.store.requests.of_round(tracked.review)]
-    reviewers = {request.peer.handle for request in requests}
+            return [topic.driver.address]
+    reviewers = {request.peer.handle for review in reviews for request in store.requests.of_round(review)}
     candidates = [
         status
         for status in call.panes.peers("repo")
@@ -105,9 +143,4 @@ def _driving_agent(call: Call, handed: list[TrackedFinding]) -> PeerAddress:
     ]
     driving = [status for status in candidates if status.drives]
     never_briefed = [status for status in candidates if not status.briefed]
-    agents = driving or never_briefed or candidates
-    if len(agents) > 1:
-        raise call.refusal("several_drivers", ", ".join(str(status.address) for status in agents))
-    if not agents:
-        raise call.refusal("no_driver")
-    return agents[0].address
+    return [status.address for status in driving or never_briefed or candidates]

@@ -59,7 +59,7 @@ def _from_other_topics(
     found = [
         tracked
         for tracked in store.findings.open_on(branch)
-        if tracked.topic in work or is_touched(tracked, sent)
+        if not tracked.comment and (tracked.topic in work or is_touched(tracked, sent))
     ]
     files = {attachment.path for attachment in sent if attachment.is_code}
     workspace = locate(Path(round_.worktree))
@@ -158,8 +158,11 @@ def _is_for(tracked: TrackedFinding, peer: PeerAddress, panel: Collection[str]) 
 
 
 def _answers_for(peer: PeerAddress, tracked: TrackedFinding, panel: Collection[str]) -> bool:
-    """Return whether a peer may uphold or settle a finding. The practice peer has no say on a real one."""
-    return (peer.is_real or not tracked.is_real) and _is_for(tracked, peer, panel)
+    """Return whether a peer may uphold or settle a finding. The practice peer has no say on a real one.
+
+    What a peer says of the human's comments is for `responses.py`.
+    """
+    return not tracked.comment and (peer.is_real or not tracked.is_real) and _is_for(tracked, peer, panel)
 
 
 def _own_open_findings(store: Store, round_: Round, peer: PeerAddress) -> list[TrackedFinding]:

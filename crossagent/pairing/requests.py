@@ -184,7 +184,7 @@ def _store_news(
 
 def _send(call: Call, request: Request, ready: Ready) -> None:
     files = copies.files_for(call, request, ready)
-    prompt, carried, notes = compose(call.store, request, ready, files.off_disk)
+    prompt, carried, notes = compose(call.store, call.redactor, request, ready, files.off_disk)
     carried.only_ours = ready.only_ours
     sending = Sending(retry=request.retry, carried=carried)
 

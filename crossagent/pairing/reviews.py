@@ -59,6 +59,7 @@ def review(call: Call, id_: str | None) -> Review:
 def present_review(call: Call, round_: Round, even_pending: bool = False) -> Review:
     """Return a round's review, marked as stale if git shows that its code has changed since."""
     result = stored_review(call, round_)
+    _add_open_comments(call, round_, result)
     snapshot = call.store.snapshot(round_)
     has_code = snapshot.versions or snapshot.base
     is_worth_comparing = result.verdict or (even_pending and not round_.finished)
@@ -151,6 +152,18 @@ def progress_of(call: Call, request: Request) -> str:
     why = request.why or Note("working")
     activity = _last_activity(call, request) if why.kind == "working" else None
     return activity or call.say(why)
+
+
+def _add_open_comments(call: Call, round_: Round, result: Review) -> None:
+    """Tell the driver of the human's comments that a verdict leaves open. An AGREE is then not enough."""
+    comments = call.store.findings.open_comments_on(round_.branch) if result.verdict else []
+    if not comments or not round_.finished:
+        return
+    result.open_comments = [tracked.id for tracked in comments]
+    ids = listing(result.open_comments)
+    result.warnings.append(call.say(Note("comments_open", ids)))
+    if result.verdict == "AGREE" and not result.escalation:
+        result.next = call.say(Note("answer_comments", ids))
 
 
 def _outstanding(call: Call, round_: Round, is_mine: bool) -> Outstanding:

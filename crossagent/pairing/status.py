@@ -84,9 +84,11 @@ def _inspect(call: Call, gate_of: GateFinder) -> WorktreeStatus:
             if not result.operation and (base := base_of_own_commits(workspace.worktree, _MOST_COMMITS)):
                 result.commits = _judge(call, result, base)
     with _warning_on_failure(result):
-        severities = [tracked.finding.severity for tracked in open_findings(call)]
-        result.findings = len(severities)
+        findings = open_findings(call)
+        severities = [tracked.finding.severity for tracked in findings if not tracked.comment]
+        result.findings = len(findings)
         result.errors = severities.count("error")
+        result.comments = len(findings) - len(severities)
     return result
 
 

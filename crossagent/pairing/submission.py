@@ -15,7 +15,7 @@ from crossagent.model.participants import PeerAddress
 from crossagent.model.records import Kind
 from crossagent.model.snapshots import Snapshot
 from crossagent.model.text import listing, one_line
-from crossagent.pairing import inheriting
+from crossagent.pairing import inheriting, responses
 from crossagent.pairing.asking import Ask, NamedCode
 from crossagent.pairing.call import Call
 from crossagent.pairing.earlier_quotes import earlier_quotes
@@ -61,11 +61,12 @@ def gather_submission(
     earlier_rounds = inheriting.earlier_rounds(call, ask, match)
     last_with_diff = next((round_ for round_ in reversed(earlier_rounds) if round_.diff), None)
     diff = ask.diff
+    answers_comment = bool(responses.to_comments(call.store, ask.answers))  # which needs no change
     if not code.change and last_with_diff:
         if inherited := inheriting.inherited_change(call, last_with_diff):
             diff, change = inherited
             code = code._replace(change=change)
-        elif not (ask.refs or ask.selection or ask.kind in ("plan", "question")):
+        elif not (answers_comment or ask.refs or ask.selection or ask.kind in ("plan", "question")):
             raise call.refusal("change_gone", last_with_diff.topic)
     earlier = earlier_quotes(call, ask, earlier_rounds[-1] if earlier_rounds else None, code.files)
     parts = parts_to_send(call, code.change, match.query.branch, peers, ask.whole) if code.change else []
@@ -86,7 +87,11 @@ def gather_submission(
         gathered = _with_agreed_files(gathered, code.change)
     for part in parts[1:]:
         gathered = _with_further_part(call, gathered, part, steps)
-    if ask.diff and not any(attachment.kind == "diff" for attachment in gathered.attachments):
+    if (
+        ask.diff
+        and not answers_comment
+        and not any(attachment.kind == "diff" for attachment in gathered.attachments)
+    ):
         raise EmptyDiff(ask.diff)
     message = call.redactor.redact(ask.message, "the message")
     task = call.redactor.redact(ask.task, "the task") if ask.task else None

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
-from crossagent.model.records import Edit
 from crossagent.model.topics import TrackedFinding
 from crossagent.prompts.copies import OffDisk, files_section, top_of
-from crossagent.prompts.listing import fenced
+from crossagent.prompts.findings import FindingWithCode, finding_section
 from crossagent.prompts.prompt import Prompt
 
-_REPRODUCED = "The peer ran this, and it failed. It can be the start of a regression test:"
-_NOT_REPRODUCED = "The peer gave this as its proof, but was not seen to run it and get a failure:"
+_ON_COMMENTS = (
+    "Your answer does not close the human's comment. It holds up a commit until the peer finds it met, so "
+    "call discuss even if you change nothing."
+)
+_ON_PLAN = "If a comment changes the plan, send the whole new plan, with kind plan."
 
 
 def ask_prompt(
@@ -22,7 +24,7 @@ def ask_prompt(
             for tracked in about
         ),
         files_section(off_disk),
-        *(_finding(tracked, with_code=True) for tracked in about),
+        *(finding_section(FindingWithCode(tracked)) for tracked in about),
         f"## Question\n{question}",
         "## Reply\nRead the code again if you need to, and write nothing to disk. Answer in a few plain "
         "sentences, with no REVIEW block and no VERDICT. If you were wrong, say so. To propose a fix, add a "
@@ -31,36 +33,27 @@ def ask_prompt(
     return _prompt(nonce, "The human asks about a finding.", sections)
 
 
-def hand_prompt(nonce: str, about: Sequence[TrackedFinding], note: str) -> Prompt:
+def hand_prompt(nonce: str, worktree: str, handed: Sequence[FindingWithCode], note: str) -> Prompt:
     """Return the message that hands findings to the driver, with the human's note."""
+    comments = [found.tracked.comment for found in handed if found.tracked.comment]
+    if not comments:
+        origin = "A peer raised what follows."
+    elif len(comments) == len(handed):
+        origin = "The human, your user, wrote these comments."
+    else:
+        origin = "The human, your user, wrote those that are marked so. A peer raised the others."
     sections = [
-        f"A peer raised what follows. Paths are relative to {about[0].worktree}" if about else "",
-        *(_finding(tracked, with_code=False) for tracked in about),
+        f"{origin} Paths are relative to {worktree}",
+        *map(finding_section, handed),
         f"## The human's note\n{note}" if note else "",
-        "Check each finding against the code, then fix it or say why not. With your next call to discuss, "
-        "give `answers` for these ids.",
+        "Check each finding against the code, then fix it or say why not. Then call the crossagent tool "
+        "discuss, with the diff, and give `answers` for these ids: each with its `id`, the `state` applied "
+        "or dismissed, and a short `reason`, which the human reads at the line.",
+        _ON_COMMENTS if comments else "",
+        _ON_PLAN if any(comment.plan for comment in comments) else "",
     ]
     return _prompt(nonce, "The human hands you findings.", sections)
 
 
 def _prompt(nonce: str, subject: str, sections: list[str]) -> Prompt:
     return Prompt(nonce, subject, "\n\n".join(filter(None, sections)).replace("\r", "").replace("\0", "␀"))
-
-
-def _finding(tracked: TrackedFinding, with_code: bool) -> str:
-    """Return a finding as a section of a prompt, with its suggested fix and any earlier questions on it."""
-    finding = tracked.finding
-    excerpt = tracked.excerpt
-    rows = [f"### {finding.id} [{finding.severity}] {finding.location}".rstrip(), finding.message]
-    if with_code and excerpt:
-        numbered = [f"{number}| {line}" for number, line in enumerate(excerpt.lines, excerpt.first_line)]
-        rows += ["The lines, as they were then:", fenced("\n".join(numbered))]
-    own = Edit(path=finding.path, line=finding.line, end_line=finding.end_line, text=finding.suggestion or "")
-    for edit in finding.edits if finding.suggestion is None else [own]:
-        rows += [f"Suggested in place of {edit.path}:{edit.line}-{edit.end_line}:", fenced(edit.text)]
-    if finding.proof:
-        rows += [_REPRODUCED if finding.reproduced else _NOT_REPRODUCED, fenced(finding.proof)]
-    for remark in tracked.remarks:
-        if remark.answer:
-            rows += [f"The human asked: {remark.question}", f"The answer: {remark.answer}"]
-    return "\n".join(rows)

@@ -10,6 +10,7 @@ from crossagent.model.text import listing, shortened
 from crossagent.prompts.copies import OffDisk, files_section, top_of
 from crossagent.prompts.decisions import decision_line
 from crossagent.prompts.evidence import Shell, earlier_proofs, running_section
+from crossagent.prompts.findings import FindingWithCode, finding_section
 from crossagent.prompts.listing import code_section, fenced
 from crossagent.prompts.prompt import Prompt
 
@@ -82,6 +83,14 @@ _FOLLOW_UPS = (
     "an AGREE may close any other that you leave out."
 )
 
+_COMMENTS = (
+    "The human wrote these, and only your word settles them. Check each against the code as it is now; the "
+    "driver's answer is a claim. In your block, give each an item that starts with its id: `- f1 met: why` "
+    "or `- f1 not met: why`, with those words in English. It is met if what it asks for is done, or what it "
+    "asks about is answered. Whether you would have asked for it does not matter. One that you leave out "
+    "stays open."
+)
+
 
 @dataclass(frozen=True)
 class Exchange:
@@ -129,6 +138,7 @@ class Contents:
     base: str | None = None  # the commit that the diff starts from
     recap: list[Exchange] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    comments: list[FindingWithCode] = field(default_factory=list)
     dismissals: list[Finding] = field(default_factory=list)
     decisions: list[Escalation] = field(default_factory=list)
 
@@ -155,6 +165,7 @@ def review_prompt(nonce: str, contents: Contents) -> Prompt:
         _list_section("Earlier rounds", [*map(_exchange_line, contents.recap)]),
         f"{earlier}\n{_FOLLOW_UPS}" if earlier else "",
         earlier_proofs(contents.findings) if contents.shell.can_run else "",
+        _comments_section(contents.comments),
         f"## The user's task\n{contents.task}".replace("\r\n", "\n") if contents.task else "",
         _plan_section(contents.plan, contents.kind) if contents.plan else "",
         _agreed_section(contents.agreed_files),
@@ -199,6 +210,12 @@ def _reply_section(shell: Shell) -> str:
 
 def _list_section(title: str, lines: list[str]) -> str:
     return "\n- ".join([f"## {title}", *lines]) if lines else ""
+
+
+def _comments_section(comments: list[FindingWithCode]) -> str:
+    if not comments:
+        return ""
+    return "\n".join(["## The human's comments", _COMMENTS, *map(finding_section, comments)])
 
 
 def _plan_section(plan: AgreedPlan, kind: Kind) -> str:

@@ -4,11 +4,12 @@ import re
 from typing import NamedTuple
 
 from crossagent.model.findings import FollowUpState
+from crossagent.model.text import shortened
 from crossagent.replies.tags import without_decoration
 
 _STATE_NAMES: dict[FollowUpState, str] = {
-    "standing": r"(?:still )?(?:standing|stands|open)|(?:not|partly|partially) fixed",
-    "fixed": "fixed|resolved",
+    "standing": r"(?:still )?(?:standing|stands|open)|(?:not|not yet|partly|partially) (?:fixed|met)|unmet",
+    "fixed": "fixed|resolved|met",
     "withdrawn": "withdrawn",
 }
 _ID = r"(?<![A-Za-z0-9])f\d{1,9}+(?![A-Za-z(]|[._/-][A-Za-z0-9])"  # not `f1()`, `f1_score` or `f1.py`
@@ -25,7 +26,7 @@ _STATE = re.compile(
 # A state closes a finding only if its clause ends there. In "fixed, but…" or "fixed for GET" it goes on.
 _CLAUSE_END = re.compile(
     r"(?: \w{1,2} `?[^\s:]{1,160}:\d[\d-]*+)?"  # where, as in "fixed in app.py:2"
-    r"[*_`\]\s✅✓✔\ufe0f]*+(?:$|[:：;；。!！(（–—-]|\.(?!\.)|, f\d++ (?:fixed|withdrawn|standing))"
+    r"[*_`\]\s✅✓✔\ufe0f]*+(?:$|[:：;；。!！(（–—-]|\.(?!\.)|, f\d++ (?:fixed|met|withdrawn|standing))"
 )
 _SIGNS = re.compile(r"(?:[*_`\]]++(?=\W|$))?[\s:：,.。;|–—-]*+(?:[*_]++\s)?")
 
@@ -63,6 +64,13 @@ def ids_called_standing(text: str) -> set[str]:
         if found and found["standing"]:
             ids.update(re.findall(r"f\d+", named[0].lower()))
     return ids
+
+
+def words_after_id(text: str, id_: str) -> str:
+    """Return what the last item of a review that opens with this id says, besides the finding's state."""
+    items = re.split(r"^[ \t]*(?:[-*+•]|\d{1,3}[.)]) +|\n(?=\S|\n)", text, flags=re.MULTILINE)
+    follow_ups = filter(None, (read_follow_up(shortened(item, 2000)) for item in reversed(items)))
+    return next((follow_up.rest for follow_up in follow_ups if id_ in follow_up.ids), "")
 
 
 def only_closes_findings(item: str) -> bool:

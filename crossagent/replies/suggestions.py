@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from crossagent.model.records import Edit
 from crossagent.replies.citations import Citation, find_citations
-from crossagent.replies.fences import Fence, looks_like_finding
+from crossagent.replies.fences import Fence, find_fences, looks_like_finding
 from crossagent.replies.files import KnownFiles
 
 _INFO = re.compile(r"(?:\w+ )?suggestion(?:[ :]\s*+(?P<target>.*))?", re.IGNORECASE)
@@ -39,6 +39,19 @@ def read_edits(
             return []
         edits.append(Edit(path=target.path, line=target.line, end_line=target.end_line, text="\n".join(code)))
     return [] if overlap(edits) else edits
+
+
+def split_suggestion(text: str) -> tuple[str, str | None] | None:
+    """Split a person's text into its words and its suggestion, if any. Return None if that is in doubt."""
+    lines = text.split("\n")
+    fences = [fence for fence in find_fences(lines) if is_suggestion(fence)]
+    if not fences:
+        return text, None
+    fence = fences[0]
+    names_lines = any(character.isdigit() for character in fence.info.lower().partition("suggestion")[2])
+    if len(fences) > 1 or not fence.is_closed or names_lines:
+        return None
+    return "\n".join(lines[: fence.start] + lines[fence.end :]).strip(), "\n".join(_code(fence, lines))
 
 
 def overlap(edits: Sequence[Edit]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from crossagent import pairing
 from crossagent.model.finding_text import most_severe_first
+from crossagent.model.participants import YOU
 from crossagent.model.records import Finding, Record
 from crossagent.model.text import page
 from crossagent.pairing.call import Call
@@ -11,6 +12,7 @@ from crossagent.server.sizes import MAX_RESULT_BYTES, size_of
 
 _PAGE_BYTES = MAX_RESULT_BYTES - 300  # the rest is for the page's other fields
 _LEAST_PIECE_BYTES = 100
+_ABOUT_COMMENTS = " Author `you` is your user, the human: answer those with `answers` of discuss."
 
 
 class FindingEntry(Finding):
@@ -47,6 +49,8 @@ def findings_page(call: Call, review_id: str | None, offset: int) -> FindingPage
             result.next = f"Call findings again with {same_id}offset {index} for the rest."
             break
         result.findings.append(entry)
+    if any(entry.author == YOU and entry.state == "open" for entry in result.findings):
+        result.next += _ABOUT_COMMENTS
     return result
 
 

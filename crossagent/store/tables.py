@@ -19,6 +19,7 @@ FRESH_SECONDS = 24 * 3600  # how long an unread review is put before the human
 _MOST_TOPICS = 200  # of a branch's present work
 _ON_BRANCH = "SELECT topic FROM branch_topics WHERE branch = ?1"
 _OF_WORK = f"{_ON_BRANCH} AND active_at > ?2 ORDER BY active_at DESC LIMIT {_MOST_TOPICS}"
+_OF_COMMENTS = f"{_ON_BRANCH} AND active_at = 0"  # see `Topic`
 _R = TypeVar("_R", bound=StoredRecord)
 
 
@@ -142,12 +143,12 @@ class Topics(Table[Topic]):
 
     def of_branch(self, branch: str, offset: int, limit: int) -> list[Topic]:
         """Return one page of the topics of the branch with this id, the most recently active first."""
-        page = f"{_ON_BRANCH} ORDER BY active_at DESC LIMIT ?2 OFFSET ?3"
+        page = f"{_ON_BRANCH} AND active_at > 0 ORDER BY active_at DESC LIMIT ?2 OFFSET ?3"
         return self._where(f"id IN ({page}) ORDER BY active_at DESC", branch, limit, offset)
 
     def of_all_branches(self, offset: int, limit: int) -> list[Topic]:
         """Return one page of all topics, the most recently active first."""
-        return self._where("TRUE ORDER BY active_at DESC LIMIT ? OFFSET ?", limit, offset)
+        return self._where("active_at > 0 ORDER BY active_at DESC LIMIT ? OFFSET ?", limit, offset)
 
     def of_work(self, branch: Branch, kind: Kind | None = None) -> list[Topic]:
         """Return the topics of a branch's present work, or those of one kind, the latest first."""
@@ -168,7 +169,8 @@ class Topics(Table[Topic]):
 
     def latest(self, worktree: str, offset: int, limit: int) -> list[Topic]:
         """Return one page of the worktree's topics, the most recently active first."""
-        return self._where("worktree = ? ORDER BY active_at DESC LIMIT ? OFFSET ?", worktree, limit, offset)
+        here = "worktree = ? AND active_at > 0"
+        return self._where(f"{here} ORDER BY active_at DESC LIMIT ? OFFSET ?", worktree, limit, offset)
 
 
 class Rounds(Table[Round]):
@@ -249,6 +251,14 @@ class Findings(Table[TrackedFinding]):
     def of_work(self, branch: Branch) -> list[TrackedFinding]:
         """Return the findings of a branch's present work, in any state, oldest first."""
         return self._where(f"topic IN ({_OF_WORK}) ORDER BY rowid", branch.id, branch.landed_at)
+
+    def comments_on(self, branch: str) -> list[TrackedFinding]:
+        """Return the human's comments on the branch with this id, in any state, oldest first."""
+        return self._where(f"topic IN ({_OF_COMMENTS}) ORDER BY rowid", branch)
+
+    def open_comments_on(self, branch: str) -> list[TrackedFinding]:
+        """Return the human's open comments on the branch with this id, oldest first."""
+        return self._where(f"open AND topic IN ({_OF_COMMENTS}) ORDER BY rowid", branch)
 
     def dismissed_in(self, paths: Collection[str]) -> list[TrackedFinding]:
         """Return the latest thirty dismissed findings in these files, newest first."""

@@ -49,8 +49,12 @@ def facts(worktree: WorktreeStatus) -> list[str]:
     """Return short phrases on a worktree's open findings, on what is agreed, and on its gate."""
     phrases = []
     if worktree.findings:
-        errors = f" ({_count(worktree.errors, 'error')})" if worktree.errors else ""
-        phrases.append(_count(worktree.findings, "open finding") + errors)
+        kinds = [_count(worktree.errors, "error")] if worktree.errors else []
+        if worktree.comments:
+            kinds.append(f"{_count(worktree.comments, 'comment')} of yours")
+        phrases.append(
+            _count(worktree.findings, "open finding") + (f" ({', '.join(kinds)})" if kinds else "")
+        )
     if worktree.uncommitted:
         phrases.append(f"uncommitted: {_agreement(worktree.uncommitted)}")
     if worktree.commits:

@@ -3,7 +3,8 @@
 import pytest
 
 from crossagent.changes.following import follow
-from crossagent.changes.matching import CitedLines, SourceText
+from crossagent.changes.matching import SourceText
+from crossagent.model.attachments import CitedLines
 
 TOP = "import os\nLIMIT = 3\n\n\n"
 TOTAL = """\

@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossagent.changes.matching import CitedLines, LineMatch, SourceText
+from crossagent.changes.matching import LineMatch, SourceText
 from crossagent.editor.fixes import replacement
 from crossagent.errors import CrossagentError
+from crossagent.model.attachments import CitedLines
 
 FILE = [f"line {number}" for number in range(1, 21)]
 

@@ -72,9 +72,34 @@ NotApproved = Literal[
 AfterApproval = Literal["has_no_change", "unsaved_not_approved", "now_passes", "no_change_to_approve"]
 OnCard = Literal["covers_no_code", "covers_code", "overrules_peer", "counted_files", "accept_not_own"]
 AfterCard = Literal["needs_human_on_code", "decided_without_code", "not_confirmed"]
+OnComments = Literal["comments_open", "answer_comments", "open_comment", "meet_comment"]
+BadComment = Literal[
+    "human_comments",
+    "empty_comment",
+    "comment_needs_lines",
+    "comment_needs_plan",
+    "comment_outside",
+    "comment_past_end",
+    "bad_suggestion",
+    "masked_suggestion",
+    "not_a_comment",
+    "own_comment",
+    "nothing_to_hand",
+]
 
-Refusal = BadInput | BadChoice | NotFound | NotNow | NotSo | NotHere | NotYours | OnlyHuman | NotApproved
-Caution = OnReply | OnPeer | OnCode | OnQuote | OnOtherBranch | OnCall | OnCount | OnCheck
+Refusal = (
+    BadComment
+    | BadInput
+    | BadChoice
+    | NotFound
+    | NotNow
+    | NotSo
+    | NotHere
+    | NotYours
+    | OnlyHuman
+    | NotApproved
+)
+Caution = OnComments | OnReply | OnPeer | OnCode | OnQuote | OnOtherBranch | OnCall | OnCount | OnCheck
 AfterReview = AfterVerdict | AfterAgreement | AfterStatus | AfterRepeat
 Advice = AfterReview | AfterPing | AfterListing | AfterHistory | AfterCheck
 PairingNote = (

@@ -105,13 +105,23 @@ function run.PairAsk(command)
   require("crossagent.findings.responses").ask(argument(command))
 end
 
+function run.PairComment(command, typed)
+  local comment = require("crossagent.findings.comment")
+  if command.bang then
+    return comment.edit(argument(command))
+  end
+  comment.add(require("crossagent.requests.selection").of_command(command, typed), argument(command))
+end
+
 function run.PairHand(command)
-  local is_range = command.range > 0
-  require("crossagent.findings.responses").hand(
-    command.args,
-    is_range and command.line1 or nil,
-    is_range and command.line2 or nil
-  )
+  local hand = require("crossagent.findings.hand")
+  if command.bang then
+    hand.all(command.args)
+  elseif command.range > 0 then
+    hand.here(command.args, command.line1, command.line2)
+  else
+    hand.here(command.args)
+  end
 end
 
 function run.PairReopen(command)

@@ -36,10 +36,15 @@ local function apply_edits(finding, targets, edits)
       vim.bo[buf].buflisted = true
     end
   end)
-  host.call("resolve", { cwd = finding.worktree, id = finding.id, state = "applied" }, function()
-    local where = #buffers > 1 and (" in %d files"):format(#buffers) or ""
-    notice.show(("applied%s; :wall saves, u undoes"):format(where))
-  end)
+  local has_ui = #api.nvim_list_uis() > 0
+  host.call(
+    "resolve",
+    { cwd = finding.worktree, id = finding.id, state = "applied", has_ui = has_ui },
+    function()
+      local where = #buffers > 1 and (" in %d files"):format(#buffers) or ""
+      notice.show(("applied%s; :wall saves, u undoes"):format(where))
+    end
+  )
 end
 
 --- Load each buffer that a fix changes.

@@ -60,16 +60,25 @@ local function keys_for(finding)
     require("crossagent.findings.apply").apply_to(finding, true)
   end
   local function reply()
-    keys.begin(("PairReply topic=%s"):format(keys.quoted(finding.topic)))()
+    keys.begin(finding.comment_text and "PairReply" or "PairReply topic=" .. keys.quoted(finding.topic))()
+  end
+  local function edit(_, popup)
+    popup:close()
+    require("crossagent.findings.comment").edit_one(finding)
   end
   local is_open = finding.state == "open"
   return {
     { "a", "apply", apply, no_hint = not (is_open and finding.fix) },
-    { "d", "dismiss", keys.begin("PairDismiss"), no_hint = not is_open },
+    {
+      "d",
+      finding.comment_text and "take back" or "dismiss",
+      keys.begin("PairDismiss"),
+      no_hint = not is_open,
+    },
     { "u", "reopen", keys.run("PairReopen"), no_hint = is_open },
-    { "A", "ask", keys.begin("PairAsk") },
+    finding.comment_text and { "e", "edit", edit } or { "A", "ask", keys.begin("PairAsk") },
     { "H", "hand over", keys.begin("PairHand"), no_hint = not is_open or finding.other_branch ~= nil },
-    { "r", "reply", reply },
+    { "r", "reply", reply, no_hint = finding.comment_text ~= nil },
     { "<CR>", "code", go_to_code },
   }
 end

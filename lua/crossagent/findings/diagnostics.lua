@@ -46,11 +46,15 @@ vim.diagnostic.config({
   virtual_text = virtual_text,
 }, namespace)
 
---- Return the text that stands beside a finding's line, cut to this many cells.
+--- Return the text that stands beside a finding's line, cut to this many cells: its latest answer, if any.
 ---@param finding crossagent.Finding
 ---@param room integer
 ---@return string
 local function inline_text(finding, room)
+  local answer = finding.responses[#finding.responses]
+  if answer then
+    return text.fit(answer, math.max(room, MIN_ROOM))
+  end
   local full = M.describe(finding, finding.summary)
   local short = (finding.reproduced and "reproduced: " or "") .. finding.summary
   return api.nvim_strwidth(full) <= room and full or text.fit(short, math.max(room, MIN_ROOM))
@@ -86,8 +90,8 @@ function M.draw(anchors, buf)
         col = #lines[1]:match("^%s*"),
         end_lnum = first + #lines - 2,
         end_col = #lines[#lines],
-        severity = vim.diagnostic.severity[SEVERITY[finding.severity]],
-        message = M.describe(finding, finding.message),
+        severity = vim.diagnostic.severity[finding.state == "open" and SEVERITY[finding.severity] or "HINT"],
+        message = table.concat({ M.describe(finding, finding.message), unpack(finding.responses) }, "\n"),
         source = "crossagent",
         user_data = { id = finding.id, inline = inline_text(finding, room) },
       })

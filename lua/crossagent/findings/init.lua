@@ -17,6 +17,8 @@ local M = {}
 ---@field message string
 ---@field summary string Its first sentence.
 ---@field author string
+---@field comment_text? string It is present if the finding is the user's own, and has what they wrote.
+---@field responses string[] What the driver and the peer have answered, the latest last.
 ---@field fix? (string|integer)[] The files or the buffer that its fix changes.
 ---@field in_place boolean Whether its fix replaces its own lines.
 ---@field other_branch? { label: string, refusal: string } It is present if its branch is not checked out.
@@ -95,23 +97,33 @@ local function most_severe(findings)
 end
 
 --- Reload the unmodified buffers that these findings are new to. After a `git switch` in another terminal
---- they hold the old branch's text, whose like lines must not get the findings.
+--- they hold the old branch's text, whose like lines must not get the findings. An answer means that the agent has
+--- been at the file, so that reloads it too.
 ---@param findings crossagent.Finding[]
 local function reload_buffers(findings)
   local files = {}
   for _, finding in ipairs(findings) do
-    if finding.file and (M.by_key[finding.key] or {}).file ~= finding.file then
+    local before = M.by_key[finding.key]
+    if
+      finding.file and (not before or before.file ~= finding.file or #before.responses < #finding.responses)
+    then
       table.insert(files, finding.file)
     end
   end
   require("crossagent.ui.reload").files(files)
 end
 
---- Replace the open findings, and draw them.
+---@param finding crossagent.Finding
+---@return boolean
+function M.is_open(finding)
+  return finding.state == "open"
+end
+
+--- Replace the findings, and draw them. One that an answer has closed only shows that answer at its line.
 ---@param findings crossagent.Finding[]
 function M.update(findings)
   reload_buffers(findings)
-  M.all = findings
+  M.all = vim.tbl_filter(M.is_open, findings)
   M.by_key = {}
   for _, finding in ipairs(findings) do
     M.by_key[finding.key] = finding
@@ -138,7 +150,10 @@ function M.here(first, last)
   if M.list_buffers[buf] then
     return M.list_buffers[buf](first, last)
   end
-  return require("crossagent.findings.quickfix").on_lines(first, last) or M.anchors:on_lines(buf, first, last)
+  local found = require("crossagent.findings.quickfix").on_lines(first, last)
+    or M.anchors:on_lines(buf, first, last)
+  local open = vim.tbl_filter(M.is_open, found)
+  return #open > 0 and open or found
 end
 
 --- Call `on_choice` with the only finding, or with the one that the user picks.

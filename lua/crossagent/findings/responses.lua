@@ -1,4 +1,4 @@
---- Runs the commands that respond to a finding: :PairAsk, :PairHand, :PairDismiss and :PairReopen.
+--- Runs the commands that respond to a finding: :PairAsk, :PairDismiss and :PairReopen.
 local findings = require("crossagent.findings")
 local host = require("crossagent.host")
 local notice = require("crossagent.ui.notice")
@@ -6,12 +6,6 @@ local notice = require("crossagent.ui.notice")
 local M = {}
 
 local last_dismissed ---@type string? The finding's key.
-
----@param finding crossagent.Finding
----@return boolean
-local function is_open(finding)
-  return finding.state == "open"
-end
 
 --- Put a question to the author of the finding at the cursor.
 ---@param question? string
@@ -34,48 +28,25 @@ function M.ask(question)
   end)
 end
 
---- Hand the finding at the cursor, or those in a range, to the driving agent.
----@param note string
----@param first? integer With `last`, it gives a range whose open findings all go.
----@param last? integer
-function M.hand(note, first, last)
-  local function send(chosen)
-    local ids = {}
-    for _, finding in ipairs(chosen) do
-      if finding.worktree ~= chosen[1].worktree then
-        return notice.error("These findings belong to several worktrees. Hand over one worktree's at a time.")
-      end
-      table.insert(ids, finding.id)
-    end
-    host.call("hand", { cwd = chosen[1].worktree, ids = ids, note = note }, notice.show)
-  end
-  local here = findings.here(first, last)
-  local open = vim.tbl_filter(is_open, here)
-  if #here > 0 and #open == 0 then
-    notice.error("This finding is no longer open. :PairReopen takes that back.")
-  elseif first and #open > 0 then
-    send(open)
-  else
-    findings.choose(open, function(finding)
-      send({ finding })
-    end)
-  end
-end
-
 ---@param reason string
 function M.dismiss(reason)
   findings.choose(findings.here(), function(finding)
     local dismissal = { cwd = finding.worktree, id = finding.id, state = "dismissed", reason = reason }
+    dismissal.has_ui = #vim.api.nvim_list_uis() > 0
     host.call("resolve", dismissal, function()
       last_dismissed = finding.key
-      notice.show("dismissed; :PairReopen takes it back")
+      notice.show(
+        finding.comment_text and "taken back; :PairReopen restores it"
+          or "dismissed; :PairReopen takes it back"
+      )
     end)
   end)
 end
 
 ---@param finding { id: string, worktree: string? }
 local function reopen(finding)
-  host.call("reopen", { cwd = finding.worktree, id = finding.id }, function()
+  local arguments = { cwd = finding.worktree, id = finding.id, has_ui = #vim.api.nvim_list_uis() > 0 }
+  host.call("reopen", arguments, function()
     notice.show(finding.id .. " is open again")
   end)
 end

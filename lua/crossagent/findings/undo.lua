@@ -71,6 +71,7 @@ local function report(fix)
     fix.is_applied = is_applied
     local arguments =
       { cwd = fix.finding.worktree, id = fix.finding.id, state = is_applied and "applied" or nil }
+    arguments.has_ui = #api.nvim_list_uis() > 0
     host.call(is_applied and "resolve" or "reopen", arguments, function()
       notice.show(is_applied and "applied again" or "the finding is open again" .. remark)
     end)

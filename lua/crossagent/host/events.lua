@@ -20,7 +20,7 @@ function M.findings(findings)
   require("crossagent.findings").update(findings)
   local on_this_branch = vim.tbl_filter(function(finding)
     return not finding.other_branch
-  end, findings)
+  end, require("crossagent.findings").all)
   require("crossagent.status").update({ findings = #on_this_branch })
   require("crossagent.findings.details").refresh()
 end

@@ -19,6 +19,7 @@ local M = {}
 ---@field topic? string
 ---@field worktree string
 ---@field status? string
+---@field is_plan? boolean
 ---@field started_at? number
 ---@field earlier? string
 ---@field later? string

@@ -78,6 +78,13 @@ function M.reserve(buf, line)
   end
 end
 
+--- Return whether a buffer shows a reviewed file.
+---@param buf integer
+---@return boolean
+function M.is_reviewed(buf)
+  return parse(api.nvim_buf_get_name(buf)) ~= nil
+end
+
 --- Return whether a buffer shows a reviewed file, and does not have its text yet.
 ---@param buf integer
 ---@return boolean
