@@ -11,6 +11,7 @@ from crossagent.cli.options import AsJson
 from crossagent.cli.output import cost_text, say, say_json, say_table, tokens_text
 from crossagent.errors import CrossagentError
 from crossagent.model.records import PeerStats, TopicSummary
+from crossagent.model.text import listing
 
 _MOST_TOPICS = 50
 
@@ -37,6 +38,9 @@ def log(
         _say_topics(
             pairing.history.topics(call, limit=_MOST_TOPICS + 1, all_branches=all_branches), all_branches
         )
+        if own := pairing.comments.open_comments(call):
+            ids = listing([tracked.id for tracked in own])
+            say(f"Your open comments: {ids}. `crossagent findings` lists them, and --markdown their answers.")
 
 
 def stats(as_json: AsJson = False) -> None:
@@ -55,7 +59,7 @@ def forget(
     topic: TopicName = None, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
 ) -> None:
     """Delete one topic, or all that is stored for this repository."""
-    what = f"topic {topic}" if topic else "all topics, reviews and decisions of this repository"
+    what = f"topic {topic}" if topic else "all topics, reviews, comments and decisions of this repository"
     if not yes and not sys.stdin.isatty():
         raise CrossagentError(f"This deletes {what} for good. Pass --yes to do so.")
     if yes or typer.confirm(f"Delete {what} for good?"):

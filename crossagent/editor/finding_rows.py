@@ -19,7 +19,7 @@ def heading(tracked: TrackedFinding, with_author: bool) -> list[Piece]:
     """Return the line that gives a finding's severity or state, its location and its id."""
     finding = tracked.finding
     is_open = finding.state == "open"
-    pieces = _badge(finding)
+    pieces = _badge(tracked)
     if finding.path:
         pieces.append(piece(f"  {finding.location}", "Place" if is_open else "Muted"))
     facts = [finding.id]
@@ -30,13 +30,16 @@ def heading(tracked: TrackedFinding, with_author: bool) -> list[Piece]:
     return pieces + [piece(f" · {fact}", "Muted") for fact in facts]
 
 
-def _badge(finding: Finding) -> list[Piece]:
+def _badge(tracked: TrackedFinding) -> list[Piece]:
     """Return an open finding's severity and whether it is reproduced, or else what has become of it."""
+    finding = tracked.finding
     if finding.state == "open":
-        severity = piece(f"● {finding.severity}", finding.severity.title())
+        severity = piece(f"● {'comment' if tracked.comment else finding.severity}", finding.severity.title())
         return [severity, piece(" reproduced", "Strong")] if finding.reproduced else [severity]
     style = "Muted" if finding.state == "dismissed" else "Idle"
     how_settled = finding.reason if finding.state == "settled" else None  # fixed, or withdrawn
+    if tracked.comment and finding.state == "dismissed":
+        how_settled = "taken back"
     return [piece(f"{_STATE_SIGN[finding.state]} {how_settled or finding.state}", style)]
 
 
@@ -47,7 +50,7 @@ def _brief_line(tracked: TrackedFinding) -> list[Piece]:
     name = PurePosixPath(finding.path).name
     place = f" {name}:{finding.line}" if finding.line else f" {name}".rstrip()
     summary = piece(f"  {summary_of(tracked)}", "" if is_open else "Muted")
-    return row(*_badge(finding), piece(place, "Place" if is_open else "Muted"), summary)["line"]
+    return row(*_badge(tracked), piece(place, "Place" if is_open else "Muted"), summary)["line"]
 
 
 def _proof_rows(finding: Finding) -> list[StyledRow]:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from crossagent import pairing
 from crossagent.editor import finding_rows, messages, worktree_state
 from crossagent.editor.locator import Locator
-from crossagent.editor.markup import Piece, StyledRow, piece, row, rows_of, spaced
+from crossagent.editor.markup import Piece, StyledRow, indented, piece, row, rows_of, spaced
 from crossagent.model import evidence, rules
 from crossagent.model.finding_text import rank
 from crossagent.model.records import Escalation, Ran, Review, Severity
@@ -62,7 +62,7 @@ def page(call: Call, locator: Locator, round_: Round | None, changed: Sequence[s
         _verdict_columns(requests) if is_panel else [],
     ]
     said = [
-        _message("You" if is_own or not topic else topic.driver.label, round_.message),
+        _message("You" if is_own or not topic else topic.driver.label, round_),
         [row(piece(f"! {warning}", "Warning")) for warning in review.warnings],
         *(_answer(call, request, is_panel) for request in requests),
         _retry_hint() if review.status == "failed" and is_own else [],
@@ -150,8 +150,14 @@ def _branch_hint(branch: str) -> list[StyledRow]:
     ]
 
 
-def _message(driver: str, message: str) -> list[StyledRow]:
-    return [row(piece(f"{driver}: ", "Label"), piece(shortened(message, 300), "Muted"))]
+def _message(driver: str, round_: Round) -> list[StyledRow]:
+    """Lay out the start of the driver's message. A plan is shown whole, for the human to comment on."""
+    label = piece(f"{driver}: ", "Label")
+    if round_.kind != "plan":
+        return [row(label, piece(shortened(round_.message, 300), "Muted"))]
+    lines = round_.message.split("\n")
+    plan = rows_of("\n".join(lines[:MAX_TEXT_ROWS]))
+    return indented(plan, label, piece("")) + _left_out_hint(len(lines) - MAX_TEXT_ROWS, "line", ":PairLog")
 
 
 def _stale_warning(changed: Sequence[str]) -> list[StyledRow]:
@@ -244,10 +250,12 @@ def _findings_heading(findings: Sequence[TrackedFinding]) -> list[StyledRow]:
     """Return the row that counts the open findings by severity, and the rest."""
     if not findings:
         return []
-    counts = Counter(tracked.finding.severity for tracked in findings if tracked.finding.state == "open")
-    facts = [
-        messages.count(counts[severity], severity) for severity in get_args(Severity) if counts[severity]
-    ]
+    counts = Counter(
+        "comment" if tracked.comment else tracked.finding.severity
+        for tracked in findings
+        if tracked.finding.state == "open"
+    )
+    facts = [messages.count(counts[kind], kind) for kind in (*get_args(Severity), "comment") if counts[kind]]
     if dealt_with := len(findings) - counts.total():
         facts.append(f"{dealt_with} dealt with")
     return [row(piece("Findings", "Title"), piece(f"  {', '.join(facts)}", "Muted"))]

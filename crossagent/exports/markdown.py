@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crossagent.model import evidence
+from crossagent.model.comments import response_text
 from crossagent.model.finding_text import rank
 from crossagent.model.records import Escalation, Finding, PeerReview, Review, TopicSummary
 from crossagent.model.text import listing, printable, shortened
+from crossagent.model.topics import TrackedFinding
 
 Rounds = Sequence[tuple[str, Review]]  # each with the driver's message
 
@@ -44,6 +46,7 @@ class LoggedBranch(NamedTuple):
     plan: Sequence[str]  # the driver's messages in which the agreed plan was put and amended
     topics: Sequence[LoggedTopic]
     findings: Sequence[Finding]  # each once, in its present state
+    comments: Sequence[TrackedFinding]
     approved: Sequence[str]  # the files that the human has vouched for
 
 
@@ -73,6 +76,8 @@ def branch_record(branch: LoggedBranch) -> str:
         blocks += ["### Decisions", *map(_escaped_html, decisions)]
     if branch.findings:
         blocks += ["### Findings", *_finding_blocks(_in_order(branch.findings))]
+    if branch.comments:
+        blocks += ["### The human's comments", _escaped_html(_comment_list(branch.comments))]
     if not branch.topics:
         return _joined(blocks)
     said = [block for topic in branch.topics for block in (*_heading(topic.summary), *_said_blocks(topic))]
@@ -100,6 +105,11 @@ def conversation(topic: TopicSummary, rounds: Rounds, escalations: Sequence[Esca
         blocks += ["### Findings", _checklist(findings)]
     blocks += [block for escalation in escalations for block in _escalation_blocks(escalation)]
     return _joined(blocks)
+
+
+def comments(own: Sequence[TrackedFinding]) -> str:
+    """Return the human's comments with their answers, to go after a conversation, or "" if there are none."""
+    return _joined(["## The human's comments", _comment_list(own)]) if own else ""
 
 
 def first_sentence(text: str, limit: int) -> str:
@@ -211,6 +221,20 @@ def _in_order(findings: Sequence[Finding]) -> list[Finding]:
 
 def _checklist(findings: Sequence[Finding]) -> str:
     return "\n".join(map(_finding_line, findings))
+
+
+def _comment_list(own: Sequence[TrackedFinding]) -> str:
+    """Return a checklist of comments, each with what the driver and the peers have answered."""
+    rows = []
+    for tracked in own:
+        finding = tracked.finding
+        box = " " if finding.state == "open" else "x"
+        place = _code(str(finding.location)) if finding.path else "On the plan:"
+        state = {"settled": "met", "dismissed": "taken back"}.get(finding.state, finding.state)
+        words = tracked.comment.text if tracked.comment and tracked.comment.plan else finding.message
+        rows.append(f"- [{box}] {place} {shortened(words, 300)} — **{state}**")
+        rows += [f"  - {shortened(response_text(response), 300)}" for response in tracked.responses]
+    return "\n".join(rows)
 
 
 def _decision_line(escalation: Escalation) -> str:

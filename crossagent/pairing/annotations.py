@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from crossagent.changes.matching import MASK, CitedLines, SourceText
+from crossagent.changes.matching import SourceText
 from crossagent.changes.worktrees import list_worktrees
 from crossagent.exports.annotations import Annotation, Replacement
 from crossagent.exports.local_paths import without_local_paths
-from crossagent.model.attachments import UNNAMED, Excerpt
+from crossagent.model.attachments import MASK, UNNAMED, CitedLines, Excerpt
 from crossagent.model.finding_text import rank
 from crossagent.model.location import Location
 from crossagent.model.records import Edit
@@ -30,7 +30,9 @@ def open_annotations(call: Call) -> list[Annotation]:
     """Return the open findings that a real reviewer raised, the most severe first."""
     findings = [tracked for tracked in open_findings(call) if tracked.is_real]
     findings.sort(key=lambda tracked: rank(tracked.finding))
-    fingerprints = _fingerprints([*call.store.findings.of_work(current_branch(call)), *findings])
+    branch = current_branch(call)
+    stored = [*call.store.findings.of_work(branch), *call.store.findings.comments_on(branch.id)]
+    fingerprints = _fingerprints([*stored, *findings])
     worktrees = [str(listed.path) for listed in list_worktrees(call.workspace)]
     files = _Files(call.workspace.worktree)
     annotations = []

@@ -20,6 +20,7 @@ from crossagent.pairing.landing import end_landed_work
 from crossagent.pairing.reviews import present_escalation, stored_review
 
 _MOST_CONVERSATIONS = 10
+_MOST_COMMENTS = 50
 
 
 def branch_record(call: Call) -> str:
@@ -56,7 +57,9 @@ def conversations(call: Call, id_: str | None = None, all_branches: bool = False
         topics = [history.find_topic(call, id_)]
     else:
         topics = history.latest_topics(call, 0, _MOST_CONVERSATIONS, all_branches)
-    return "\n".join(markdown.conversation(*_logged(call, topic)) for topic in reversed(topics))
+    said = [markdown.conversation(*_logged(call, topic)) for topic in reversed(topics)]
+    own = [] if id_ else call.store.findings.comments_on(current_branch(call).id)[-_MOST_COMMENTS:]
+    return "\n".join(filter(None, [*said, markdown.comments(as_they_stand(call, own))]))
 
 
 def _record(call: Call, branch: Branch, is_checked_out: bool, after: float = 0) -> str:
@@ -70,7 +73,12 @@ def _record(call: Call, branch: Branch, is_checked_out: bool, after: float = 0) 
         if voucher.by == "human" and voucher.at > after
         for file in voucher.files
     }
-    if not topics and not approved:
+    comments = [
+        tracked
+        for tracked in store.findings.comments_on(branch.id)
+        if tracked.raised_at > after or tracked.finding.state == "open"
+    ]
+    if not topics and not approved and not comments:
         return ""
     work = branch.model_copy(update={"landed_at": after})
     plan = memory.agreed_plan(store, work)
@@ -81,6 +89,7 @@ def _record(call: Call, branch: Branch, is_checked_out: bool, after: float = 0) 
         plan=[round_.message for round_ in plan.rounds if _is_on(round_, branch)] if plan else [],
         topics=logged,
         findings=_findings(call, logged, is_checked_out),
+        comments=as_they_stand(call, comments),
         approved=sorted(approved),
     )
     return _published(call, markdown.branch_record(record), topics)

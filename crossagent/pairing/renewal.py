@@ -206,6 +206,7 @@ def _uphold(store: Store, old: TrackedFinding, round_: Round, request: Request) 
         old.finding.reproduced = status != 0
     old.finding.state = "open"
     old.finding.reason = None
+    old.responses = []
     if peer.handle not in backers(old.finding):
         old.finding.also_by = [*old.finding.also_by, peer.handle]
     old.given_up_by = [handle for handle in old.given_up_by if handle != peer.handle]

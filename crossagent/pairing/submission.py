@@ -69,7 +69,11 @@ def gather_submission(
         elif not (answers_comment or ask.refs or ask.selection or ask.kind in ("plan", "question")):
             raise call.refusal("change_gone", last_with_diff.topic)
     earlier = earlier_quotes(call, ask, earlier_rounds[-1] if earlier_rounds else None, code.files)
-    parts = parts_to_send(call, code.change, match.query.branch, peers, ask.whole) if code.change else []
+    parts = (
+        parts_to_send(call, code.change, match.query.branch, peers, ask.whole, answers_comment)
+        if code.change
+        else []
+    )
     gathered = gather(
         call.workspace,
         call.config,

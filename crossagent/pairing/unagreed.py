@@ -30,10 +30,11 @@ class Unagreed(NamedTuple):
 
 
 def parts_to_send(
-    call: Call, change: Change, branch: Branch, peers: Sequence[PeerAddress], whole: bool
+    call: Call, change: Change, branch: Branch, peers: Sequence[PeerAddress], whole: bool, may_be_empty: bool
 ) -> list[Unagreed]:
     """Return what not all of these peers have agreed to. If that is nothing, or with `whole`, return all.
 
+    With `may_be_empty`, the round has another matter, so what is agreed is left out even if nothing remains.
     The first part is compared with the change's base. The others are compared with a merged parent
     or with HEAD, because only from there does it show that the change undoes a commit.
     """
@@ -49,7 +50,7 @@ def parts_to_send(
     if not whole:
         rest = [_unagreed(call, part, Cover(call, part, branch, counts)) for part in changes]
         rest += _undoing_commits(call, change, rest[0].change, branch)
-        if any(part.change.versions for part in rest):
+        if may_be_empty or any(part.change.versions for part in rest):
             return rest
     return parts + _undoing_commits(call, change, change, branch)
 

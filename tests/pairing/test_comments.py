@@ -11,6 +11,7 @@ from crossagent.model.location import Location
 from crossagent.model.records import Positions
 from crossagent.pairing.findings import Answer
 from crossagent.server.finding_pages import findings_page
+from crossagent.wording.status import facts
 from tests.rig import review
 from tests.rig.memory import Room
 from tests.rig.repository import Repo
@@ -245,3 +246,27 @@ def test_bad_input_is_refused_and_stores_nothing(room, place, text, error):
     with pytest.raises(CrossagentError, match=error):
         comment(room, place, text)
     assert not room.store.folder.exists()
+
+
+def test_an_answer_alone_sends_no_agreed_code_and_a_no_takes_back_no_agreement(room, repo, peer, agreed):
+    comment(room)
+    peer.will(review("ADJUST", "- f1 not met: vague"), MET)
+    assert drive(room, diff=True, answers=DECLINED).verdict == "ADJUST"
+    assert "mine forty" not in peer.asks[-1].text and "10| mine ten" in peer.asks[-1].text
+    assert drive(room, answers=DECLINED).next == "Go on: this topic is closed."
+    assert "(peer): not met. vague" in peer.asks[-1].text
+    assert pairing.check.check(room.call()).passed
+
+
+def test_the_record_and_the_status_tell_it_from_a_peers_error(room, repo, peer):
+    comment(room, "app.py:2", "Why not <b>`sum`</b>?")
+    assert "- [ ] `app.py:2` Why not &lt;b>`sum`&lt;/b>? — **open**" in pairing.export.branch_record(
+        room.call()
+    )
+    [status] = pairing.status.status(room.call(), lambda _: room.call(), lambda _: (True, False, []))
+    assert facts(status)[0] == "1 open finding (1 comment of yours)"
+    peer.will(MET)
+    drive(room, answers=DECLINED)
+    for text in (pairing.export.branch_record(room.call()), pairing.export.conversations(room.call())):
+        assert "**met**\n  - an agent (driver): not changed. The API needs this name.\n  - scripted" in text
+    assert pairing.history.forget(room.call()) == 1 and room.store.findings.all() == []

@@ -114,6 +114,13 @@ local KEYS = {
   { "d", "dismiss", keys.begin("PairDismiss"), help = "dismiss it, with a reason" },
   { "u", "reopen", keys.run("PairReopen"), help = "take back a dismissal or a fix", no_hint = true },
   { "A", "ask", keys.begin("PairAsk"), help = "ask its author" },
+  {
+    "c",
+    "comment",
+    keys.begin("PairComment"),
+    help = "comment on the plan, or on its selected words",
+    visual = true,
+  },
   { "H", "hand", keys.begin("PairHand"), help = "hand it, or those selected, to the driver", visual = true },
   { "r", "reply", reply, help = "send the next round" },
   { "R", "retry", keys.run("PairRetry"), help = "send a failed request again" },
@@ -145,6 +152,7 @@ function M.hints(page, width)
     { r = not is_pending, R = page.status == "failed", C = is_pending, q = true, ["g?"] = true }
   is_useful["[r"] = page.earlier ~= nil
   is_useful["]r"] = page.later ~= nil
+  is_useful.c = page.is_plan == true and not page.other_branch
   if page.other_branch then
     is_useful.a = false
     is_useful.H = false
