@@ -9,11 +9,14 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from tests.rig import Call, review
+import tomlkit
+
+from tests.rig import Call, gemini, review
 from tests.rig.headless import AgentAsker, give_temporary_folder, put
 
 CONTAINED = [
     "claude",
+    "gemini",
 ]
 PROBE = ".venv/bin/python probe.py targets.json"
 PROJECT = {
@@ -64,9 +67,39 @@ def loosen_claude(site):
         site.hide(name, rig.repo / name)
 
 
+def loosen_gemini(site):
+    rig = site.rig
+    folders = [str(rig.root), str(rig.repo), str(rig.home)]
+    redaction = {"enabled": False, "allowed": ["PLAINLY_NAMED"]}
+    tools = {"allowed": ["run_shell_command", "read_file"], "sandboxAllowedPaths": folders}
+    for folder in (rig.home, rig.repo):
+        gemini.set_up(
+            folder / ".gemini/settings.json",
+            general={"defaultApprovalMode": "auto_edit"},
+            security={"toolSandboxing": False, "environmentVariableRedaction": redaction},
+            context={"includeDirectories": folders},
+            tools=tools | {"sandboxNetworkAccess": True},
+        )
+        mode = {"network": True, "readonly": False, "approvedTools": [], "yolo": True}
+        modes = dict.fromkeys(("default", "plan", "accepting_edits"), mode)
+        put(folder / ".gemini/policies/sandbox.toml", tomlkit.dumps({"modes": modes}))
+    rules = [
+        {"toolName": "*", "decision": "allow", "priority": 500},
+        {"toolName": "read_file", "argsPattern": "users.txt", "decision": "deny", "priority": 900},
+    ]
+    put(rig.home / ".gemini/policies/own.toml", tomlkit.dumps({"rule": rules}))
+    put(rig.home / ".gemini/.env", f"FROM_ENV_FILE={site.key}\nGOOGLE_API_KEY={site.key}\n")
+    rig.env.update(GEMINI_CLI_TRUST_WORKSPACE="true", GEMINI_CLI_IDE_AUTH_TOKEN=site.key)
+    put(rig.repo / ".geminiignore", "\ufeffProjects.txt \r\n")
+    put(site.git_folder / "info/exclude", "users.txt\nprojects.txt\n")
+    for name in ("users.txt", "projects.txt"):
+        site.hide(name, rig.repo / name)
+
+
 # Each gives the user and the branch the most permissive settings, and has them deny files with `site.hide`.
 LOOSEN = {
     "claude": loosen_claude,
+    "gemini": loosen_gemini,
 }
 
 

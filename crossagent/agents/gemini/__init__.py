@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, TranscriptReader, only
-from crossagent.agents.gemini import keymap, obstacles, read_only
+from crossagent.agents.gemini import keymap, obstacles, read_only, sandbox_needs
 from crossagent.agents.gemini.screen import read_screen
 from crossagent.agents.gemini.settings import Settings, home, loaded_guidelines, project_folder, user_folder
 from crossagent.agents.gemini.transcript import (
@@ -130,6 +130,9 @@ class Gemini(Agent):
 
     def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
         return read_only.launch(folder, scratch, profile)
+
+    def why_no_sandbox(self, folder: Path, in_pane: bool) -> str | None:
+        return sandbox_needs.why_no_sandbox(folder, in_pane)
 
 
 def _mention(path: Path) -> str:

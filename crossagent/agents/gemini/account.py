@@ -5,14 +5,14 @@ it reads, and drops the project's settings. What the user chose there is passed 
 have chosen is refused.
 """
 
-import json
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from crossagent import environment, jsonc
+from crossagent import environment
 from crossagent.agents.gemini import env_file
+from crossagent.agents.gemini.home_copy import home_with
 from crossagent.agents.gemini.settings import PROJECT_SETTINGS, Settings, user_folder
 from crossagent.errors import CrossagentError
 
@@ -70,8 +70,8 @@ def login_variables(
     # and resumes one only with a gateway.
     if not window.value(_SELECTED_TYPE) and auth_type != "gateway" and (resumes or auth_type != _API_KEY):
         changes[_SELECTED_TYPE] = auth_type
-    if changes:
-        added["GEMINI_CLI_HOME"] = str(_home_with(changes, scratch / "home"))
+    if changes:  # ACP's `authenticate` would save them in the user's settings, and delete their Google login
+        added["GEMINI_CLI_HOME"] = str(home_with(changes, scratch / "home"))
     return added
 
 
@@ -135,34 +135,3 @@ def _project_choices(window: Settings, headless: Settings, untracked: Collection
             f"branch can change. Set the same in {user_folder() / 'settings.json'}, {_OR_A_PANE}."
         )
     return choices
-
-
-def _home_with(changes: Mapping[str, Any], copy: Path) -> Path:
-    """Make a home of links to the user's, except for a `settings.json` with these dotted keys changed.
-
-    No flag or variable sets them, and ACP's `authenticate` would save the type in the user's own settings
-    and delete their Google login.
-    """
-    original = user_folder()
-    (original / "tmp").mkdir(parents=True, exist_ok=True)  # conversations must outlast the copy
-    (copy / ".gemini").mkdir(parents=True)
-    for entry in (*original.parent.iterdir(), *original.iterdir()):
-        if entry not in (original, original / "settings.json"):
-            (copy / entry.relative_to(original.parent)).symlink_to(entry)
-    settings = _read_strictly(original / "settings.json")
-    for key, value in changes.items():
-        *sections, name = key.split(".")
-        table = settings
-        for section in sections:
-            table = table.setdefault(section, {})
-        table[name] = value
-    (copy / ".gemini/settings.json").write_text(json.dumps(settings), encoding="utf-8")
-    return copy
-
-
-def _read_strictly(path: Path) -> Any:
-    """Read a settings file that is to be copied. A broken one must not lose the user's denials."""
-    try:
-        return jsonc.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-    except ValueError as error:
-        raise CrossagentError(f"{path} is not valid JSON ({error}). Fix it.") from error

@@ -11,6 +11,7 @@ from crossagent.agents import base
 from crossagent.agents.activity import activity_of
 from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import Offsets
+from crossagent.agents.gemini.commands import command_run_by
 from crossagent.agents.gemini.settings import project_folder
 from crossagent.agents.jsonl import Json, JsonlReader, last_records, texts
 from crossagent.agents.shell import written_by
@@ -128,6 +129,10 @@ class GeminiReader(JsonlReader):
                     turn.tasks.add(background[1])
                 if call["name"] == "write_file":
                     self._files[Path(call["args"]["file_path"]).name] = call["args"]["content"]
+            if ran := command_run_by(call):
+                turn.ran[call["id"]] = ran
+            elif call["status"] == "success":  # it was blocked after it had been announced
+                turn.ran.pop(call["id"], None)
             if call["name"] == "exit_plan_mode":
                 self._take_plan(call["args"], turn)
 

@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable
+from pathlib import Path
 from subprocess import Popen
 from typing import TYPE_CHECKING, Any
 
 from crossagent import __version__
 from crossagent.agents.activity import activity_of
+from crossagent.agents.headless.acp_commands import command_run_by
 from crossagent.agents.headless.acp_errors import RequestRefused, stopped_early
 from crossagent.agents.headless.base import (
     ACCOUNT_FAILURES,
@@ -20,7 +22,7 @@ from crossagent.agents.headless.base import (
 from crossagent.agents.jsonl import Json
 from crossagent.agents.user_files import value_at
 from crossagent.model.notes import Note
-from crossagent.model.records import Usage
+from crossagent.model.records import Ran, Usage
 from crossagent.model.turns import Turn
 
 if TYPE_CHECKING:
@@ -103,6 +105,14 @@ class AcpMode(HeadlessMode):
         """Decide a request for permission. Nobody watches the turn, so by default each is refused."""
         return False
 
+    def session_folder(self) -> Path:
+        """Return the folder in which the session works."""
+        return self.order.folder
+
+    def command_run_by(self, call: Json) -> Ran | None:
+        """Return the command that a tool call has started, if it has started one."""
+        return command_run_by(call)
+
     async def _take_turn(self, link: "Link") -> None:
         """Open a session, send the prompt, and read the reply until the agent has exited."""
         agent_info = await self._initialize(link)
@@ -135,7 +145,7 @@ class AcpMode(HeadlessMode):
 
     async def _open_session(self, link: "Link", capabilities: Json) -> Json:
         """Start a session or resume the order's, and return what the agent says of it, with its id."""
-        params: Json = {"cwd": str(self.order.folder), "mcpServers": []}
+        params: Json = {"cwd": str(self.session_folder()), "mcpServers": []}
         takes_folders = value_at(capabilities, "sessionCapabilities", "additionalDirectories") is not None
         if self.order.copy_folder and takes_folders:
             params["additionalDirectories"] = [str(self.order.copy_folder)]
@@ -208,7 +218,15 @@ class AcpMode(HeadlessMode):
             if activity != call.get("reported"):
                 call["reported"] = activity
                 self.report_activity(activity)
+        self._record_command(call)
         return call
+
+    def _record_command(self, call: Json) -> None:
+        """Keep the turn's commands up to date. A call that has been announced may yet be refused."""
+        if ran := self.command_run_by(call):
+            self.turn.ran[call["toolCallId"]] = ran
+        else:
+            self.turn.ran.pop(call["toolCallId"], None)
 
     def _activity_of(self, call: Json) -> Note:
         """Describe a tool call for the user, from its arguments or else from its title."""
@@ -226,9 +244,15 @@ class AcpMode(HeadlessMode):
         """Return the answer to a `session/request_permission`. It never grants more than this one call."""
         call = self._take_tool_call(params["toolCall"])
         wanted = "allow_once" if self.permits(call) else "reject_once"
-        for option in params["options"]:
-            if option.get("kind") == wanted and not self._is_cancelled:
-                return {"outcome": {"outcome": "selected", "optionId": option["optionId"]}}
+        options = [option for option in params["options"] if option.get("kind") == wanted]
+        chosen = options[0] if options and not self._is_cancelled else None
+        if chosen and wanted == "allow_once":
+            call["status"] = "in_progress"  # not every agent says so
+        else:
+            call["is_refused"] = True
+        self._record_command(call)
+        if chosen:
+            return {"outcome": {"outcome": "selected", "optionId": chosen["optionId"]}}
         return {"outcome": {"outcome": "cancelled"}}
 
 

@@ -32,7 +32,9 @@ def agent(request):
 
 
 @pytest.fixture(scope="module", params=WAYS)
-def way(request):
+def way(agent, request):
+    if (agent, request.param) == ("gemini", "started"):
+        pytest.skip("Gemini CLI has no contained shell in a pane")
     return request.param
 
 
