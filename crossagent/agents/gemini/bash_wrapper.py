@@ -1,8 +1,8 @@
-"""Writes the `bash` that a contained Gemini CLI finds first on its PATH, and reads the exit code that it prints.
+"""Writes the `bash` that a contained Gemini CLI finds first on its PATH, and reads its exit codes.
 
-The wrapper runs inside Gemini CLI's sandbox. It starts each command in the worktree, with the peer's variables.
-It prints the exit code and ends with 0 itself, for two reasons: ACP reports no exit code, and Gemini CLI drops
-the output of a failed command that mentions a read-only file system, as pytest does.
+The wrapper runs inside Gemini CLI's sandbox. It starts each command in the worktree, with the peer's
+variables. It prints the exit code and ends with 0 itself: ACP reports no exit code, and Gemini CLI drops the
+output of a failed command that mentions a read-only file system, as pytest does.
 """
 
 import os

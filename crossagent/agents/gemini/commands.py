@@ -13,10 +13,9 @@ SHELL = "run_shell_command"
 # A call that it blocks for this reason counts as a success.
 BLOCKED = "Blocked: command substitution detected in shell command."
 _BEGINS_RESULT = re.compile(r"(<untrusted_context[^>]*>\n)?Output: |Output too large\. ")
-_ENDS_RESULT = re.compile(
-    r"(?P<signal>\nSignal: \w+)?(\nBackground PIDs: [^\n]*)?\nProcess Group PGID: \d+(\n</untrusted_context>)?$"
-)
-_EXIT_LINE = re.compile(r"Exit Code: (-?\d+)$")
+_ENDS_RESULT = re.compile(r"\nProcess Group PGID: \d+(\n</untrusted_context>)?$")
+_SIGNAL = re.compile(r"\nSignal: \w+(\nBackground PIDs: .*)?$")
+_EXIT_LINE = re.compile(r"(?:Output: )*Exit Code: (-?\d+)")
 _INTERRUPTED = "Command was cancelled by user before it could complete."
 
 
@@ -54,7 +53,7 @@ def _exit_code(result: str, output: str) -> int | None:
     the code is Gemini CLI's only if the result has one more of them than the output that the user was shown.
     """
     ending = _ENDS_RESULT.search(result)
-    if not _BEGINS_RESULT.match(result) or not ending or ending["signal"]:
+    if not _BEGINS_RESULT.match(result) or not ending or _SIGNAL.search(result[: ending.start()]):
         return None
     in_result = _last_exit_lines(result[: ending.start()])
     if not in_result:
@@ -68,9 +67,9 @@ def _last_exit_lines(text: str) -> list[int]:
     """Return the codes in the run of `Exit Code:` lines that ends a text, last one first."""
     codes = []
     for line in reversed(text.split("\n")):
-        if found := _EXIT_LINE.search(line.rstrip()):
+        if found := _EXIT_LINE.fullmatch(line.rstrip()):
             codes.append(int(found[1]))
-        elif line.strip():
+        elif line.strip() and not line.startswith("Background PIDs: "):
             break
     return codes
 
@@ -80,4 +79,4 @@ def _shown_output(call: Json) -> str:
     shown = call.get("resultDisplay") or ""
     if isinstance(shown, str):
         return shown
-    return "\n".join("".join(piece["text"] for piece in row) for row in shown) + "\n"
+    return "\n".join("".join(piece["text"] for piece in row) for row in shown)

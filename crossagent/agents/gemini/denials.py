@@ -1,4 +1,4 @@
-"""Finds the files that the user keeps from Gemini CLI's file tools, so that its shell is kept from them too."""
+"""Finds the files that the user keeps from Gemini CLI's file tools, to keep them from its shell too."""
 
 import json
 import os
@@ -76,7 +76,9 @@ def _matches(patterns: list[re.Pattern[str]], *paths: str) -> bool:
     """Return whether a pattern matches a call on one of these paths. That of a folder ends in a slash."""
     for pattern in patterns:
         for path in paths:
-            calls = [("file_path", path), ("dir_path", path[:-1])] if path[-1] == "/" else [("file_path", path)]
+            calls = (
+                [("file_path", path), ("dir_path", path[:-1])] if path[-1] == "/" else [("file_path", path)]
+            )
             for key, value in calls:
                 if pattern.search(f'{{\0"{key}":{json.dumps(value, ensure_ascii=False)}\0}}'):
                     return True

@@ -105,7 +105,7 @@ class HeadlessGemini(AcpMode):
         super().take_result(result)
 
     def _allowed_commands(self) -> list[str]:
-        """Return the commands to which the shell is narrowed. In a sandbox, `grep` replaces the search tool."""
+        """Return the commands that narrow the shell. In a sandbox, `grep` replaces the search tool."""
         allowed = self.order.profile.allow
         return [*allowed, "grep"] if allowed and self.order.sandbox else [*allowed]
 

@@ -115,9 +115,11 @@ def _make_home(home: Path, sandbox: Sandbox, included: list[Path], guidance: str
 
 
 def _needed_from_tmp(sandbox: Sandbox) -> Iterable[Path]:
-    """Yield git's folders and those in the peer's variables that are under /tmp, which the sandbox empties."""
+    """Yield git's folders and those in the peer's variables, if under /tmp, which the sandbox empties."""
     named = [Path(name) for value in sandbox.variables.values() for name in value.split(os.pathsep)]
-    installs = [path.parent if path.name.endswith("bin") else path for path in named]  # programs need their lib
+    installs = [
+        path.parent if path.name.endswith("bin") else path for path in named
+    ]  # programs need their lib
     folders = {path for path in (*sandbox.git_folders, *named, *installs) if Path("/tmp") in path.parents}
     own = {sandbox.worktree, sandbox.tmp}
     for folder in sorted(folders - own):

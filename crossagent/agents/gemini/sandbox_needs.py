@@ -74,7 +74,9 @@ def _unfit_rules(settings: Settings) -> str | None:
     try:
         denials.denied_patterns(settings)
     except re.error as error:
-        return f"crossagent cannot tell which files a deny rule covers. Simplify its pattern, {error.pattern!r}"
+        return (
+            f"crossagent cannot tell which files a deny rule covers. Simplify its pattern, {error.pattern!r}"
+        )
     return None
 
 

@@ -148,3 +148,40 @@ def test_only_calls_that_succeeded_wrote():
 def test_a_file_that_was_not_attached_is_warned_of():
     prompt = PROMPT | {"content": [{"text": "[crossagent 0a1b] @/tmp/crossagent-0a1b-1.md"}]}
     assert followed(prompt, says("What file?")).incomplete
+
+
+def shell_call(status, result, shown):
+    response = {"output" if status != "error" else "error": result}
+    fields = {"result": [{"functionResponse": {"response": response}}], "resultDisplay": shown}
+    return call("run_shell_command", status, command="make") | fields
+
+
+def wrapped(text):
+    return f"<untrusted_context>\nOutput: {text}\nProcess Group PGID: 7\n</untrusted_context>"
+
+
+@pytest.mark.parametrize(
+    ("status", "result", "shown", "exits"),
+    [
+        ("success", wrapped("ok"), "ok", [0]),
+        ("success", wrapped("(empty)\nExit Code: 2"), "Command exited with code: 2", [2]),
+        ("success", wrapped("Exit Code: 2"), "Exit Code: 2", [0]),
+        ("success", wrapped("Exit Code: 2\nExit Code: 2"), [[{"text": "Exit Code: 2  "}], []], [2]),
+        (
+            "success",
+            wrapped("a\nExit Code: 2\nBackground PIDs: 8"),
+            "a\nExit Code: 2\nBackground PIDs: 8",
+            [0],
+        ),
+        ("success", wrapped("a\nExit Code: 2\nBackground PIDs: 8"), "a", [2]),
+        ("success", wrapped("a\nSignal: 9"), "a", [None]),
+        ("success", "Command was automatically cancelled because\n" + wrapped("Exit Code: 2"), "a", [None]),
+        ("success", "Command is running in background. PID: 7.", "Background process started", [None]),
+        ("success", "Command injection", "Blocked: command substitution detected in shell command.", []),
+        ("error", "Tool execution denied by policy.", "Tool execution denied by policy.", []),
+        ("cancelled", "[Operation Cancelled] Reason: User denied execution.", "", []),
+    ],
+)
+def test_a_command_has_the_exit_code_that_gemini_cli_gives_and_not_its_output(status, result, shown, exits):
+    turn = followed(PROMPT, says("", shell_call(status, result, shown)))
+    assert [(ran.command, ran.exit) for ran in turn.ran.values()] == [("make", code) for code in exits]
