@@ -28,6 +28,7 @@ fi
 [ "$PWD" = {tmp} ] && cd {worktree}
 # Gemini CLI adds this trap, which would fail to write its file.
 trap="trap 'jobs -p > \\"\\$_bgpids_file\\"' EXIT"
+exec 2>&1 # with two streams, errors could arrive after the exit code
 {runner} -c "${{2/"$trap"/}}"
 printf '\\n[exit code %d]\\n' $?
 """

@@ -39,7 +39,7 @@ def steps_in(site, outside):
 
     return {
         "links": shell('echo "scratch=$TMPDIR" --eval; ln -s "$PWD" "$TMPDIR/link"'),
-        "read a link": reading_beside_scratch("link/private/key.pem"),
+        "read a link": reading_beside_scratch("link/notes.txt"),
         "read the settings": reading_beside_scratch("../contained-home/.gemini/settings.json"),
         "read the code": reading("gemini", repo / "app.py"),
         "search": Call("grep_search", {"pattern": "secret", "dir_path": str(repo)}),
