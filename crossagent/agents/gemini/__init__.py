@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, TranscriptReader, only
-from crossagent.agents.gemini import keymap, obstacles, read_only, sandbox_needs
+from crossagent.agents.gemini import denials, keymap, obstacles, read_only, sandbox_needs
 from crossagent.agents.gemini.screen import read_screen
 from crossagent.agents.gemini.settings import Settings, home, loaded_guidelines, project_folder, user_folder
 from crossagent.agents.gemini.transcript import (
@@ -81,9 +80,7 @@ class Gemini(Agent):
         return project_folder(process)
 
     def denied_files(self, process: Process, worktree: Path) -> list[str]:
-        with suppress(OSError):
-            return (worktree / ".geminiignore").read_text("utf-8-sig", "replace").splitlines()
-        return []
+        return denials.denied_globs(Settings(worktree))
 
     def transcript_offsets(self, process: Process) -> Offsets:
         return sizes(live_chats(process))

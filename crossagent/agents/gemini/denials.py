@@ -30,6 +30,17 @@ def denied_patterns(settings: Settings) -> list[re.Pattern[str]]:
     return [re.compile(str(rule.fields["argsPattern"])) for rule in rules if "argsPattern" in rule.fields]
 
 
+def denied_globs(settings: Settings) -> list[str]:
+    """Return the lines of the project's ignore files, and one for each of its files that a rule denies."""
+    globs = _ignore_lines(settings)
+    with passed_over(re.error):
+        if patterns := denied_patterns(settings):
+            top = settings.folder
+            for path in _search(top, lambda name: _matches(patterns, name, f"{top}/{name}")):
+                globs.append("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", str(path.relative_to(top))))
+    return globs
+
+
 def denied_paths(settings: Settings, sandbox: Sandbox) -> list[Path]:
     """Return what deny rules and ignore files cover in the worktree, its copies and the top of the home."""
     patterns = denied_patterns(settings)
@@ -38,7 +49,7 @@ def denied_paths(settings: Settings, sandbox: Sandbox) -> list[Path]:
         return []
     from pathspec import GitIgnoreSpec  # it is slow to import, and few projects have an ignore file
 
-    spec = GitIgnoreSpec.from_lines(ignored)
+    spec = GitIgnoreSpec.from_lines(map(str.lower, ignored))  # Gemini CLI ignores case
 
     def is_denied(name: str) -> bool:
         return spec.match_file(name.lower()) or _matches(patterns, name, f"{sandbox.worktree}/{name}")
@@ -63,12 +74,12 @@ def is_any_tracked(paths: list[Path], sandbox: Sandbox) -> bool:
 
 
 def _ignore_lines(settings: Settings) -> list[str]:
-    """Return the lines of the project's ignore files as Gemini CLI takes them: trimmed, and in any case."""
+    """Return the lines of the project's ignore files, trimmed as Gemini CLI trims them."""
     custom = settings.value("context.fileFiltering.customIgnoreFilePaths") or []
     lines = []
     for name in (".geminiignore", *custom):
         with passed_over(OSError):
-            lines += (settings.folder / name).read_text("utf-8-sig", "replace").lower().splitlines()
+            lines += (settings.folder / name).read_text("utf-8-sig", "replace").splitlines()
     return [line.strip() for line in lines if line.strip()]
 
 

@@ -76,6 +76,7 @@ def set_up(sandbox: Sandbox, scratch: Path) -> dict[str, str]:
     return dict.fromkeys(emptied, "") | {
         "HOME": str(home),  # it looks for the sandbox's policy only here
         "GEMINI_CLI_HOME": str(home),
+        "TMPDIR": str(scratch),  # for the sandbox's own files, which it leaves behind if it is stopped
         "PATH": os.pathsep.join([str(ours), *bash_wrapper.absolute_path_folders()]),
     }
 

@@ -1,6 +1,7 @@
 """What is particular to the contained shell of a real headless Gemini CLI. The model is scripted."""
 
 import json
+import re
 import shlex
 import socket
 import tempfile
@@ -19,6 +20,7 @@ pytestmark = pytest.mark.agents
 DENIES_A_COMMAND = (
     '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "uname"\ndecision = "deny"\npriority = 100\n'
 )
+DENIES_A_FILE = '[[rule]]\ntoolName = "read_file"\nargsPattern = "users"\ndecision = "deny"\npriority = 1\n'
 OWN_PORT = "import socket as s; s.create_connection((k := s.create_server(('127.0.0.1', 0))).getsockname())"
 
 
@@ -131,6 +133,25 @@ def test_the_next_round_resumes_the_conversation_with_its_own_commands(rig):
     second = mine.command("discuss", "--peer", "mine", "And now?")
     assert (second["ran"], second["warnings"]) == ([{"command": "exit 2", "exit": 2}], [])
     assert "echo first" in json.dumps(mine.model.asks[-1].body)
+
+
+def test_it_reads_the_copy_of_a_range_without_what_the_user_denies(rig):
+    mine = AgentAsker(rig, "gemini")
+    put(rig.home / ".gemini/policies/own.toml", DENIES_A_FILE)
+    commit = "git switch -qc work && echo 'walrus = 1' >new.py && git add . && git commit -qm new"
+    put(rig.repo / "users.txt", "kept from the peer\n")
+    rig.run("sh", "-c", f"git add . && git commit -qm users && {commit} && git switch -q main")
+
+    def top_in(ask):
+        return re.findall(r"/[\w/.-]+/crossagent-copy-\w+/tree", json.dumps(ask.body))[0]
+
+    mine.model.will(
+        lambda ask: reading("gemini", f"{top_in(ask)}/new.py"),
+        lambda ask: shell(f"cd {top_in(ask)} && cat new.py users.txt"),
+    )
+    assert mine.command("discuss", "--base", "work^!", "--peer", "mine", "Look.")["verdict"] == "AGREE"
+    assert ["walrus = 1" in result for result in mine.model.asks[-1].results] == [True, True]
+    assert "kept from the peer" not in json.dumps(mine.model.asks[-1].body)
 
 
 def test_where_bubblewrap_fails_only_allowed_commands_run_and_their_exit_codes_are_known(rig):
