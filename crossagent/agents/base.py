@@ -138,6 +138,7 @@ class Agent(ABC):
     command_marker: str | None = None  # one of those that no person's own shell has
 
     guideline_files: tuple[str, ...] = ()  # those that it loads from the top of a project
+    sandbox_is_headless_only: bool = False  # in a pane it can never hold a shell to a `Sandbox`
     changes_worktree: bool = False  # it can move to another worktree and leave its MCP servers behind
 
     def recognises(self, process: Process) -> bool:

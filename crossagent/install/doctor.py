@@ -194,6 +194,8 @@ def _sandbox(agent: Agent) -> str:
     in_pane = agent.why_no_sandbox(worktree, in_pane=True)
     if not headless and not in_pane:
         return "as a peer it can run the tests, in its own sandbox"
+    if not headless and agent.sandbox_is_headless_only:
+        return f"as a peer with no pane it can run the tests, in its own sandbox; {in_pane}"
     if headless == Agent.why_no_sandbox(agent, worktree, in_pane=False):  # nothing can be done about that
         return f"{headless}, so as a peer it runs only what `allow` lists"
     where = "" if headless and in_pane else " with no pane" if headless else " in a pane"

@@ -46,6 +46,7 @@ class Gemini(Agent):
     enter_delay = 0.06  # for 40 ms after a paste, Enter makes a new line
     exact_end = False
     expands_at_signs = True
+    sandbox_is_headless_only = True
     compaction_sign = b'{"$set":{"sessionId"'
     without_input = ("-p", "--prompt", "--acp")
     command_marker = "GEMINI_CLI"
