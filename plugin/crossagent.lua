@@ -31,6 +31,7 @@ local commands = {
   PairAccept = { desc = "Let the driver's position go ahead", nargs = "*" },
   PairReject = { desc = "Let the peer's position go ahead", nargs = "*" },
   PairAnswer = { desc = "Decide in your own words", nargs = "*" },
+  PairChanges = { desc = "Walk the branch's change, hunk by hunk", nargs = "?" },
   PairApprove = { desc = "Vouch for the change as it stands", nargs = "*" },
   PairDecisions = { desc = "List and withdraw remembered decisions" },
 }
@@ -86,6 +87,7 @@ for name, compose in pairs({ discuss = false, compose = true }) do
 end
 for name, command in pairs({
   diff = "PairDiscuss",
+  changes = "PairChanges",
   reply = "PairReply!",
   retry = "PairRetry",
   review = "PairReview",
@@ -103,6 +105,14 @@ end
 for name, command in pairs({ hand = "PairHand", comment = "PairComment" }) do
   local options = { desc = commands[command].desc, noremap = true, silent = true }
   vim.api.nvim_set_keymap("x", "<Plug>(crossagent-" .. name .. ")", ":" .. command .. "<CR>", options)
+end
+for name, action in pairs({ ["next-hunk"] = "next_open", ["approve-hunk"] = "approve_hunk" }) do
+  vim.api.nvim_set_keymap("n", "<Plug>(crossagent-" .. name .. ")", "", {
+    desc = action == "next_open" and "Go to the next hunk that needs you" or "Approve the hunk on show",
+    callback = function()
+      require("crossagent.changes.keys").run(action)
+    end,
+  })
 end
 
 vim.defer_fn(function()

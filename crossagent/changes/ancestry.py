@@ -46,6 +46,22 @@ def find_trunk(worktree: Path) -> Trunk | None:
     return Trunk(name, upstream or None) if name else None
 
 
+def trunk_left_by(worktree: Path, branch: str | None) -> str | None:
+    """Return the ref of the trunk from which HEAD went its own way, or None on the trunk or with none.
+
+    The local trunk may be ahead of its remote copy or behind it. The one that has more of HEAD counts.
+    """
+    trunk = find_trunk(worktree)
+    if not trunk or trunk.name == branch:
+        return None
+    local = f"refs/heads/{trunk.name}"
+    local_fork = merge_base(worktree, local, "HEAD")
+    remote_fork = trunk.upstream and merge_base(worktree, trunk.upstream, "HEAD")
+    if remote_fork and not (local_fork and is_ancestor(worktree, remote_fork, local_fork)):
+        return trunk.upstream
+    return local if local_fork else None
+
+
 def branch_of_range_end(worktree: Path, end: str, commit: str) -> str | None:
     """Return the name of the branch that a range's end belongs to, or None for the one that is checked out.
 

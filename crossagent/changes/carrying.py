@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossagent.changes.git import git_without_config
-from crossagent.model.steps import ChangedLines, Digests, FileContent
+from crossagent.model.steps import DIGEST_BYTES, ChangedLines, Digests, FileContent
 
 _HUNK_HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 # These are the options with which git's merge compares two files.
@@ -113,19 +113,29 @@ def _changed_pairs(old: FileContent, new: FileContent) -> ChangedLines:
 @lru_cache(maxsize=64)
 def replacements(old: Digests, new: Digests) -> list[Replacement]:
     """Return the hunks that make `new` of `old`, in their order."""
-    if old == new:
-        return []
-    if set(old).isdisjoint(new):
-        return [Replacement(0, len(old), new)]
+    return replacements_of_each([(old, new)])[0]
+
+
+def replacements_of_each(pairs: Sequence[tuple[Digests, Digests]]) -> list[list[Replacement]]:
+    """Return the hunks of each pair of an old and a new content, from at most one run of git."""
+    found = [[] if old == new else [Replacement(0, len(old), new)] for old, new in pairs]
+    alike = [at for at, (old, new) in enumerate(pairs) if old != new and not set(old).isdisjoint(new)]
+    if not alike:
+        return found
     with tempfile.TemporaryDirectory(prefix="crossagent-") as scratch:
-        for name, lines in (("old", old), ("new", new)):
-            Path(scratch, name).write_text("".join(f"{line.hex()}\n" for line in lines))
+        for side, folder in enumerate(("old", "new")):
+            Path(scratch, folder).mkdir()
+            for at in alike:
+                text = b"".join(pairs[at][side]).hex("\n", DIGEST_BYTES)
+                Path(scratch, folder, str(at)).write_text(f"{text}\n")
         output = git_without_config(Path(scratch), *_COMPARE, "old", "new")
-    found = []
-    for old_first, old_count, new_first, new_count in _HUNK_HEADER.findall(output):
-        removed = _range(old_first, old_count)
-        added = _range(new_first, new_count)
-        found.append(Replacement(removed.start, removed.stop, new[added.start : added.stop]))
+    for patch in output.split(b"diff --git a/old/")[1:]:
+        at = int(patch.partition(b" ")[0])
+        found[at] = []
+        for old_first, old_count, new_first, new_count in _HUNK_HEADER.findall(patch):
+            removed = _range(old_first, old_count)
+            added = _range(new_first, new_count)
+            found[at].append(Replacement(removed.start, removed.stop, pairs[at][1][added.start : added.stop]))
     return found
 
 
@@ -154,7 +164,7 @@ def _carried(
         yield FileContent(mode, goal.lines)
         return
     differences = replacements(onto.lines, goal.lines) if hunks else []
-    yield FileContent(mode, _applied(onto.lines, [hunk for hunk in hunks if _touches(hunk, differences)]))
+    yield FileContent(mode, applied(onto.lines, [hunk for hunk in hunks if _touches(hunk, differences)]))
 
 
 def _moved(hunks: list[Replacement], others: list[Replacement]) -> list[Replacement]:
@@ -174,7 +184,8 @@ def _touches(hunk: Replacement, others: list[Replacement]) -> bool:
     return first < len(others) and others[first].start <= hunk.end
 
 
-def _applied(lines: Digests, hunks: list[Replacement]) -> Digests:
+def applied(lines: Digests, hunks: list[Replacement]) -> Digests:
+    """Return the lines with these hunks made, which are in their order."""
     result: list[bytes] = []
     used = 0
     for hunk in hunks:

@@ -84,6 +84,24 @@ def collect(change: Change, limit: int) -> list[Patch]:
     return sorted(patches, key=lambda patch: patch.path)
 
 
+def renames_in(change: Change) -> dict[str, str]:
+    """Return the old path of each new file that git takes for a renamed one."""
+    deleted = {name for name, version in change.versions.items() if not version.after}
+    added = {
+        name for name, version in change.versions.items() if not version.before and blob_of(version.after)
+    }
+    if not deleted or not added:
+        return {}
+    command = change.scope.diff_command("--name-status", "-z", "--find-renames", "-l1000", "--diff-filter=R")
+    with _index_with(change, change.untracked & added) as index:
+        fields = git(change.scope.worktree, *command, index=index).split(b"\0")
+    return {
+        change.versions[new].path: change.versions[old].path
+        for old, new in zip(fields[1::3], fields[2::3], strict=True)
+        if old in deleted and new in added
+    }
+
+
 def _kept_from_git(change: Change, sizes: dict[bytes, Size], reasons: dict[bytes, str]) -> set[bytes]:
     """Return the omitted files that git need not compare. It sees the others, which may be renames."""
     costly = {name for name in reasons if max(sizes[name]) > BULKY_BYTES or change.versions[name].unseen}

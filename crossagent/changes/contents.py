@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crossagent.changes.blobs import read_blobs
-from crossagent.changes.encoding import is_text
+from crossagent.changes.encoding import has_wide_bom, is_text
 from crossagent.changes.git import NotFetched, git
 from crossagent.changes.snapshots import Change, file_status
 from crossagent.model.snapshots import blob_of
@@ -48,6 +48,7 @@ class ContentReader:
         }
         self._digests: dict[str, Digests | None] = {}  # by blob; None if it has no lines that we can know
         self._texts: dict[str, list[bytes]] = {}
+        self._found_on_disk: set[str] = set()
 
     def look_on_disk(self, sides: Mapping[str, str]) -> None:
         """Read these sides, which are given by path, from the worktree."""
@@ -60,6 +61,7 @@ class ContentReader:
         if not blobs:
             return
         found = {blob: data for blob in blobs if (data := self._read_from_disk(blob)) is not None}
+        self._found_on_disk.update(found)
         saved = self._saved(blobs - found.keys())
         found |= _read_from_git(self._worktree, blobs - found.keys() - saved.keys())
         for blob in blobs:
@@ -88,6 +90,21 @@ class ContentReader:
             for data in _read_from_git(self._worktree, [blob]).values():
                 self._texts[blob] = io.BytesIO(data).readlines()
         return self._texts.get(blob)
+
+    def is_as_on_disk(self, side: str) -> bool:
+        """Return whether a side has the very lines of its file on disk, which a clean filter may change."""
+        self.load([side])
+        return blob_of(side) in self._found_on_disk
+
+    def is_text_on_disk(self, name: bytes) -> bool:
+        """Return whether a file is text that an editor can show, whatever git would store of it."""
+        status = file_status(self._worktree, name)
+        if not status or not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_BYTES:
+            return False
+        with suppress(OSError):
+            data = (self._worktree / os.fsdecode(name)).read_bytes()
+            return is_text(data) or has_wide_bom(data)
+        return False
 
     def side_for(self, content: FileContent) -> str:
         """Return a side that stands for a content which no file need ever have had."""

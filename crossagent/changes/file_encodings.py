@@ -5,7 +5,11 @@ Neovim decodes a file by its 'fileencoding'. A peer gets its bytes, with `\xNN` 
 
 import codecs
 import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
+from crossagent.changes.encoding import decode, is_text
 from crossagent.errors import CrossagentError
 
 _ESCAPE_OR_CHARACTER = re.compile(r"\\x([89a-f][0-9a-f])|.", re.DOTALL)
@@ -29,6 +33,26 @@ def as_sent(line: str, codec: str) -> str:
         return line.encode(codec, "surrogateescape").decode(errors="backslashreplace")
     except UnicodeError:  # it cannot be in the saved file
         return line
+
+
+def is_text_of(file: Path, lines: Sequence[str], file_encoding: str) -> bool:
+    """Return whether a buffer's lines are those of the saved file. A binary one has none to compare."""
+    data = file.read_bytes()
+    codec = codec_of(file_encoding)
+    saved = decode(data.removeprefix(codecs.BOM_UTF8)).replace("\r", "").removesuffix("\n")
+    shown = "\n".join(as_sent(line.removeprefix("\ufeff"), codec) for line in lines).replace("\r", "")
+    return shown == saved or not is_text(data)
+
+
+def buffer_lines(lines: Sequence[bytes], file_encoding: str) -> list[str]:
+    """Return a file's lines as Neovim would read them. `file_encoding` is for one that is not UTF-8."""
+    data = b"".join(lines).removeprefix(codecs.BOM_UTF8)
+    if data.count(b"\r\n") == data.count(b"\n"):
+        data = data.replace(b"\r\n", b"\n")
+    for codec in ("utf-8", codec_of(file_encoding)):
+        with suppress(UnicodeError):
+            return data.decode(codec).removesuffix("\n").split("\n")
+    return data.decode("latin-1").removesuffix("\n").split("\n")
 
 
 def decode_suggestion(suggestion: str, sent: list[str], replaced: list[str], codec: str) -> str:

@@ -10,6 +10,7 @@ import pynvim
 from crossagent import calling, pairing
 from crossagent.editor import messages
 from crossagent.editor.actions import Actions, peer_names, startable_agents
+from crossagent.editor.change_actions import ChangeActions
 from crossagent.editor.store_watcher import StoreWatcher, Subscription
 from crossagent.errors import CrossagentError
 from crossagent.model.notes import Note
@@ -36,6 +37,7 @@ class Plugin:
     def recheck(self) -> None:
         """Look at the files and the branch again, after something in Neovim may have changed them."""
         self._watcher.agreement.recheck()
+        self._watcher.changes.recheck()
         self._watcher.rescan()
 
     @pynvim.rpc_export("crossagent_mark_read")  # type: ignore[untyped-decorator]
@@ -49,7 +51,7 @@ class Plugin:
 
     @pynvim.rpc_export("crossagent_call")  # type: ignore[untyped-decorator]
     def call(self, id_: int, action: str, arguments: dict[str, Any]) -> None:
-        """Run a method of `Actions` in a thread, and send its answer under this id."""
+        """Run a method of `Actions` or `ChangeActions` in a thread, and send its answer under this id."""
         # A daemon thread never delays the exit, and the store makes it safe to drop one.
         threading.Thread(target=self._answer, args=(id_, action, arguments), daemon=True).start()
 
@@ -59,7 +61,8 @@ class Plugin:
             call = calling.as_human(Path(arguments.pop("cwd")))
             if action in ("discuss", "retry", "preview", "comment") and scanner.must_compile():
                 self._send("notice", call.say(Note("compiling")))
-            answer = {"result": getattr(Actions(call, self._watcher), action)(**arguments)}
+            actions = ChangeActions if hasattr(ChangeActions, action) else Actions
+            answer = {"result": getattr(actions(call, self._watcher), action)(**arguments)}
         except Exception as error:  # noqa: BLE001 - the user gets one line, whatever went wrong
             answer = {"failure": _failure(error, call)}
         self._send("answer", {"id": id_, **answer})

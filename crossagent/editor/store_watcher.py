@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from crossagent import calling, pairing
 from crossagent.editor import messages, review_page
 from crossagent.editor.agreement import AgreementMonitor, ShownReview
+from crossagent.editor.change_watcher import ChangeWatcher, Visit
 from crossagent.editor.other_worktrees import cards_elsewhere
 from crossagent.editor.request_runner import POLL_SECONDS, RETRY_SECONDS, RequestRunner
 from crossagent.editor.worktree_state import WorktreeState
@@ -35,6 +36,7 @@ class Subscription(BaseModel, defer_build=True):
     folders: list[str]  # that of the current buffer comes first
     log: WindowSubject | None = None
     review: WindowSubject | None = None
+    changes: Visit | None = None
     status: bool = False  # whether anything shows `status()`
 
 
@@ -52,10 +54,12 @@ class StoreWatcher:
         self._states: defaultdict[Path, WorktreeState] = defaultdict(WorktreeState)
         self._runner = RequestRunner(send)
         self.agreement = AgreementMonitor(self.rescan)
+        self.changes = ChangeWatcher(send)
         threading.Thread(target=self._run, daemon=True).start()
 
     def subscribe(self, subscription: Subscription) -> None:
         self._subscription = subscription
+        self.changes.follow(subscription.changes)
         self.rescan()
 
     def rescan(self) -> None:

@@ -15,6 +15,7 @@ class Branch(StoredRecord):
     birth: str | None = None  # the reflog entry that created it, which a later branch of its name lacks
     landed_at: float = 0
     landed_before: float = 0  # the previous `landed_at`, after which the work that landed last began
+    known_hunks: dict[str, str] = {}  # by base, the joined keys of the hunks that the human has looked at
 
 
 class ReflogPosition(StoredRecord):

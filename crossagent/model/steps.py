@@ -86,6 +86,7 @@ class Voucher(StoredRecord):
     at: float
     branch: str  # the id of the record of the branch on which it was given
     files: list[str]
+    errors: list[str] | None = None  # for a hunk, the only errors that it overrules; else all of its files'
 
 
 @lru_cache(maxsize=512)

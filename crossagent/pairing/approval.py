@@ -31,10 +31,7 @@ def approve(
 
     The paths are absolute, or relative to the caller's folder. If any file is refused, none is approved.
     """
-    if not call.caller.human:
-        raise call.refusal("human_approves")
-    if via == "relayed":
-        raise call.refusal("not_by_hand")
+    require_own_hand(call, via)
     change = survey(resolve_scope(call.workspace, diff, call.caller.git_index))
     files, unchanged = _choose_files(call, change, paths)
     if change.scope.target != "commit" and (conflicts := files & unmerged_paths(change.scope)):
@@ -47,6 +44,14 @@ def approve(
     if files:
         approve_change(call, change, files)
     return _present(call, diff, files, warnings)
+
+
+def require_own_hand(call: Call, via: DecidedVia) -> None:
+    """Refuse an approval that comes from an agent, or that may."""
+    if not call.caller.human:
+        raise call.refusal("human_approves")
+    if via == "relayed":
+        raise call.refusal("not_by_hand")
 
 
 def _choose_files(call: Call, change: Change, paths: Sequence[str]) -> tuple[set[str], list[str]]:

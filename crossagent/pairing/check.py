@@ -29,7 +29,7 @@ def check(call: Call, diff: bool | str = True) -> Check:
         if behind := _agreed_but_not_staged(call, change):
             result.warnings.append(call.say(Note("stays_behind", listing(behind))))
     elif diff is True and not any(cover.why for cover in covers.values()):
-        covers |= _wrongly_staged(call, change) | _untracked_halves(call, change)
+        covers |= refused_for_staging(call, change)
         untracked = sorted(change.versions[name].path for name in change.untracked & change.versions.keys())
         if untracked and not any(cover.why for cover in covers.values()):
             result.warnings.append(call.say(Note("not_added", listing(untracked))))
@@ -67,6 +67,11 @@ def _take_in_finished_reviews(call: Call) -> list[str]:
             collect_reply(call, request.id)
     waiting = [request for request in awaited if call.store.requests.if_unfinished(request.id)]
     return [*dict.fromkeys(request.round for request in waiting if request.round)]
+
+
+def refused_for_staging(call: Call, on_disk: Change) -> dict[str, FileCover]:
+    """Return the files of the uncommitted work that a commit would not take as they are on disk."""
+    return _wrongly_staged(call, on_disk) | _untracked_halves(call, on_disk)
 
 
 def _wrongly_staged(call: Call, on_disk: Change) -> dict[str, FileCover]:

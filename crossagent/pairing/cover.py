@@ -1,7 +1,7 @@
 """Decides how much of each file's change is covered: made only of steps that are agreed or vouched for."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from crossagent.changes import ancestry, merges, own_commits
@@ -61,12 +61,15 @@ class Cover:
         self.steps = FileSteps(call, change, branch, counts)
         self.reader = ContentReader(change.scope.worktree, call.store.steps.digests, change)
 
+    @cached_property
+    def lineages(self) -> dict[str, Lineage]:
+        return self.steps.lineages()
+
     def by_steps(self) -> dict[str, FileCover]:
         """Return the cover that the agreed steps give to each file, by its path."""
-        lineages = self.steps.lineages()
         covers = {}
         to_carry = {}
-        for path, lineage in lineages.items():
+        for path, lineage in self.lineages.items():
             version = self._versions[path]
             if cover := self._exact_cover(version, lineage):
                 covers[path] = cover
@@ -96,6 +99,12 @@ class Cover:
             if not cover.why and (comment := comments.on(path, agreed_on)):
                 covers[path] = FileCover(Note("open_comment", comment.id))
         return covers
+
+    def of_part(self, part: Version, counts: Callable[[Step], bool] = lambda _: True) -> FileCover:
+        """Return the cover that a part of a file's change would have alone, from the steps that count."""
+        earlier = self.steps.under_names_in_other_bases(self._versions[part.path])
+        lineage = Lineage(part.before, [*filter(counts, (*earlier, *self.lineages[part.path].steps))])
+        return self._exact_cover(part, lineage) or self._carried_cover(part, lineage)
 
     def _exact_cover(self, version: Version, lineage: Lineage) -> FileCover | None:
         """Return a cover if agreed steps lead from the very start to the very end, which needs no lines."""

@@ -22,6 +22,7 @@ class Ruling(NamedTuple):
     peers: tuple[PeerAddress, ...] = ()  # those whose verdict it is; none if it is not a peer's word
     by_human: bool = False
     branch: str = ""
+    errors: tuple[str, ...] | None = None  # the only errors that the human's word overrules; None for all
 
 
 _MERGED_IN = Ruling(math.inf)  # no later review takes back what a merge's other parent brings
@@ -64,7 +65,11 @@ class Rulings:
     def is_overruled(self, error: TrackedFinding, steps_of_file: list[Step]) -> bool:
         """Return whether the human has accepted or approved a file since this error was raised."""
         rulings = filter(None, (self.on(step) for step in steps_of_file if step.seen != "quoted"))
-        return any(ruling.by_human and ruling.at >= error.raised_at for ruling in rulings)
+        return any(
+            ruling.by_human and ruling.at >= error.raised_at
+            for ruling in rulings
+            if ruling.errors is None or error.id in ruling.errors
+        )
 
     def _dissent_from(self, step: Step, agreed: Ruling, other: Step) -> Note | None:
         """Return the later objection, if there is one, that a peer made when it saw the step's code again."""
@@ -107,7 +112,10 @@ class Rulings:
 
     def _read_voucher(self, id_: str) -> Ruling | None:
         voucher = self._store.vouchers.get(id_)
-        return Ruling(voucher.at, by_human=voucher.by == "human", branch=voucher.branch) if voucher else None
+        if not voucher:
+            return None
+        errors = None if voucher.errors is None else tuple(voucher.errors)
+        return Ruling(voucher.at, by_human=voucher.by == "human", branch=voucher.branch, errors=errors)
 
     def _read_round(self, id_: str) -> Ruling | None:
         """Return the latest of a round's verdict and the decisions on it."""

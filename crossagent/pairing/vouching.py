@@ -18,6 +18,16 @@ from crossagent.pairing.steps import NewSteps, with_lines
 
 def approve_change(call: Call, change: Change, paths: Collection[str]) -> None:
     """Store that the human vouches for the change to these files, as it stands."""
+    _vouch(call, "human", branch_of(call, change.scope), steps_of_approval(call, change, paths))
+
+
+def approve_steps(call: Call, steps: NewSteps, errors: list[str]) -> str | None:
+    """Store that the human vouches for these steps over only these errors, and return the voucher's id."""
+    return _vouch(call, "human", current_branch(call), steps, errors)
+
+
+def steps_of_approval(call: Call, change: Change, paths: Collection[str]) -> NewSteps:
+    """Return the steps that cover the change to these files: from its base, its other parents and HEAD."""
     parts = [change, *merges.from_other_parents(change)]
     steps = [
         Step(version.path, version.before, version.after)
@@ -26,8 +36,7 @@ def approve_change(call: Call, change: Change, paths: Collection[str]) -> None:
     ]
     steps += steps_from_head(change)
     reader = ContentReader(call.workspace.worktree, call.store.steps.digests, *parts)
-    approved = with_lines(call, reader, [step for step in steps if step.path in paths])
-    _vouch(call, "human", branch_of(call, change.scope), approved)
+    return with_lines(call, reader, [step for step in steps if step.path in paths])
 
 
 def keep_lines(call: Call, change: Change) -> None:
@@ -46,13 +55,18 @@ def vouch_for_hook(call: Call, versions: Iterable[Version]) -> None:
     _vouch(call, "hook", current_branch(call), with_lines(call, reader, steps))
 
 
-def _vouch(call: Call, by: Literal["human", "hook"], branch: Branch, new: NewSteps) -> None:
+def _vouch(
+    call: Call, by: Literal["human", "hook"], branch: Branch, new: NewSteps, errors: list[str] | None = None
+) -> str | None:
     if not new.steps:
-        return
+        return None
     store = call.store
     with store.transaction():
         branch = stored_branch(call, branch)
         files = sorted({step.path for step in new.steps})
-        voucher = store.vouchers.put(Voucher(by=by, at=time.time(), branch=branch.id, files=files))
+        voucher = store.vouchers.put(
+            Voucher(by=by, at=time.time(), branch=branch.id, files=files, errors=errors)
+        )
         store.steps.add((step._replace(voucher=voucher.id) for step in new.steps), branch.id)
         store.steps.keep_digests(new.digests)
+    return voucher.id

@@ -18,6 +18,7 @@ from tests.bench import (
     scaling,
     secrets,
     server,
+    walk,
     year,
 )
 from tests.bench.tables import tables_of
@@ -33,6 +34,7 @@ PARTS = {
     "panes": panes,
     "serve": server,
     "neovim": neovim,
+    "walk": walk,
     "day": day,
     "history": history,
     "year": year,

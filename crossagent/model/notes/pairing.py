@@ -69,6 +69,7 @@ OnlyHuman = Literal["human_withdraws", "human_forgets", "human_approves", "not_b
 NotApproved = Literal[
     "no_such_path", "outside_worktree", "nothing_to_approve", "unmerged", "save_first", "look_again"
 ]
+NotWalked = Literal["no_live_side", "hunk_changed", "hunk_is_covered"]
 AfterApproval = Literal["has_no_change", "unsaved_not_approved", "now_passes", "no_change_to_approve"]
 OnCard = Literal["covers_no_code", "covers_code", "overrules_peer", "counted_files", "accept_not_own"]
 AfterCard = Literal["needs_human_on_code", "decided_without_code", "not_confirmed"]
@@ -87,18 +88,8 @@ BadComment = Literal[
     "nothing_to_hand",
 ]
 
-Refusal = (
-    BadComment
-    | BadInput
-    | BadChoice
-    | NotFound
-    | NotNow
-    | NotSo
-    | NotHere
-    | NotYours
-    | OnlyHuman
-    | NotApproved
-)
+NotAllowed = NotYours | OnlyHuman | NotApproved | NotWalked
+Refusal = BadComment | BadInput | BadChoice | NotFound | NotNow | NotSo | NotHere | NotAllowed
 Caution = OnComments | OnReply | OnPeer | OnCode | OnQuote | OnOtherBranch | OnCall | OnCount | OnCheck
 AfterReview = AfterVerdict | AfterAgreement | AfterStatus | AfterRepeat
 Advice = AfterReview | AfterPing | AfterListing | AfterHistory | AfterCheck

@@ -1,7 +1,8 @@
 --- Completes the commands' arguments. It cannot wait for the host, so values are fetched ahead of the Tab key.
 local M = {}
 
-local ARGUMENT_KIND = { PairBrief = "pane", PairStart = "agent", PairLog = "topic", PairReview = "topic" }
+local ARGUMENT_KIND =
+  { PairBrief = "pane", PairChanges = "branch", PairStart = "agent", PairLog = "topic", PairReview = "topic" }
 
 local values = {
   kind = { "plan", "implementation", "question" },

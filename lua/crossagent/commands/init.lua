@@ -145,6 +145,10 @@ for name, decision in pairs({ PairAccept = "accept", PairReject = "reject", Pair
   end
 end
 
+function run.PairChanges(command)
+  require("crossagent.changes").open(argument(command))
+end
+
 function run.PairApprove(command)
   require("crossagent.approval").approve(command.fargs)
 end

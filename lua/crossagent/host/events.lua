@@ -47,6 +47,11 @@ function M.escalations(escalations)
   })
 end
 
+---@param page crossagent.ChangesPage
+function M.changes(page)
+  require("crossagent.changes").update(page)
+end
+
 ---@param log crossagent.Log
 function M.log(log)
   require("crossagent.review.log").update(log)

@@ -155,7 +155,7 @@ function M.wake()
 end
 
 --- Change what the host keeps Neovim up to date about.
----@param change? { log: crossagent.WindowSubject|false?, review: crossagent.WindowSubject|false?, status: boolean? }
+---@param change? { log: crossagent.WindowSubject|false?, review: crossagent.WindowSubject|false?, changes: table|false?, status: boolean? }
 function M.subscribe(change)
   for name, value in pairs(change or {}) do
     subscription[name] = value or nil
