@@ -8,6 +8,7 @@ from crossagent.editor.hunk_words import description_of, mark_of, reason_of, spa
 from crossagent.editor.locator import author_of, summary_of
 from crossagent.editor.markup import Piece, piece, row
 from crossagent.editor.messages import count
+from crossagent.model.comments import outcome_of
 from crossagent.model.text import one_line
 from crossagent.model.topics import TrackedFinding
 from crossagent.pairing.call import Call
@@ -74,6 +75,8 @@ def _summary(walk: Walk) -> list[Piece]:
         return [
             piece(f"{left} of {count(len(hunks), 'hunk')} {'needs' if left == 1 else 'need'} you", "Blocked")
         ]
+    if walk.commented:
+        return [piece(f"your comments hold {count(len(walk.commented), 'file')}", "Blocked")]
     if walk.wrongly_staged:
         return [piece(f"{count(len(walk.wrongly_staged), 'file')} to stage", "Blocked")]
     return [piece("nothing needs you", "Idle")]
@@ -122,13 +125,15 @@ def _hunk_fields(marked: MarkedHunk, news: News) -> dict[str, Any]:
 
 def _file_rows(call: Call, found: BranchChange, walk: Walk, file: MarkedFile, news: News) -> Iterator[Any]:
     is_wrongly_staged = file.path in walk.wrongly_staged
-    if is_wrongly_staged:
+    if is_wrongly_staged or file.path in walk.commented:
         sign = piece(" ! ", "Blocked")
     else:
         sign = piece(" ✓ ", "Idle") if file.is_covered else piece(" ○ ", "Blocked")
     heading = [sign, piece(one_line(file.path), "Place")]
     if (old_name := _old_name(found, file)) != _base_name(found):
         heading.append(piece(f"  compared with {old_name}, from which the gate refuses it"))
+    if held := walk.commented.get(file.path):
+        heading.append(piece(f"  {call.say(held)}"))
     yield row(*heading)
     if is_wrongly_staged:
         yield _staging_row(call, walk, file.path)
@@ -159,8 +164,10 @@ def _hunk_rows(call: Call, file: MarkedFile, marked: MarkedHunk, is_new: bool) -
 def _finding_line(file: MarkedFile, tracked: TrackedFinding) -> list[Piece]:
     finding = tracked.finding
     elsewhere = f"{one_line(finding.path)}: " if finding.path and finding.path != file.path else ""
+    answers = [piece(f" · {outcome_of(response)}", "Busy") for response in tracked.responses[-1:]]
     return [
-        piece(f"● {finding.severity} ", finding.severity.title()),
+        piece(f"● {'comment' if tracked.comment else finding.severity} ", finding.severity.title()),
         piece(elsewhere + summary_of(tracked)),
+        *answers,
         piece(f" · {finding.id} · {author_of(tracked)}", "Muted"),
     ]

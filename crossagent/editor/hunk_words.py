@@ -27,6 +27,8 @@ _PREVIEW_LENGTH = 120
 
 def mark_of(marked: MarkedHunk) -> Piece:
     """Return the sign and the word for what the gate says of a hunk, with their highlight group."""
+    if not marked.why and any(tracked.comment for tracked in marked.findings):
+        return piece("! your comment", "Blocked")
     if not marked.why:
         return piece(_COVERED[marked.by or "peer"], "Idle")
     if marked.why.kind == "seen_in_part" and not marked.open_lines:

@@ -95,7 +95,7 @@ class Comment(Record):
     text: str = ""  # as it was written, masked
     head: str | None = None  # the commit at that time, against which a rename is found
     plan: str | None = None  # the topic of the plan, if it is on one
-    quote: str = ""  # the words of that plan
+    quote: str = ""  # the words of that plan, or the removed lines that it is on
 
 
 class TrackedFinding(StoredRecord):

@@ -50,11 +50,17 @@ def beside_review(call: Call, round_: Round) -> list[TrackedFinding]:
 
 
 def add(
-    call: Call, via: DecidedVia, location: Location, text: str, excerpt: Excerpt | None = None
+    call: Call,
+    via: DecidedVia,
+    location: Location,
+    text: str,
+    excerpt: Excerpt | None = None,
+    removed: str = "",
 ) -> TrackedFinding:
     """Store a comment on some lines of a file, whose path is absolute or relative to the caller's folder.
 
     An editor gives the masked `excerpt` of the lines that it shows. Without one, the saved file is read.
+    `removed` has masked lines that the change has taken from that place, if the comment is about those.
     """
     require_own_hand(call, via)
     line = location.line
@@ -68,7 +74,8 @@ def add(
     excerpt = excerpt or _saved_excerpt(call, file, line, end_line)
     if sources.is_secret(call.workspace, call.redactor, file):
         excerpt = Excerpt(first_line=line, lines=[WITHHELD_LINE] * (end_line - line + 1))
-    return _store(call, Location(path, line, end_line), excerpt, Comment(), text)
+        removed = ""
+    return _store(call, Location(path, line, end_line), excerpt, Comment(quote=removed), text)
 
 
 def add_to_plan(call: Call, via: DecidedVia, topic_id: str, text: str, quote: str = "") -> TrackedFinding:
@@ -137,6 +144,9 @@ def _set_text(call: Call, tracked: TrackedFinding, text: str) -> None:
     if suggestion and tracked.cited and tracked.cited.is_masked:
         raise call.refusal("masked_suggestion")
     tracked.finding.message = message or _ONLY_A_SUGGESTION
+    if comment.quote:
+        quoted = "\n".join(f"    {line}" for line in comment.quote.split("\n"))
+        tracked.finding.message += f"\n\nOn these removed lines:\n\n{quoted}"
     tracked.finding.suggestion = suggestion
 
 

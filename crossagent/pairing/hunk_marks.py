@@ -8,13 +8,14 @@ from crossagent.changes.carrying import Replacement, replacements
 from crossagent.changes.change import renames_in
 from crossagent.changes.encoding import decode
 from crossagent.changes.file_diffs import FileDiff, Hunk, new_ranges, split_change, whole_hunk
-from crossagent.changes.matching import CitedLines, SourceText
+from crossagent.changes.matching import SourceText
 from crossagent.changes.snapshots import Change
 from crossagent.model.branches import Branch
 from crossagent.model.notes import Note
 from crossagent.model.snapshots import Version
 from crossagent.model.steps import ChangedLines, FileContent, Step
 from crossagent.model.topics import TrackedFinding
+from crossagent.pairing.blocking_comments import BlockingComments
 from crossagent.pairing.blocking_errors import BlockingErrors
 from crossagent.pairing.call import Call
 from crossagent.pairing.cover import Cover, FileCover
@@ -72,14 +73,25 @@ class HunkMarker:
         return self._marked_files(self.change)
 
     def refused_files(self, leaving_out: Container[str]) -> list[MarkedFile]:
-        """Return only the files that the gate refuses."""
+        """Return only the files that the gate refuses for their own lines or errors."""
         refused = {
             name
             for path, cover in self._cover.for_commit().items()
-            if cover.why and path not in leaving_out
+            if cover.why and cover.why.kind != "open_comment" and path not in leaving_out
             for name in (path, cover.source)
         }
         return self._marked_files(self.change.only(refused))
+
+    def held_by_comments(self) -> dict[str, Note]:
+        """Return the files that the human's open comments hold, whatever the marks of their hunks are."""
+        comments = BlockingComments(self._call, self._branch, self._covers.keys())
+        holding = {path: comments.on(path, self._agreed_on(path)) for path in self._covers}
+        return {path: Note("open_comment", comment.id) for path, comment in holding.items() if comment}
+
+    def _agreed_on(self, path: str) -> set[str]:
+        """Return the ids of the branches on which a file's change was agreed."""
+        rulings = map(self._cover.steps.rulings.on, self._covers[path].steps)
+        return {ruling.branch for ruling in rulings if ruling}
 
     def _marked_files(self, change: Change) -> list[MarkedFile]:
         diffs = split_change(change, self.reader, self._renames(change), self._call.redactor.withholds)
@@ -200,7 +212,8 @@ class HunkMarker:
     def _with_findings(self, diff: FileDiff, marks: list[MarkedHunk]) -> list[MarkedHunk]:
         """Give each finding to its nearest hunk. An error that holds up the file takes that hunk's cover."""
         errors, overruled = self._errors_of(diff)
-        findings = {tracked.id: tracked for tracked in (*errors, *self._findings[diff.version.path])}
+        own = [*self._findings[diff.version.path], *self._findings[diff.version.source or diff.version.path]]
+        findings = {tracked.id: tracked for tracked in (*errors, *own)}
         holding = {error.id for error in errors} - overruled
         for tracked in findings.values():
             lines = self._lines_of(diff, tracked)
@@ -221,8 +234,7 @@ class HunkMarker:
         holding = set()
         version = diff.version
         for part in (version, *([version._replace(path=version.source, after="")] if version.source else ())):
-            agreed_on = {ruling.branch for ruling in map(rulings.on, self._covers[part.path].steps) if ruling}
-            for error in self._errors.on(part, agreed_on):
+            for error in self._errors.on(part, self._agreed_on(part.path)):
                 errors[error.id] = error
                 if not rulings.is_overruled(error, self._cover.steps.of(part.path)):
                     holding.add(error.id)
@@ -233,9 +245,8 @@ class HunkMarker:
         finding = tracked.finding
         if finding.path != diff.version.path or not finding.line or not diff.has_lines:
             return range(1)
-        if not tracked.excerpt:
+        if not tracked.cited:
             return range(finding.line - 1, finding.end_line)
         text = decode(b"".join(self.reader.text(diff.version.after) or ())).removeprefix("\ufeff")
-        cited = CitedLines(**tracked.excerpt.model_dump(), line=finding.line, end_line=finding.end_line)
-        found = SourceText(text).find(cited)
+        found = SourceText(text).find(tracked.cited)
         return range(found.line - 1, found.end_line)

@@ -24,10 +24,11 @@ class BranchChange(NamedTuple):
 
 
 class Walk(NamedTuple):
-    """The marked files of a change, and those of which the gate refuses only what is staged."""
+    """The marked files of a change, and why the gate refuses some whose hunks may all be covered."""
 
     files: list[MarkedFile]
     wrongly_staged: dict[str, Note]
+    commented: dict[str, Note]
 
 
 def branch_change(call: Call, base: str | None) -> BranchChange:
@@ -54,16 +55,19 @@ def walk(call: Call, change: Change, only: Collection[str | None] = ()) -> Walk:
         uncommitted = survey(resolve_scope(call.workspace, True))
         views += [uncommitted, *merges.from_other_parents(uncommitted)]
     first, *others = [view.only(only) for view in views] if only else views
-    files = {file.path: file for file in HunkMarker(call, first, branch, findings).files()}
+    marker = HunkMarker(call, first, branch, findings)
+    files = {file.path: file for file in marker.files()}
+    commented = marker.held_by_comments()
     for other in others:
         refused = _refused_paths(files.values())
         if set(other.paths) - refused:
-            marked = HunkMarker(call, other, branch, findings).refused_files(leaving_out=refused)
-            files |= {file.path: file for file in marked}
-    refused = _refused_paths(files.values())
+            marker = HunkMarker(call, other, branch, findings)
+            files |= {file.path: file for file in marker.refused_files(leaving_out=refused)}
+            commented = marker.held_by_comments() | commented
+    refused = _refused_paths(files.values()) | commented.keys()
     staging = refused_for_staging(call, uncommitted)
     wrongly_staged = {path: cover.why for path, cover in staging.items() if cover.why and path not in refused}
-    return Walk([files[path] for path in sorted(files)], wrongly_staged)
+    return Walk([files[path] for path in sorted(files)], wrongly_staged, commented)
 
 
 def _refused_paths(files: Collection[MarkedFile]) -> frozenset[str]:

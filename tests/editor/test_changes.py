@@ -105,9 +105,47 @@ def test_files_as_people_save_them_differ_only_in_their_hunk(room, repo, open_ed
     nvim.keys(":PairChanges<CR>")
     for old_side, left in (("HEAD:a %#|[1].txt", "1 of 2"), (r"HEAD:b\xe9\n.txt", "nothing needs you")):
         nvim.shows(old_side, "result = 0")
-        old, live = (nvim.lua("return vim.fn.getbufline(vim.fn.winbufnr(...), 1, '$')", win) for win in (2, 3))
+        old, live = (
+            nvim.lua("return vim.fn.getbufline(vim.fn.winbufnr(...), 1, '$')", win) for win in (2, 3)
+        )
         assert (old, live) == (text.splitlines(), text.replace("result = 0", "result = 1").splitlines())
         nvim.keys("a")
         nvim.shows(left)
         nvim.keys("n")
     assert refused(room) == {}
+
+
+def test_comments_from_the_list_and_the_old_side_are_at_live_lines(room, repo, open_editor):
+    secret = os.urandom(12).hex()
+    repo.commit({".env": f"KEY={secret}\n", "gone.py": "needed = True\n"})
+    repo.git("rm", "-q", ".env", "gone.py")
+    replace(repo, "import sqlite3", "import json\nimport sqlite3", "app.py")
+    replace(repo, "        result += price\n", "", "app.py")
+    nvim = open_editor(size=(80, 24))
+    nvim.keys(":PairChanges<CR>")
+    nvim.shows("deleted withheld file", secret)
+    nvim.keys("<C-w>j:PairComment Keep it.<CR><C-w>p")
+    nvim.shows("f1 is saved")
+    nvim.keys("nc")
+    nvim.shows("Comment app.py:1")
+    nvim.keys("Unused.<Esc>:w<CR>")
+    nvim.shows("● comment Unused.")
+    nvim.hides("Comment app.py:1")
+    nvim.keys("a")
+    nvim.shows("! your comment", "your comment f2 is still open")
+    nvim.keys("<C-w>j7G:PairComment Why?<CR>")
+    nvim.shows("f3 is saved")
+    nvim.keys("n")
+    nvim.shows("HEAD:gone.py")
+    nvim.keys("<C-w>k:PairComment Still used.<CR>")
+    nvim.shows("● comment Still used.")
+    quote = "\n\nOn these removed lines:\n\n    "
+    assert [(str(found.finding.location), found.finding.message) for found in room.store.findings.all()] == [
+        (".env:1", "Keep it."),
+        ("app.py:1", "Unused."),
+        ("app.py:7", f"Why?{quote}        result += price"),
+        ("gone.py:1", f"Still used.{quote}needed = True"),
+    ]
+    assert not any(secret.encode() in file.read_bytes() for file in room.store.folder.iterdir())
+    nvim.keys("H")
+    nvim.shows(":PairHand!")

@@ -143,17 +143,30 @@ local function scroll(key)
   end
 end
 
+local function hand()
+  keys.begin(vim.fn.mode() == "n" and "PairHand!" or "PairHand")()
+end
+
 ---@type (crossagent.Key|{ list_only: boolean? })[]
 local KEYS = {
   { "n", "next", action("next_open"), help = "the next hunk that needs you" },
   { "N", "previous", action("previous_open"), help = "the one before", no_hint = true },
   { "a", "approve", action("approve_hunk"), help = "approve the hunk on show" },
   { "F", "file", action("approve_file"), help = "approve all of its file", no_hint = true },
+  {
+    "c",
+    "comment",
+    keys.run("PairComment"),
+    help = "comment on the hunk, or on the old side's lines",
+    visual = true,
+  },
+  { "H", "hand", hand, help = "hand all that is open, or is selected, to the driver", visual = true },
   { "u", "undo", action("take_back"), help = "take back your last approval" },
   { "<CR>", "edit", action("edit"), help = "go into the file; CTRL-W p comes back" },
   { "J", "down", scroll("<C-d>"), help = "scroll the diff down", no_hint = true, list_only = true },
   { "K", "up", scroll("<C-u>"), help = "scroll it up", no_hint = true, list_only = true },
   { "p", "preview", keys.run("PairShow"), help = "all of a finding", no_hint = true, list_only = true },
+  { "e", "edit", keys.run("PairComment!"), help = "edit a comment", no_hint = true, list_only = true },
   { "d", "dismiss", keys.begin("PairDismiss"), help = "dismiss a finding", no_hint = true, list_only = true },
   { "q", "close", changes.close, help = "close the list and the diff" },
 }

@@ -17,6 +17,7 @@ local M = {}
 ---@field loaded table<integer, true> The buffers that were made only to be shown here.
 ---@field sides? string It names the contents that the diff has.
 ---@field is_loading? boolean
+---@field is_crowded? boolean
 
 local MIN_LIST_HEIGHT = 7
 local MAX_LIST_HEIGHT = 14
@@ -112,8 +113,24 @@ end
 function M.scratch(cwd, is_list)
   local buf = scratch_buffer.create()
   vim.b[buf].crossagent_worktree = cwd
+  vim.b[buf].crossagent_changes = true
   require("crossagent.changes.keys").map(buf, is_list)
   return buf
+end
+
+--- Set the list's height. It gives way to a further window under the diff, such as a comment's.
+---@param tab crossagent.ChangesTab
+local function fit_list(tab)
+  if api.nvim_get_current_tabpage() ~= tab.page or not api.nvim_win_is_valid(tab.list) then
+    return
+  end
+  local _, rows = unpack(vim.fn.winlayout())
+  local height = math.max(MIN_LIST_HEIGHT, math.min(MAX_LIST_HEIGHT, math.floor(vim.o.lines * 0.3)))
+  local is_crowded = type(rows) == "table" and #rows > 2
+  if is_crowded ~= tab.is_crowded then -- Else the user's own height stays.
+    tab.is_crowded = is_crowded
+    api.nvim_win_set_height(tab.list, is_crowded and math.floor(height / 2) or height + 1)
+  end
 end
 
 --- Open the tab page: the list over the old side and the live one.
@@ -126,10 +143,9 @@ function M.open(cwd, on_close)
   tab.page = api.nvim_get_current_tabpage()
   tab.live = api.nvim_get_current_win()
   local buf = M.scratch(cwd, true)
-  local height = math.max(MIN_LIST_HEIGHT, math.min(MAX_LIST_HEIGHT, math.floor(vim.o.lines * 0.3)))
   local has_room, problem = pcall(function()
     tab.old = api.nvim_open_win(M.scratch(cwd), false, { split = "left", win = tab.live })
-    tab.list = api.nvim_open_win(buf, true, { split = "above", win = -1, height = height + 1 })
+    tab.list = api.nvim_open_win(buf, true, { split = "above", win = -1 })
   end)
   if not has_room then
     vim.cmd.tabclose()
@@ -142,6 +158,7 @@ function M.open(cwd, on_close)
   end
   vim.bo[buf].filetype = "crossagent-changes"
   use_our_diffopt(tab)
+  fit_list(tab)
 
   local group = api.nvim_create_augroup("crossagent.changes.tab", {})
   api.nvim_create_autocmd({ "TabEnter", "TabLeave" }, {
@@ -151,6 +168,12 @@ function M.open(cwd, on_close)
         (event.event == "TabEnter" and use_our_diffopt or restore_diffopt)(tab)
       end
     end,
+  })
+  api.nvim_create_autocmd({ "WinNew", "WinClosed" }, {
+    group = group,
+    callback = vim.schedule_wrap(function()
+      fit_list(tab)
+    end),
   })
   api.nvim_create_autocmd("WinClosed", {
     group = group,

@@ -7,12 +7,14 @@ local api = vim.api
 
 local M = {}
 
----@class crossagent.CommentSubject What a comment is on. It has a selection, a topic or an id.
+---@class crossagent.CommentSubject What a comment is on. It has a selection, a file, a topic or an id.
 ---@field cwd string
 ---@field label string It names the subject in the window bar.
 ---@field selection? crossagent.Selection
 ---@field topic? string The topic of a plan.
 ---@field quote? string The selected words of that plan.
+---@field changed? table The `shown` of a file in :PairChanges, which may have no selection.
+---@field removed? crossagent.Span The lines of its old side that are meant.
 ---@field id? string The comment that is edited.
 
 local HEIGHT = 8
@@ -81,7 +83,7 @@ end
 ---@param saved_text string
 local function open_buffer(subject, saved_text)
   local previous_win = api.nvim_get_current_win()
-  local code_buf = api.nvim_get_current_buf()
+  local code_buf = subject.selection and subject.selection.buffer
   vim.cmd(("botright %dsplit"):format(HEIGHT))
   local buf = api.nvim_create_buf(false, true)
   require("crossagent.ui.scratch_buffer").name(buf, "comment/" .. buf)
@@ -177,7 +179,9 @@ function M.add(selected, text)
   local selection = selected
     or require("crossagent.requests.selection").lines(vim.fn.line("."), vim.fn.line("."))
   local cwd = require("crossagent.worktree").of()
-  if vim.bo.filetype == "crossagent" then
+  if vim.b.crossagent_changes then
+    return require("crossagent.changes.comment").add(selection, text)
+  elseif vim.bo.filetype == "crossagent" then
     local page = require("crossagent.review").visible_page()
     if not (page and page.is_plan) then
       return notice.error("This review is not of a plan. Comment on its code, in the file.")
