@@ -31,6 +31,12 @@ def activity_of(tool: str, arguments: object, folder: Path | None) -> Note:
     return Note("uses", f"{tool} on {paths}" if paths else tool)
 
 
+def paths_in(arguments: object) -> list[str]:
+    """Return every path that a tool call's arguments name."""
+    given = arguments if isinstance(arguments, Mapping) else {}
+    return [path for key in _PATH_KEYS if key != "include" for path in _texts(given, key)]
+
+
 def _texts(arguments: Mapping[str, object], *keys: str) -> list[str]:
     """Return the strings in the first of these arguments that is given."""
     value = next(filter(None, map(arguments.get, keys)), None)

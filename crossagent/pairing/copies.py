@@ -35,7 +35,9 @@ def files_for(call: Call, request: Request, ready: Ready) -> FilesForPeer:
     if not round_ or round_.target == "worktree" or not round_.head or not request.peer.is_real:
         return FilesForPeer()
     tree = _tree_of(call.store, round_, round_.head)
-    off_disk = OffDisk(round_.worktree, round_.target, round_.head)
+    off_disk = OffDisk(
+        round_.worktree, round_.target, round_.head, has_fixed_commands=bool(ready.allowed_commands)
+    )
     hook_index = call.caller.git_index if call.worktree == round_.worktree else None
     try:
         if is_on_disk(tree, hook_index):

@@ -9,6 +9,11 @@ _HOW_TO_READ: dict[Target, str] = {
     "index": "`git show :PATH` prints a staged file",
     "hook": "`git show {commit}:PATH` prints a file as it was before the change",
 }
+_RUN_BY_CD = "- Start each command with a `cd` to it."
+_RUN_BY_PATHS = (
+    "- You may not `cd`. Give a command the copy as its working folder or in its arguments, or else it "
+    "tests the wrong code."
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class OffDisk:
     commit: str
     copy: str | None = None  # its top, if the peer gets one
     is_being_written: bool = False
+    has_fixed_commands: bool = False  # the peer may run only listed commands, and so no `cd`
 
 
 def top_of(worktree: str, off_disk: OffDisk | None) -> str:
@@ -41,7 +47,8 @@ def files_section(off_disk: OffDisk | None) -> str:
         return "\n".join([*rows, f"There is no copy of those, so {without_copy}"])
     rows += [
         f"Read, search and run in this copy of those, and write nothing in it: {off_disk.copy}",
-        "- Start each command with a `cd` to it. It is for this request only: any earlier copy is gone.",
+        _RUN_BY_PATHS if off_disk.has_fixed_commands else _RUN_BY_CD,
+        "- It is for this request only: any earlier copy is gone.",
         "- It has no `.git`, withheld or huge files, or links that lead outside. A submodule that is not at "
         "hand is empty.",
         "- Installed dependencies are the worktree's: `node_modules` is linked in, and a virtual environment "

@@ -199,6 +199,14 @@ def test_a_peer_with_no_place_for_a_copy_is_told_how_to_read_the_files(room, rep
     assert repo.git(*f"{command}app.py".split()) == NEW
 
 
+def test_a_peer_with_listed_commands_is_not_told_to_run_one_that_is_refused(room, repo, peer):
+    peer.allowed_commands = ["pytest"]
+    commit_elsewhere(repo)
+    room.discuss(diff="main..work")
+    assert "as its working folder" in peer.asks[0].text
+    assert "with a `cd`" not in peer.asks[0].text
+
+
 def test_each_package_has_the_worktrees_node_modules(room, repo, peer):
     repo.commit({".gitignore": "node_modules\n", "package.json": "{}", "web/package.json": "{}"})
     for package in (".", "web"):

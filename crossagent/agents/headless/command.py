@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossagent.agents import allowed_commands
+from crossagent.agents.activity import paths_in
 from crossagent.agents.headless.acp import AcpMode, config_option
 from crossagent.agents.headless.acp_errors import RequestRefused
 from crossagent.agents.headless.base import StartCommand, TurnFailed
@@ -70,6 +71,7 @@ class AcpCommand(AcpMode):
     def _is_within_copy(self, call: Json) -> bool:
         """Return whether a tool call names paths, and all of them are in the copy."""
         paths = [location.get("path") for location in call.get("locations", ())]
+        paths += paths_in(call.get("rawInput"))
         real = [Path(os.path.realpath(self.order.folder / str(path))) for path in paths]
         copy_folder = self.order.copy_folder
         return bool(copy_folder and real and all(path.is_relative_to(copy_folder) for path in real))
