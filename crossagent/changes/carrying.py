@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossagent.changes.git import git_without_config
-from crossagent.model.steps import DIGEST_BYTES, ChangedLines, Digests, FileContent
+from crossagent.model.steps import ChangedLines, Digests, FileContent
 
 _HUNK_HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 # These are the options with which git's merge compares two files.
@@ -126,7 +126,7 @@ def replacements_of_each(pairs: Sequence[tuple[Digests, Digests]]) -> list[list[
         for side, folder in enumerate(("old", "new")):
             Path(scratch, folder).mkdir()
             for at in alike:
-                text = b"".join(pairs[at][side]).hex("\n", DIGEST_BYTES)
+                text = "\n".join(map(bytes.hex, pairs[at][side]))
                 Path(scratch, folder, str(at)).write_text(f"{text}\n")
         output = git_without_config(Path(scratch), *_COMPARE, "old", "new")
     for patch in output.split(b"diff --git a/old/")[1:]:

@@ -57,7 +57,7 @@ class ContentReader:
 
     def load(self, sides: Iterable[str]) -> None:
         """Read many sides at once, which saves starting git for each."""
-        blobs = {blob_of(side) for side in sides} - self._digests.keys() - {""}
+        blobs = {blob for side in sides if (blob := blob_of(side)) and blob not in self._digests}
         if not blobs:
             return
         found = {blob: data for blob in blobs if (data := self._read_from_disk(blob)) is not None}
