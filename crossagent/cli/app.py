@@ -8,6 +8,7 @@ import typer
 from crossagent import __version__
 from crossagent.cli import (
     approval,
+    auto,
     comments,
     decisions,
     findings,
@@ -42,7 +43,7 @@ def _add(group: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=group)(command)
 
 
-_add("Set up", install.up, install.setup, install.doctor, serve)
+_add("Set up", install.up, install.setup, install.doctor, auto.auto, serve)
 _add("Review", peers.peers, peers.start, reviews.discuss, reviews.wait, reviews.cancel, reviews.retry)
 _add("Review", findings.findings, comments.comment, findings.dismiss, findings.reopen)
 _add("Commit", gate.check, approval.approve)

@@ -6,6 +6,7 @@ from crossagent.editor.markup import plain_start
 from crossagent.errors import CrossagentError
 from crossagent.model.records import Approval, Escalation, PeerReview, Record, Review
 from crossagent.model.requests import Answered, Request
+from crossagent.model.rules import outcome_line
 from crossagent.model.text import listing, one_line, printable, shortened
 from crossagent.model.topics import TrackedFinding
 
@@ -64,6 +65,11 @@ def review_notice(review: Review, is_own: bool = False) -> str:
     return shortened(
         " · ".join(filter(None, [outcome, stale, *review.warnings, review.reason, content])), 400
     )
+
+
+def unread_notice(requests: list[Request]) -> str:
+    """Call the human to a review that did not reach its driver."""
+    return shortened(f"unread review, in :PairStatus: {outcome_line(requests)}", 400)
 
 
 def needs_attention(review: Review) -> bool:

@@ -142,6 +142,7 @@ class StoreWatcher:
         self._send_if_changed("escalations", {"visible": cards, "elsewhere": cards_elsewhere(calls)})
         findings_changed = self._send_if_changed("findings", findings)
         self._send_if_changed("requests", [request for scan in scans for request in scan.requests])
+        self._send_if_changed("unread", sum(scan.unread for scan in scans))
         for event in events:
             self._send(*event)
         return findings_changed or bool(events)
@@ -162,6 +163,9 @@ class StoreWatcher:
         if card and card["worktree"] == call.worktree and card["id"] not in state.open_escalations:
             page["escalation"] = None
         self._send_if_changed("page", page)
+        for unread in pairing.unread.left_to_human(call):
+            if round_ and unread.topic == round_.topic:
+                pairing.unread.mark_seen(call, unread.id)
         return (worktree, round_.id) if round_ and round_.finished else None
 
 

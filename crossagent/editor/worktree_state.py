@@ -36,6 +36,7 @@ class WorktreeScan(NamedTuple):
     escalations: list[dict[str, Any]]
     findings: list[dict[str, Any]]
     requests: list[dict[str, Any]]
+    unread: int  # the reviews that did not reach their drivers
     events: list[EditorEvent]
 
 
@@ -48,6 +49,7 @@ class WorktreeState:
     selections: dict[str, list[BufferSelection]] = field(default_factory=dict)  # by review
     cards: dict[str, CitedLines] = field(default_factory=dict)
     open_escalations: set[str] = field(default_factory=set)
+    unread: set[str] = field(default_factory=set)  # the reviews that did not reach their drivers
     finding_requests: set[str] = field(default_factory=set)  # those of :PairAsk and :PairHand
     # The topic that the user last opened or asked about. If it is on another branch, its findings show too.
     visited_topic: str | None = None
@@ -79,6 +81,7 @@ class WorktreeState:
         # Read before the findings, so that a review that is announced has its findings on screen.
         outstanding = pairing.reviews.outstanding(call)
         events = list(self._ended_finding_requests(call))
+        unread_events = self._unread_reviews(call)
         self._watch_files(call)
         findings = sorted(pairing.findings.open_findings(call), key=lambda tracked: rank(tracked.finding))
         self._watch_renamed_files(call, findings)
@@ -94,7 +97,13 @@ class WorktreeState:
             cards,
             [locator.finding(tracked) for tracked in (*findings, *visited, *answered)],
             [_request_status(review) for review in outstanding if not review.finished],
-            [*events, *self._ended_reviews(call, outstanding), *self._escalation_events(call, escalations)],
+            len(self.unread),
+            [
+                *events,
+                *self._ended_reviews(call, outstanding),
+                *unread_events,
+                *self._escalation_events(call, escalations),
+            ],
         )
 
     def _watch_files(self, call: Call) -> None:
@@ -149,6 +158,17 @@ class WorktreeState:
                     notice = messages.review_notice(review, mine)
                     event = {"review": review.model_dump(), "mine": mine, "notice": notice}
                     yield "review", event | {"is_warning": messages.needs_attention(review)}
+
+    def _unread_reviews(self, call: Call) -> list[EditorEvent]:
+        """Return a warning for each review that has been left to the human since the last scan."""
+        before = self.unread
+        left = pairing.unread.left_to_human(call)
+        self.unread = {round_.id for round_ in left}
+        return [
+            ("warning", messages.unread_notice(call.store.requests.of_round(round_.id)))
+            for round_ in left
+            if round_.id not in before
+        ]
 
     def _escalation_events(self, call: Call, escalations: list[Escalation]) -> Iterator[EditorEvent]:
         """Yield an event for each escalation that was decided or opened since the last scan."""

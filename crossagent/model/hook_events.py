@@ -25,4 +25,4 @@ class FinishedTurn:
     edited: tuple[Path, ...] = ()  # the absolute paths that its edit tools wrote, deleted or renamed
     writing_spans: tuple[TimeSpan, ...] = ()  # of its other tool calls that can write: commands, subagents
     is_continuation: bool = False  # a turn-end hook, ours or another, has kept it going
-    has_background_work: bool = False  # a subagent or a command still runs, and will wake the agent
+    has_background_work: bool = False  # a subagent still runs; a command does not count, as it may never end

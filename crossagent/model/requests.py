@@ -109,6 +109,7 @@ class Request(StoredRecord):
     purpose: Literal["review", "brief", "reset", "notice", "ask", "hand"]
     round: str | None = None
     decision: str | None = None  # the escalation that a notice tells of
+    tells_of: str | None = None  # the round whose end a notice tells of
     clears_for: str | None = None  # the review that waits for this reset
     about: list[str] = []  # the findings that are asked about, or handed over
     words: str = ""  # the human's, with those

@@ -40,6 +40,17 @@ def joint_status(requests: Sequence[Request]) -> Status:
     return "failed" if "failed" in states else "cancelled"
 
 
+def outcome_line(requests: Sequence[Request]) -> str:
+    """Return how a round has ended, with the number of its findings. It holds none of a peer's own words."""
+    peers = ", ".join(str(request.peer) for request in requests)
+    if joint_status(requests) != "answered":
+        return f"the request to {peers} failed"
+    severities = {finding.id: finding.severity for request in requests for finding in request.answer.findings}
+    errors = [*severities.values()].count("error")
+    counts = f" (findings: {len(severities)}, errors: {errors})" if severities else ""
+    return f"{joint_verdict(requests) or 'no joint verdict'} from {peers}{counts}"
+
+
 def most_severe(*severities: Severity) -> Severity:
     return min(severities, key=get_args(Severity).index)
 

@@ -48,6 +48,13 @@ class GateStatus(Record):
     on_push: bool
 
 
+class AutoState(Record):
+    """What `crossagent auto` shows."""
+
+    auto: bool
+    next: str
+
+
 class WorktreeStatus(Record):
     """The state of pairing in one worktree."""
 
@@ -64,4 +71,5 @@ class WorktreeStatus(Record):
     uncommitted: Agreement | None = None
     commits: Agreement | None = None
     gate: GateStatus | None = None
+    auto: bool = False  # its agents pair without being told
     warnings: list[str] = []

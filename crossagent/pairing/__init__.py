@@ -8,6 +8,7 @@ __all__ = [
     "annotations",
     "approval",
     "asking",
+    "auto",
     "branches",
     "brief",
     "cancel",
@@ -31,6 +32,7 @@ __all__ = [
     "stakes",
     "stats",
     "status",
+    "unread",
     "vouching",
     "wait",
 ]
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
         annotations,
         approval,
         asking,
+        auto,
         branches,
         brief,
         cancel,
@@ -63,6 +66,7 @@ if TYPE_CHECKING:
         stakes,
         stats,
         status,
+        unread,
         vouching,
         wait,
     )

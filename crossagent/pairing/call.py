@@ -12,6 +12,7 @@ from crossagent.config import Config
 from crossagent.errors import CrossagentError
 from crossagent.model.notes import Note
 from crossagent.model.notes.pairing import Refusal
+from crossagent.model.notes.reminders import AutoRefusal
 from crossagent.model.participants import Caller, Driver, PeerAddress
 from crossagent.model.records import MAX_FIELD
 from crossagent.model.text import encodable
@@ -76,7 +77,7 @@ class Call:
             called_at=time.time(),
         )
 
-    def refusal(self, kind: Refusal, detail: object = "") -> CrossagentError:
+    def refusal(self, kind: Refusal | AutoRefusal, detail: object = "") -> CrossagentError:
         """Return the error with which the call is refused, for the caller to raise."""
         return CrossagentError(self.say(Note(kind, detail)))
 

@@ -18,7 +18,7 @@ from crossagent.model.topics import Round, Topic
 from crossagent.pairing import memory, responses
 from crossagent.pairing.present_code import with_present_code
 from crossagent.pairing.renewal import findings_to_list
-from crossagent.prompts import decisions, remarks, reviews
+from crossagent.prompts import decisions, remarks, reminders, reviews
 from crossagent.prompts.copies import OffDisk
 from crossagent.prompts.evidence import Shell
 from crossagent.prompts.prompt import Prompt
@@ -75,6 +75,9 @@ def compose(
         return Composed(
             remarks.ask_prompt(nonce, findings, request.words, off_disk), Carried(assumes=conversation)
         )
+    if request.tells_of:
+        outcome = rules.outcome_line(store.requests.of_round(request.tells_of))
+        return Composed(reminders.unread_prompt(nonce, request.tells_of, outcome), Carried())
     if decided := store.escalations.get(request.decision):
         return Composed(decisions.notice_prompt(nonce, decided.escalation), Carried(decisions=[decided.id]))
     if request.retry.asks_for_block:

@@ -74,6 +74,8 @@ def forget(call: Call, topic: str | None = None) -> int:
         if not topic:
             store.choices.delete_all()
             store.briefings.delete_all()
+            store.conversations.delete_all()
+            store.markers.set_discussed(False)
             store.reflog_positions.delete_all()
             store.branches.delete_all()
         store.forget_unused()
@@ -117,9 +119,10 @@ def _overview(call: Call, listed: list[Topic]) -> History:
 
 
 def _requests_of(store: Store, topic: Topic) -> list[Request]:
-    """Return the topic's review requests, the remarks on its findings and the notices of its decisions."""
+    """Return the topic's review requests, the remarks on its findings, and its notices."""
     findings = [finding.id for finding in store.findings.of_topic(topic.id) if finding.topic == topic.id]
     notices = [store.requests.get(tracked.notice) for tracked in store.escalations.of_topic(topic.id)]
+    notices += [store.requests.get(round_.notice) for round_ in store.rounds.of_topic(topic.id)]
     return [*store.requests.of_topic(topic.id), *store.requests.about(findings), *filter(None, notices)]
 
 

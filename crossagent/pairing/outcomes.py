@@ -17,6 +17,7 @@ from crossagent.model.topics import Remark, Round, Topic, TrackedEscalation, Tra
 from crossagent.pairing import responses
 from crossagent.pairing.renewal import mark_told, renew
 from crossagent.pairing.stakes import files_at_stake
+from crossagent.pairing.unread import end_notice
 from crossagent.store import Store
 
 
@@ -24,6 +25,8 @@ def take_outcome(
     store: Store, request: Request, raised: Sequence[TrackedFinding], follow_ups: FollowUps
 ) -> Note | None:
     """Store all that follows from a request's end. Return the alert for the human, if one is due."""
+    if request.tells_of:
+        return end_notice(store, request)
     round_ = store.rounds.get(request.round)
     if not round_:
         _end_remarks(store, request)

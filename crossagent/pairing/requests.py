@@ -17,7 +17,7 @@ from crossagent.model.participants import Briefing, PeerAddress
 from crossagent.model.requests import Cancelled, Carried, Delivered, Progress, Queued, Request, Sending, Stage
 from crossagent.model.topics import TrackedFinding
 from crossagent.model.turns import Turn
-from crossagent.pairing import clearing, copies, obstacles, outcomes, replies
+from crossagent.pairing import clearing, copies, obstacles, outcomes, replies, unread
 from crossagent.pairing.call import Call
 from crossagent.pairing.compose import compose
 from crossagent.pairing.naming import fallback_for
@@ -37,7 +37,8 @@ def attend(call: Call) -> bool:
     for request in requests:
         advance(call, request.id, is_onlooker=True)
     remove_ended_copies(call.store)
-    return bool(requests or call.store.escalations.open(call.worktree))
+    is_review_owed = unread.pass_on(call)
+    return bool(requests or is_review_owed or call.store.escalations.open(call.worktree))
 
 
 def advance(call: Call, id_: str, is_onlooker: bool = False) -> None:
@@ -119,6 +120,9 @@ def _is_left_to_its_driver(request: Request) -> bool:
 
 def _step(call: Call, request: Request) -> bool:
     """Ask the transport what has happened, and act on it. Return whether more may follow at once."""
+    if unread.is_needless(call.store, request):
+        transition(call, request, Cancelled())
+        return False
     if ahead := clearing.unfinished_clearing(call.store, request):
         return _await_clearing(call, request, ahead)
     event, progress = call.transport_to(request.peer).step(call.store, request)
@@ -190,7 +194,7 @@ def _send(call: Call, request: Request, ready: Ready) -> None:
 
     def store_first(progress: Progress) -> bool:
         with call.store.transaction():
-            if obstacles.holds_back(call.store, request):
+            if obstacles.holds_back(call.store, request) or unread.is_needless(call.store, request):
                 return False
             is_ours = transition(call, request, sending, progress, [*notes, *files.notes]) is not None
         if is_ours and files.copy:

@@ -30,6 +30,9 @@ def store_round(
         round_.notes.append(Note("inherited_rounds", match.predecessor.id))
     _update_topic(topic, round_, match, submission)
     store.topics.add_to(branch, store.topics.put(topic))
+    if not call.caller.human:
+        store.markers.set_discussed(True)
+        _supersede_unread(store, topic)
     store.rounds.put(round_)
     store.attach(round_.id, submission.attachments)
     store.keep_versions(round_.id, submission.snapshot.versions)
@@ -79,6 +82,7 @@ def new_round(
         ref=str(submission.first_quote) if submission.first_quote else None,
         notes=submission.warnings,
         created_at=time.time(),
+        owed_to=None if call.caller.human else "driver",
     )
 
 
@@ -88,6 +92,13 @@ def mark_read(store: Store, round_id: str) -> None:
         round_ = store.rounds.get(round_id)
         if round_ and round_.finished and not round_.read:
             store.rounds.put(round_.model_copy(update={"read": True}))
+
+
+def _supersede_unread(store: Store, topic: Topic) -> None:
+    """Let nobody be told of a topic's earlier reviews, now that its driver has gone on from them."""
+    for earlier in store.rounds.owed():
+        if earlier.topic == topic.id:
+            store.rounds.put(earlier.model_copy(update={"owed_to": None}))
 
 
 def _update_topic(topic: Topic, round_: Round, match: TopicMatch, submission: Submission) -> None:

@@ -25,6 +25,7 @@ from crossagent.pairing.activity import activity_by_worktree
 from crossagent.pairing.call import Call
 from crossagent.pairing.check import check
 from crossagent.pairing.findings import open_findings
+from crossagent.pairing.unread import awaits_human
 
 _AT_ONCE = 4  # worktrees that git is asked about
 _MOST_COMMITS = 100  # a branch with more is not judged, as that would be slow
@@ -60,7 +61,8 @@ def status(call: Call, call_in: Callable[[Path], Call], gate_of: GateFinder) -> 
         found.current = found.worktree == call.worktree
         found.waiting.sort(key=_urgency)
         for item in found.waiting:
-            if item.kind in ("review", "approve") and not found.current:  # these act on the current worktree
+            acts_on_current_worktree = item.kind in ("review", "approve")
+            if acts_on_current_worktree and not found.current and not found.missing:
                 item.next = f"cd {shlex.quote(found.worktree)} && {item.next}"
     return sorted(by_path.values(), key=_rank)
 
@@ -72,6 +74,7 @@ def _inspect(call: Call, gate_of: GateFinder) -> WorktreeStatus:
         worktree=encodable(call.worktree),
         branch=workspace.branch(),
         operation=operation_in_progress(workspace),
+        auto=call.store.markers.is_auto(),
     )
     if workspace.git_dir:
         with _warning_on_failure(result):
@@ -126,7 +129,7 @@ def _judge(call: Call, result: WorktreeStatus, base: str | None = None) -> Agree
 
 
 def _add_open_items(call: Call, by_path: dict[str, WorktreeStatus]) -> None:
-    """Add the open escalations, the agents' doings and the human's unread reviews to their worktrees."""
+    """Add the open escalations, the agents' doings and the reviews to read to their worktrees."""
 
     def status_of(path: str, branch: str | None = None) -> WorktreeStatus:
         # A worktree that git no longer lists is still shown while something is open in it.
@@ -142,6 +145,9 @@ def _add_open_items(call: Call, by_path: dict[str, WorktreeStatus]) -> None:
         found.working += [activity for activity in activities if isinstance(activity, Worker)]
     for round_ in call.store.rounds.unread_by_human():
         if Path(round_.worktree).is_dir() and (item := _to_read(call, round_)):
+            status_of(round_.worktree).waiting.append(item)
+    for round_ in call.store.rounds.owed():
+        if awaits_human(call, round_) and (item := _to_read(call, round_)):
             status_of(round_.worktree).waiting.append(item)
 
 
@@ -164,7 +170,9 @@ def _to_read(call: Call, round_: Round) -> WaitingItem | None:
     summary = f"{rules.joint_verdict(requests) or progress} · {shortened(round_.message, 120)}"
     return WaitingItem(
         kind="review",
-        text=call.say(Note("to_read", round_.id, Note("text", summary))),
+        text=call.say(
+            Note("to_read_for_driver" if round_.owed_to else "to_read", round_.id, Note("text", summary))
+        ),
         next=f"crossagent wait {round_.id}",
         id=round_.id,
         topic=round_.topic,

@@ -5,7 +5,7 @@ import time
 from crossagent.model import rules
 from crossagent.model.records import Review
 from crossagent.model.topics import Round
-from crossagent.pairing import rounds, topics
+from crossagent.pairing import rounds, topics, unread
 from crossagent.pairing.call import Call
 from crossagent.pairing.escalations import news
 from crossagent.pairing.requests import advance
@@ -43,6 +43,8 @@ def give_review(call: Call, before_wait: Round, wait: Wait, is_repeat: bool = Fa
     round_ = find_round(call, before_wait.id)
     result = present_review(call, round_, even_pending=is_repeat)
     if round_.driver != call.caller.key:
+        if call.caller.human and round_.finished:
+            wait.once_delivered(lambda: unread.mark_seen(call, round_.id))
         return result
     if result.stale and result.verdict == "AGREE":
         topics.reopen(call.store, round_)

@@ -1,11 +1,10 @@
-"""Works between calls: delivers queued requests, and takes decisions to the driver."""
+"""Works between calls: delivers queued requests, and takes decisions and unread reviews to the driver."""
 
-import contextlib
 import logging
 import threading
 import time
 
-from crossagent import calling, environment, pairing
+from crossagent import environment, pairing
 from crossagent.errors import CrossagentError
 from crossagent.pairing.call import Call
 
@@ -20,6 +19,11 @@ class Attendant:
         self._lock = threading.Lock()
         self._call: Call | None = None
         self._variables = environment.own()
+
+    @property
+    def call(self) -> Call | None:
+        """The latest call, for as long as there is work left from it."""
+        return self._call
 
     def wake(self, call: Call) -> None:
         """Start the thread if it is not running, and have it act for this call's caller."""
@@ -51,9 +55,3 @@ class Attendant:
 
 
 attendant = Attendant()
-
-
-def resume() -> None:
-    """Take over what an earlier server left, such as a decision that its driver has yet to get."""
-    with contextlib.suppress(CrossagentError):
-        attendant.wake(calling.as_human(calling.current_folder()))

@@ -83,6 +83,11 @@ async def answer(
     return CallToolResult(content=[text], structured_content=result)
 
 
+def has_just_answered() -> bool:
+    """Return whether a review is on its way to the client, and not yet marked as read."""
+    return bool(_postponed)
+
+
 def _postpone(action: Callable[[], None]) -> None:
     """Run an action once the result has reached the client. The SDK gives no sign, so we wait a while."""
     _postponed.add(action)

@@ -15,10 +15,10 @@ from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call
 from crossagent.pairing.findings import Answer
 from crossagent.server import accept_form
-from crossagent.server.attendant import resume
 from crossagent.server.calls import answer
 from crossagent.server.finding_pages import FindingPage, findings_page
 from crossagent.server.late_start import skip_abandoned_discovery
+from crossagent.server.lifetime import attending
 from crossagent.waiting import Wait
 
 # Codex shows a model only the first 250 characters.
@@ -92,9 +92,9 @@ app = CompactServer(
 
 def serve() -> None:
     """Take over unfinished work, and then serve MCP on standard input and output."""
-    resume()
-    skip_abandoned_discovery()
-    app.run()
+    with attending():
+        skip_abandoned_discovery()
+        app.run()
 
 
 @app.prompt()

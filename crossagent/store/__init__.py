@@ -13,13 +13,16 @@ from crossagent.errors import CrossagentError
 from crossagent.model.attachments import Attachment
 from crossagent.model.branches import Branch, ReflogPosition
 from crossagent.model.participants import Briefing, Choice
+from crossagent.model.reminders import Conversation
 from crossagent.model.requests import Request
 from crossagent.model.snapshots import Snapshot, Version
 from crossagent.model.steps import Voucher
 from crossagent.model.topics import Round, Topic, TrackedEscalation, TrackedFinding
 from crossagent.store import moving, tables
 from crossagent.store.attention import update_attention_file
+from crossagent.store.conversations import Conversations
 from crossagent.store.database import Database
+from crossagent.store.markers import Markers
 from crossagent.store.steps import Steps
 
 _VERSION = ", ".join(Version._fields)
@@ -48,6 +51,8 @@ class Store:
         self.escalations = tables.Escalations(database, "escalations", TrackedEscalation, "e")
         self.choices = tables.Table(database, "choices", Choice)
         self.briefings = tables.Table(database, "briefings", Briefing)
+        self.conversations = Conversations(database, "conversations", Conversation)
+        self.markers = Markers(folder)
 
     def attach(self, round_id: str, attachments: list[Attachment]) -> None:
         """Save the code that a round sends."""

@@ -14,7 +14,9 @@ from crossagent.store.tables import FRESH_SECONDS
 
 _CONCERNS_EVERYONE = """
     SELECT EXISTS (SELECT 1 FROM escalations WHERE open) OR EXISTS (SELECT 1 FROM requests WHERE unfinished)
-    OR EXISTS (SELECT 1 FROM rounds WHERE NOT read AND created_at > ?)"""
+    OR EXISTS (
+        SELECT 1 FROM rounds
+        WHERE NOT read AND (created_at > ? OR json_extract(data, '$.owed_to') IS NOT NULL))"""
 _BRANCHES_WITH_FINDINGS = """
     SELECT DISTINCT coalesce(name, '') FROM branches WHERE EXISTS (
         SELECT 1 FROM branch_topics WHERE branch = branches.id

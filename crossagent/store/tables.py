@@ -188,6 +188,13 @@ class Rounds(Table[Round]):
         last_topic = "(SELECT id FROM topics WHERE worktree = ? ORDER BY active_at DESC LIMIT 1)"
         return self._first(f"topic = {last_topic} ORDER BY rowid DESC", worktree)
 
+    def latest_from_conversation(self, names: Collection[str]) -> Round | None:
+        """Return the latest round of the recent topics that one of these conversations drives."""
+        topics = f"""SELECT id FROM (SELECT id, data FROM topics ORDER BY rowid DESC LIMIT {_MOST_TOPICS})
+            WHERE json_extract(data, '$.driver.conversation') IN (SELECT value FROM json_each(?))"""
+        is_driver_s = "json_extract(data, '$.aside') IS NOT TRUE"
+        return self._first(f"topic IN ({topics}) AND {is_driver_s} ORDER BY rowid DESC", json.dumps([*names]))
+
     def of_work(self, branch: Branch) -> list[Round]:
         """Return the latest thirty rounds of a branch's present work, newest first."""
         return self._where(f"topic IN ({_OF_WORK}) ORDER BY rowid DESC LIMIT 30", branch.id, branch.landed_at)
@@ -199,6 +206,11 @@ class Rounds(Table[Round]):
     def unread(self) -> list[Round]:
         """Return the rounds whose result has not been read, oldest first."""
         return self._where("NOT read ORDER BY created_at")
+
+    def owed(self) -> list[Round]:
+        """Return the agents' finished rounds of whose end somebody has yet to hear, oldest first."""
+        is_owed = "json_extract(data, '$.finished') AND json_extract(data, '$.owed_to') IS NOT NULL"
+        return self._where(f"NOT read AND {is_owed} ORDER BY created_at")
 
     def unread_by_human(self) -> list[Round]:
         """Return the human's own rounds, of all worktrees, whose result has not been read, oldest first."""
@@ -225,6 +237,11 @@ class Requests(Table[Request]):
 
     def unfinished(self) -> list[Request]:
         return self._where("unfinished")
+
+    def with_nonce(self, nonce: str) -> Request | None:
+        """Return the request that last went out under this nonce, if it is among the latest."""
+        latest = "rowid IN (SELECT rowid FROM requests ORDER BY rowid DESC LIMIT 100)"
+        return self._first(f"{latest} AND json_extract(data, '$.nonce') = ?", nonce)
 
     def if_unfinished(self, id_: str | None) -> Request | None:
         """Return the request with this id, or None if it has ended or does not exist."""

@@ -13,7 +13,7 @@ def _read(name: str) -> dict[str, str]:
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
-WORDS = _read("pairing") | _read("panes") | _read("headless") | _read("status")
+WORDS = _read("pairing") | _read("panes") | _read("headless") | _read("status") | _read("reminders")
 FOR_PEOPLE = _read("people")
 
 

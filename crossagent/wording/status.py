@@ -46,7 +46,7 @@ def worker_line(worker: Worker) -> str:
 
 
 def facts(worktree: WorktreeStatus) -> list[str]:
-    """Return short phrases on a worktree's open findings, on what is agreed, and on its gate."""
+    """Return short phrases on a worktree's open findings, on what is agreed, on its gate and on `auto`."""
     phrases = []
     if worktree.findings:
         kinds = [_count(worktree.errors, "error")] if worktree.errors else []
@@ -63,6 +63,8 @@ def facts(worktree: WorktreeStatus) -> list[str]:
         )
     if worktree.gate:
         phrases.append(_gate(worktree.gate))
+    if worktree.auto:
+        phrases.append("auto on")
     return phrases
 
 

@@ -9,7 +9,7 @@ local M = {}
 ---@field reason string
 ---@field started_at number
 
-local state = { requests = {}, findings = 0, escalations = 0, elsewhere = 0, change = "" }
+local state = { requests = {}, findings = 0, escalations = 0, elsewhere = 0, unread = 0, change = "" }
 local last_folder ---@type string? The last folder in which the status was asked for.
 local clock = assert(vim.uv.new_timer())
 
@@ -18,7 +18,7 @@ local function redraw()
 end
 
 --- Change some of what the status shows. A clock ticks while a request is under way.
----@param change { requests: crossagent.RequestStatus[]?, findings: integer?, escalations: integer?, elsewhere: integer?, change: string? }
+---@param change { requests: crossagent.RequestStatus[]?, findings: integer?, escalations: integer?, elsewhere: integer?, unread: integer?, change: string? }
 function M.update(change)
   state = vim.tbl_extend("force", state, change)
   clock:stop()
@@ -56,6 +56,9 @@ function M.text()
   end
   if state.elsewhere > 0 then
     table.insert(parts, text.count(state.elsewhere, "escalation") .. " elsewhere")
+  end
+  if state.unread > 0 then
+    table.insert(parts, text.count(state.unread, "unread review"))
   end
   for _, request in ipairs(state.requests) do
     table.insert(parts, ("%s %s %s"):format(request.peers, text.clock(request.started_at), request.reason))

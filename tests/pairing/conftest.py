@@ -5,6 +5,7 @@ import pytest
 from tests.rig.branches import BASE, edit
 from tests.rig.memory import Room
 from tests.rig.repository import Repo
+from tests.rig.turns import GIT_DATES, TurnTaker
 
 
 @pytest.fixture
@@ -48,3 +49,23 @@ def on_a_branch(repo):
     """The branch `work` is checked out, and main has a.py and b.py."""
     repo.commit({"a.py": BASE, "b.py": BASE})
     repo.git("switch", "-qc", "work")
+
+
+@pytest.fixture
+def driver(room, repo, monkeypatch):
+    """A driver in a repository where `auto` is on. An error in a hook fails the test."""
+
+    def fail(message, *_):
+        if message.startswith(("no reminder", "no greeting")):
+            raise
+
+    monkeypatch.setattr("crossagent.pairing.reminders.log.debug", fail)
+    room.store.markers.set_auto(True)
+    return TurnTaker(room, repo)
+
+
+@pytest.fixture
+def earlier_commits(monkeypatch):
+    """Date the commits that set a test up, as git's times are too coarse to tell them from the turn's."""
+    for variable in GIT_DATES:
+        monkeypatch.setenv(variable, "2020-01-01T00:00:00Z")

@@ -81,7 +81,8 @@ class Walk:
         for _ in range(500):
             for peer in self.room.peers.values():
                 self.answer(peer)
-            if not pairing.requests.attend(self.room.call()):
+            pairing.requests.attend(self.room.call())
+            if not self.room.store.requests.unfinished():
                 return
         raise AssertionError("a request that nothing ends")
 

@@ -56,6 +56,7 @@ CREATE TABLE choices (id TEXT PRIMARY KEY, data TEXT NOT NULL);
 INSERT INTO "choices" VALUES('human:/project/repo','{"id":"human:/project/repo","seat":{"transport":"pane","socket":"/scratch/tmux-0/default","server":"11-1798574629","pane":"%1","harness":"claude","pid":36,"name":""},"while_driving":false}');
 INSERT INTO "choices" VALUES('human:/project/loose','{"id":"human:/project/loose","seat":{"transport":"pane","socket":"/scratch/tmux-0/default","server":"11-1798574629","pane":"%1","harness":"claude","pid":36,"name":""},"while_driving":false}');
 INSERT INTO "choices" VALUES('human:/project/side','{"id":"human:/project/side","seat":{"transport":"pane","socket":"/scratch/tmux-0/default","server":"11-1798574629","pane":"%1","harness":"claude","pid":36,"name":""},"while_driving":false}');
+CREATE TABLE conversations (id TEXT PRIMARY KEY, data TEXT NOT NULL);
 CREATE TABLE counters (prefix TEXT PRIMARY KEY, last INTEGER NOT NULL);
 INSERT INTO "counters" VALUES('b',10);
 INSERT INTO "counters" VALUES('r',16);

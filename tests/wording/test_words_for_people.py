@@ -14,6 +14,7 @@ NEVER_SAID = {
     "human_approves",
     "not_confirmed",
     "human_forgets",
+    "human_sets_auto",
     "human_withdraws",
     "others_escalation",
     "others_finding",

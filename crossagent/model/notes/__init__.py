@@ -7,11 +7,12 @@ from pydantic import ConfigDict, SkipValidation
 from crossagent.model.notes.headless import HeadlessNote
 from crossagent.model.notes.pairing import PairingNote
 from crossagent.model.notes.panes import PaneNote
+from crossagent.model.notes.reminders import ReminderNote
 from crossagent.model.notes.status import StatusNote
 from crossagent.model.records import Record
 
 # "text" is English from elsewhere: an error's message, or what an earlier release stored.
-NoteKind = PairingNote | PaneNote | HeadlessNote | StatusNote | Literal["text"]
+NoteKind = PairingNote | PaneNote | HeadlessNote | StatusNote | ReminderNote | Literal["text"]
 
 
 class Note(Record):

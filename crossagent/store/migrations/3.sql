@@ -66,3 +66,5 @@ DROP INDEX versions_of_content;
 ALTER TABLE versions ADD COLUMN hidden TEXT;
 -- The digests of the lines of a content that git may never have.
 CREATE TABLE line_digests (blob TEXT PRIMARY KEY, digests BLOB NOT NULL);
+-- What the agents' hooks remember of each driver's conversation.
+CREATE TABLE conversations (id TEXT PRIMARY KEY, data TEXT NOT NULL);

@@ -44,6 +44,13 @@ def announce(alert: Alert, notify: Notify, own_tmux: Callable[[], Tmux]) -> None
     ).start()
 
 
+def await_alerts() -> None:
+    """Wait until the alerts are shown, in a process that a signal is about to end."""
+    for thread in threading.enumerate():
+        if thread.name == "announce":
+            thread.join()
+
+
 def _start_notifier(argv: list[str]) -> None:
     """Start the user's notify command in the background."""
     quiet = subprocess.DEVNULL

@@ -15,6 +15,11 @@ function M.requests(requests)
   require("crossagent.status").update({ requests = requests })
 end
 
+---@param count integer The reviews that did not reach their drivers.
+function M.unread(count)
+  require("crossagent.status").update({ unread = count })
+end
+
 ---@param findings crossagent.Finding[]
 function M.findings(findings)
   require("crossagent.findings").update(findings)
