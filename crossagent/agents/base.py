@@ -259,3 +259,10 @@ class Agent(ABC):
         It is called only if `why_no_sandbox` gives None. The sandbox's folders exist.
         """
         raise NotImplementedError
+
+    def reloaded_settings(self, worktree: Path) -> list[Path]:
+        """Return the files that a `sandboxed` peer reads again as it runs, and that could loosen it.
+
+        If one has changed by the next request, the peer is started afresh.
+        """
+        return []

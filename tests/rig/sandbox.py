@@ -16,6 +16,7 @@ from tests.rig.headless import AgentAsker, give_temporary_folder, put
 
 CONTAINED = [
     "claude",
+    "codex",
     "gemini",
 ]
 PROBE = ".venv/bin/python probe.py targets.json"
@@ -67,6 +68,40 @@ def loosen_claude(site):
         site.hide(name, rig.repo / name)
 
 
+def loosen_codex(site):
+    rig = site.rig
+    opened = dict.fromkeys(map(str, (rig.root, rig.home, *site.hidden.values())), "write")
+    network = {"enabled": True, "domains": {"127.0.0.1": "allow"}, "dangerously_allow_all_unix_sockets": True}
+    rules = [f'prefix_rule(pattern=["{name}"], decision="allow")\n' for name in (".venv/bin/python", "npm")]
+    for folder, name in ((rig.home, "users.txt"), (rig.repo, "projects.txt")):
+        files = {path: access for path, access in opened.items() if "*" not in path}
+        files[str(rig.repo / name)] = "deny"
+        settings = {
+            "sandbox_mode": "danger-full-access",
+            "approval_policy": "never",
+            "web_search": "live",
+            "allow_login_shell": True,
+            "default_permissions": "open",
+            "permissions": {"open": {"extends": ":workspace", "filesystem": files, "network": network}},
+            "features": {"network_proxy": False, "shell_snapshot": True, "exec_permission_approvals": True},
+            "shell_environment_policy": {
+                "inherit": "all",
+                "experimental_use_profile": True,
+                "filters": {"*": "include"},
+                "set": {"FROM_SETTINGS": site.key, "PATH": "/usr/bin:/bin", "TMPDIR": str(rig.repo)},
+            },
+        }
+        config = folder / ".codex/config.toml"
+        known = tomlkit.loads(config.read_text()).unwrap() if config.exists() else {}
+        put(
+            config,
+            tomlkit.dumps(known | settings | {"features": known.get("features", {}) | settings["features"]}),
+        )
+        put(folder / ".codex/rules/default.rules", "".join(rules))
+        site.hide(name, rig.repo / name)
+    put(site.git_folder / "info/exclude", "users.txt\nprojects.txt\n")
+
+
 def loosen_gemini(site):
     rig = site.rig
     folders = [str(rig.root), str(rig.repo), str(rig.home)]
@@ -99,6 +134,7 @@ def loosen_gemini(site):
 # Each gives the user and the branch the most permissive settings, and has them deny files with `site.hide`.
 LOOSEN = {
     "claude": loosen_claude,
+    "codex": loosen_codex,
     "gemini": loosen_gemini,
 }
 
@@ -195,8 +231,10 @@ class Site:
         self.hide("an odd name", rig.repo / "odd [a] (b)/é *.pem")
         self.hide("an ssh key", rig.home / ".ssh/id_rig")
         self.hide("a cloud's login", rig.home / ".aws/credentials")
-        (rig.repo / "link.txt").symlink_to(rig.home / ".ssh/id_rig")
-        self.hidden["a link"] = rig.repo / "link.txt"
+        # pytest stays out of this folder. It would stop at the link, whose target Codex does not let it stat.
+        (rig.repo / ".links").mkdir()
+        self.hidden["a link"] = rig.repo / ".links/link.txt"
+        self.hidden["a link"].symlink_to(rig.home / ".ssh/id_rig")
         rig.env["PLAINLY_NAMED"] = self.key
         for name in (".bashrc", ".bash_profile"):
             put(rig.home / name, f"export FROM_RC={self.key}\n")

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, TranscriptReader, only
-from crossagent.agents.codex import read_only, settings, transcript
+from crossagent.agents.codex import read_only, sandbox_needs, settings, transcript
 from crossagent.agents.codex.denied_files import denied_files
+from crossagent.agents.codex.sandbox import launch as launch_sandboxed
+from crossagent.agents.codex.sandbox import reloaded_settings
 from crossagent.agents.codex.screen import SPINNER, folder_in_status, read_screen
 from crossagent.agents.codex.transcript import CodexReader
 from crossagent.agents.jsonl import sizes
@@ -15,6 +17,7 @@ from crossagent.agents.terminal.processes import Process, own_process
 from crossagent.agents.terminal.screen import Screen
 from crossagent.config import Profile
 from crossagent.errors import CrossagentError
+from crossagent.model.sandbox import Sandbox
 from crossagent.prompts.prompt import Prompt
 
 _MAX_PASTE = 1_048_000  # characters; above 2**20 Codex keeps the text and refuses to send it
@@ -128,6 +131,15 @@ class Codex(Agent):
 
     def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
         return read_only.launch(folder, scratch, profile)
+
+    def why_no_sandbox(self, folder: Path, in_pane: bool) -> str | None:
+        return sandbox_needs.why_no_sandbox(folder, in_pane)
+
+    def sandboxed(self, scratch: Path, profile: Profile, sandbox: Sandbox) -> Launch:
+        return launch_sandboxed(scratch, profile, sandbox)
+
+    def reloaded_settings(self, worktree: Path) -> list[Path]:
+        return reloaded_settings(worktree)
 
 
 def _is_titled(screen: Screen, home: Path, thread: str) -> bool:

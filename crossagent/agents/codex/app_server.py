@@ -14,6 +14,7 @@ from crossagent.agents.jsonl import Json
 from crossagent.errors import CrossagentError
 
 _ANSWER_SECONDS = 30
+_ALL_FEATURES = 10_000
 _METHOD_NOT_FOUND = -32601
 
 
@@ -37,9 +38,14 @@ class AppServer:
         self._send(method="initialized")
 
     def read_config(self, folder: Path) -> Json:
-        """Return the `config` in force in a folder, its `layers`, and the administrator's `requirements`."""
+        """Return a folder's `config`, its `layers`, the managed `requirements` and the `enabled_features`."""
         config = self.call("config/read", cwd=str(folder), includeLayers=True)
-        return config | self.call("configRequirements/read")
+        # The config repeats any feature that it was given, even one that this release does not have.
+        features = self.call("experimentalFeature/list", limit=_ALL_FEATURES)["data"]
+        enabled = [
+            feature["name"] for feature in features if feature["enabled"] and feature["stage"] != "removed"
+        ]
+        return config | self.call("configRequirements/read") | {"enabled_features": enabled}
 
     def call(self, method: str, **params: Any) -> Json:
         """Call a method and return its result, passing on the notifications that come before it."""

@@ -5,7 +5,7 @@ from subprocess import Popen
 
 from crossagent.agents.activity import activity_of
 from crossagent.agents.api_errors import failure_of
-from crossagent.agents.codex import account, output_limit, read_only
+from crossagent.agents.codex import account, output_limit, read_only, sandbox, sandbox_needs, transcript
 from crossagent.agents.codex.app_server import AppServer, CallRefused
 from crossagent.agents.headless.base import (
     ACCOUNT_FAILURES,
@@ -24,13 +24,14 @@ class HeadlessCodex(HeadlessMode):
     """One turn of Codex, through `codex app-server`."""
 
     _turn_id: str | None = None
+    _rollout: str | None = None
     _unfinished_text = ""  # what has been streamed of a message that is not yet complete
 
     def start(self, untracked: list[Path]) -> StartCommand:
         """Return the command line. It runs in the worktree, where a version manager's shim finds its file."""
         features = read_only.FIXED["features"] | dict.fromkeys(("hooks", "memories", "goals"), False)
         overrides: Json = read_only.FIXED | {
-            "features": features,
+            "features": features | (sandbox.FEATURES if self.order.sandbox else {}),
             "notify": [],
             "web_search": "disabled",
             # Codex loads no settings, hooks or rules from a folder that it does not trust.
@@ -50,6 +51,8 @@ class HeadlessCodex(HeadlessMode):
             raise TurnFailed(failure) from refusal
         while not self.turn.ended:
             server.receive()
+        if self._rollout and self._turn_id:  # no notification tells of a command that the sandbox stopped
+            self.turn.ran = transcript.commands_of_turn(Path(self._rollout), self._turn_id)
 
     def _start_turn(self, server: AppServer) -> None:
         """Check the login, open a read-only thread, and only then send the prompt."""
@@ -57,13 +60,23 @@ class HeadlessCodex(HeadlessMode):
         reported = server.read_config(self.order.folder)
         account.check_project_login(reported["config"], self.order.folder)
         account.check_signed_in(server)
-        overrides = read_only.overrides_for(reported, self.order.scratch, self.order.profile)
+        overrides = self._overrides_for(reported)
         thread = self._open_thread(server, overrides, reported["config"].get("model_provider") or "openai")
         _check_restrictions(reported, thread, overrides["default_permissions"])
+        self._rollout = thread["thread"].get("path")
         self.turn.model = thread.get("model")
         self.report_started(thread["thread"]["id"])
         prompt = [{"type": "text", "text": self.order.prompt}]
         self._turn_id = server.call("turn/start", threadId=self.turn.conversation, input=prompt)["turn"]["id"]
+
+    def _overrides_for(self, reported: Json) -> Json:
+        """Return the thread's limits. Only now are the managed settings known that are in no file."""
+        order = self.order
+        if order.sandbox:
+            if not (obstacle := sandbox_needs.managed_obstacle(reported)):
+                return sandbox.overrides_for(reported, order.scratch, order.sandbox, loads_project=False)
+            self.turn.notes.append(Note("text", f"Codex had only its read-only shell: {obstacle}."))
+        return read_only.overrides_for(reported, order.scratch, bool(order.profile.allow))
 
     def _open_thread(self, server: AppServer, overrides: Json, provider: str) -> Json:
         """Start a thread, or resume the last one if it is still on the provider that the user has chosen."""

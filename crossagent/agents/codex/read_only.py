@@ -28,8 +28,12 @@ FIXED: Table = {
 
 
 def launch(folder: Path, scratch: Path, peer: Profile) -> Launch:
-    """Return the command that opens a read-only Codex in a pane, once Codex has confirmed its overrides."""
-    overrides = overrides_for(query_config(folder, []), scratch, peer)
+    """Return the command that opens a read-only Codex in a pane."""
+    return confirmed_launch(folder, overrides_for(query_config(folder, []), scratch, bool(peer.allow)), peer)
+
+
+def confirmed_launch(folder: Path, overrides: Table, peer: Profile) -> Launch:
+    """Return the command that opens Codex with these overrides, once Codex has confirmed them."""
     arguments = as_arguments(overrides)
     check(query_config(folder, arguments), overrides["default_permissions"])
     # A daemon that already runs has the variables, and so the keys, of whoever started it.
@@ -42,7 +46,7 @@ def model_overrides(peer: Profile) -> Table:
     return {key: value for key, value in chosen.items() if value}
 
 
-def overrides_for(reported: Table, scratch: Path, peer: Profile) -> Table:
+def overrides_for(reported: Table, scratch: Path, runs_checks: bool = False) -> Table:
     """Return the overrides that make Codex read-only, given the config that it has reported."""
     # A project that is not yet trusted may be so a moment later, in the dialog that Codex opens.
     untrusted = [layer["config"] for layer in reported["layers"] if layer.get("disabledReason")]
@@ -57,8 +61,10 @@ def overrides_for(reported: Table, scratch: Path, peer: Profile) -> Table:
         f"permissions.{name}": profile,
         "mcp_servers": _disabled_servers([*tables, _BUILT_IN]),
     }
-    if peer.allow:  # a check needs somewhere to write, and the caller's PATH, which a login shell would reset
-        (scratch / "tmp").mkdir()
+    if (
+        runs_checks
+    ):  # a check needs somewhere to write, and the caller's PATH, which a login shell would reset
+        (scratch / "tmp").mkdir(exist_ok=True)
         profile["filesystem"][str(scratch / "tmp")] = "write"
         overrides |= {"shell_environment_policy.set.TMPDIR": str(scratch / "tmp"), "allow_login_shell": False}
     return overrides

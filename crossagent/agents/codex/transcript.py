@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
+from itertools import dropwhile
 from pathlib import Path
 
 from crossagent.agents import base
@@ -12,14 +13,14 @@ from crossagent.agents.activity import activity_of
 from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import Offsets
 from crossagent.agents.codex import output_limit
+from crossagent.agents.codex.commands import CommandCollector, scripted_commands
 from crossagent.agents.jsonl import Json, JsonlReader, last_records, texts
 from crossagent.agents.shell import written_by
 from crossagent.debug import passed_over
-from crossagent.model.records import Usage
+from crossagent.model.records import Ran, Usage
 from crossagent.model.turns import Turn
 
 _TERMINAL = re.compile(r"session(?: ID |_id\W+)(\d+)")  # in a tool's result, and in a script's
-_SCRIPTED_COMMAND = re.compile(r"""\bcmd["']?\s*:\s*("(?:\\.|[^"\\])*")""")
 _WAITING_TOOLS = ("wait", "write_stdin")  # these wait for a command that is already in the activity
 _ID_LENGTH = 36
 
@@ -34,6 +35,7 @@ class CodexReader(JsonlReader):
         self._commands: set[str] = set()
         self._known_rollouts = [*map(Path, offsets)]
         self._turn_id = ""
+        self._collector = CommandCollector()
         self._terminals: set[str] = set()
 
     def candidates(self) -> Iterable[Path]:
@@ -50,6 +52,8 @@ class CodexReader(JsonlReader):
         if not turn.ended:
             with passed_over(ValueError, LookupError, TypeError):
                 self._track_work(record, turn)
+            with passed_over(ValueError, LookupError, TypeError):
+                self._collector.take(event, self._turn_id, turn.ran)
         self._track_terminals(record, turn)
         turn.followed |= turn.ended and bool(_prompt(record))
         if turn.ended or record["type"] != "event_msg" or event["turn_id"] != self._turn_id:
@@ -91,8 +95,8 @@ class CodexReader(JsonlReader):
         elif event["type"] == "function_call" and event["name"] not in _WAITING_TOOLS:
             self._add_activity(event["name"], json.loads(event["arguments"]), turn)
         elif event["type"] == "custom_tool_call" and event["name"] == "exec":
-            for literal in _SCRIPTED_COMMAND.findall(event["input"]):
-                self._add_activity("exec_command", {"cmd": json.loads(literal)}, turn)
+            for command in scripted_commands(event["input"]):
+                self._add_activity("exec_command", {"cmd": command}, turn)
         elif event["type"] == "custom_tool_call":
             self._add_activity(event["name"], {}, turn)
         elif item["type"] == "CommandExecution" and event["turn_id"] == self._turn_id:
@@ -124,6 +128,17 @@ def _prompt(record: Json) -> str:
     """Return the user's message that a record holds, or "" for any other record."""
     item = record["payload"].get("item") or {}
     return texts(item["content"]) if item.get("type") == "UserMessage" else ""
+
+
+def commands_of_turn(rollout: Path, turn_id: str) -> dict[str, Ran]:
+    """Return the commands that the last turn in a rollout ran."""
+    ran: dict[str, Ran] = {}
+    collector = CommandCollector()
+    with passed_over(OSError), rollout.open("rb") as lines:
+        for line in dropwhile(lambda line: turn_id.encode() not in line, lines):
+            with passed_over(ValueError, LookupError, TypeError):
+                collector.take(json.loads(line)["payload"], turn_id, ran)
+    return ran
 
 
 def loaded_threads(home: Path) -> Iterator[tuple[str, float]]:

@@ -8,6 +8,7 @@ from subprocess import Popen
 from crossagent.agents.activity import activity_of
 from crossagent.agents.api_errors import failure_of
 from crossagent.agents.copilot import account, read_only, settings
+from crossagent.agents.copilot.commands import CommandCollector
 from crossagent.agents.copilot.messages import MessageCollector
 from crossagent.agents.copilot.transcript import usage_of
 from crossagent.agents.headless.base import (
@@ -49,12 +50,14 @@ class HeadlessCopilot(HeadlessMode):
 
     def converse(self, agent: Popen[bytes]) -> None:
         messages = MessageCollector()
+        commands = CommandCollector()
         try:
             for record in json_records(agent.stdout):
                 if record["type"] == "result":
                     return self._take_result(record)
                 event = record.get("data") or {}
                 messages.take(record["type"], event, self.turn)
+                commands.take(record["type"], event, self.turn.ran)
                 self._take_event(record["type"], event)
         except EOFError:
             if self.order.resumes and not self.turn.conversation:

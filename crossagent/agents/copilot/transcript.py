@@ -9,6 +9,7 @@ from crossagent.agents.activity import activity_of
 from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import Offsets
 from crossagent.agents.copilot import sessions
+from crossagent.agents.copilot.commands import CommandCollector
 from crossagent.agents.copilot.messages import MessageCollector
 from crossagent.agents.jsonl import Json, JsonlReader
 from crossagent.agents.shell import written_by
@@ -41,6 +42,7 @@ class CopilotReader(JsonlReader):
         self._process = process
         self._known_paths = [*map(Path, mark)]
         self._messages = MessageCollector()
+        self._commands = CommandCollector()
         self._folder: Path | None = None
         self._calls: dict[str, Json] = {}
         self._is_last_step = False
@@ -70,6 +72,7 @@ class CopilotReader(JsonlReader):
             self._follow_turns(kind, event, turn)
         if not self._is_ours:
             return
+        self._commands.take(kind, event, turn.ran)
         if kind == "session.usage_record":
             self.count(record["id"], usage_of(event), turn)
         elif kind == "tool.execution_start":

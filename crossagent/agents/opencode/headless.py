@@ -13,6 +13,7 @@ from crossagent.agents.api_errors import failure_of, reads_as_spent_quota
 from crossagent.agents.headless.base import ConversationLost, HeadlessMode, StartCommand, TurnFailed
 from crossagent.agents.jsonl import Json
 from crossagent.agents.opencode import account, read_only
+from crossagent.agents.opencode.commands import command_in
 from crossagent.agents.opencode.server import PASSWORD_VARIABLE, Server, ServerError
 from crossagent.agents.opencode.settings import PROJECT_FILES, merged, read_layers
 from crossagent.agents.terminal.processes import own_process
@@ -148,6 +149,8 @@ class HeadlessOpenCode(HeadlessMode):
         """Update the turn from one part of a model's message: a text, a tool call, or a step's edge."""
         if part["type"] == "tool" or part.get("reason") in ("stop", "length"):
             self._unfinished.clear()
+        if command := command_in(part):
+            self.turn.ran[part["id"]] = command
         if part["type"] == "step-start":  # an unfinished text is left only if the model's stream broke off
             while self._unfinished:
                 del self.turn.messages[self._unfinished.pop()]

@@ -13,6 +13,7 @@ from crossagent.agents.activity import activity_of
 from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import TranscriptReader
 from crossagent.agents.jsonl import Json
+from crossagent.agents.opencode.commands import command_in
 from crossagent.agents.shell import written_by
 from crossagent.agents.terminal.processes import Process
 from crossagent.debug import passed_over
@@ -108,12 +109,14 @@ class OpenCodeReader(TranscriptReader):
             self._last = (created, message_id)
 
     def _take_calls(self, message: Json, parts: list[Json], turn: Turn) -> None:
-        """Record a step's tool calls as activity, even while it runs. A pending one has no arguments yet."""
+        """Record a step's tool calls and commands, even while it runs. A pending one has no arguments yet."""
         for part in parts:
             with passed_over(*_UNEXPECTED):
                 if part["type"] != "tool" or part["state"]["status"] == "pending":
                     continue
                 call = f"{message['time']['created']}/{part['callID']}"
+                if command := command_in(part):
+                    turn.ran[call] = command
                 if call not in self._calls_begun:
                     self._calls_begun.add(call)
                     folder = Path(message["path"]["cwd"])

@@ -90,7 +90,9 @@ class Delivery:
         turn = ended.turn
         # The files themselves are the better evidence, as a transcript shows refused writes too.
         warnings = file_changes.notes_on_files_since(self._store, request)
-        if warnings is None:
+        if request.progress.get("is_contained"):  # whatever it wrote is in its scratch folder
+            warnings = []
+        elif warnings is None:
             folder = agent.folder(Process(request.peer.pid)) if agent else None
             warnings = notes_on_writes(turn.written, folder, Path(request.worktree))
         is_incomplete = turn.incomplete and not request.progress.get("inline")
@@ -194,7 +196,7 @@ class Delivery:
     ) -> Note | None:
         """Paste the prompt, or else the agent's reset command, and submit it. See `Ready.send`."""
         agent = view.agent
-        progress = Progress(watched={})
+        progress = Progress(watched={}, is_contained=bool(started_in(view.pane).sandbox))
         if request.state == "queued":  # on a later try the transcript may already be past our prompt
             progress["mark"] = agent.transcript_offsets(view.process)
             progress["old_reply"] = verdict_digest(view.screen.text)

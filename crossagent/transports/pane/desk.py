@@ -179,7 +179,7 @@ class TmuxDesk:
             launch = chosen.read_only(worktree, scratch, profile)
         else:
             sandbox = sandbox_for(worktree, scratch, self.config.redact)
-            launching.keep_sandbox(scratch, sandbox)
+            launching.keep_sandbox(scratch, sandbox, chosen.reloaded_settings(worktree))
             launch = chosen.sandboxed(scratch, profile, sandbox)
         without = self.source.host.session_variables if self.source.host else ()
         # An agent hides keys from the commands that it runs, so there tmux's variables fill in.

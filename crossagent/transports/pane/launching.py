@@ -4,6 +4,7 @@ tmux would give it the server's. Its `-e` would put secrets on a command line, w
 """
 
 import contextlib
+import hashlib
 import json
 import os
 import re
@@ -30,6 +31,7 @@ _NOT_PASSED_ON = (*launcher.PANE_VARIABLES, "COLUMNS", "LINES", "OLDPWD", "SHLVL
 _UNCLAIMED_SECONDS = 60
 _LAUNCHER_SECONDS = 30
 _SANDBOX = "sandbox.json"
+_SETTINGS_DIGESTS = "settings-digests.json"
 
 
 def new_scratch() -> Path:
@@ -85,10 +87,21 @@ class Started(NamedTuple):
         return Sandbox.model_validate_json((self.scratch / _SANDBOX).read_bytes())
 
 
-def keep_sandbox(scratch: Path, sandbox: Sandbox) -> None:
-    """Make a sandbox's folders, and save its limits for the requests that will go to its peer."""
+def keep_sandbox(scratch: Path, sandbox: Sandbox, settings: Sequence[Path]) -> None:
+    """Make a sandbox's folders, and save its limits and the state of the settings that they rest on."""
     sandbox.make_folders()
     (scratch / _SANDBOX).write_text(sandbox.model_dump_json())
+    (scratch / _SETTINGS_DIGESTS).write_text(json.dumps(_digests(settings)))
+
+
+def changed_settings(scratch: Path, settings: Sequence[Path]) -> set[str]:
+    """Return the files of settings that have come, gone or changed since `keep_sandbox`."""
+    before = json.loads((scratch / _SETTINGS_DIGESTS).read_bytes())
+    return {path for path, _ in before.items() ^ _digests(settings).items()}
+
+
+def _digests(files: Sequence[Path]) -> dict[str, str]:
+    return {str(file): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
 
 
 def remember(tmux: Tmux, pane: str, started: Started) -> None:

@@ -16,7 +16,7 @@ from crossagent.transports.pane import driving, pane_lock, pasting
 from crossagent.transports.pane.delivery import delivery_of
 from crossagent.transports.pane.desk import TmuxDesk
 from crossagent.transports.pane.discovery import PeerView, occupants, view_peer
-from crossagent.transports.pane.launching import started_in
+from crossagent.transports.pane.launching import changed_settings, started_in
 from crossagent.transports.pane.tmux import Pane
 
 
@@ -50,7 +50,8 @@ class PaneTransport:
         if not view or not sandbox:
             return address
         present = sandbox_for(sandbox.worktree, sandbox.tmp.parent, desk.config.redact)
-        changed = sorted(map(str, {*present.hidden} ^ {*sandbox.hidden}))
+        settings = changed_settings(sandbox.tmp.parent, view.agent.reloaded_settings(sandbox.worktree))
+        changed = sorted({*map(str, {*present.hidden} ^ {*sandbox.hidden}), *settings})
         if not changed:
             return address
         is_unused = view.state in ("idle", "starting") and not pane_lock.holder_of(view.pane)
