@@ -30,6 +30,7 @@ def test_ran_has_each_command_that_was_not_refused(rig, agent, way):
     slow, its_end = slow_steps(agent)
     refused = [shell("touch other"), shell("sh check.sh 0 > out")] if way == "headless" else []
     mine.model.will(shell("sh check.sh 0"), *refused, shell('sh check.sh "3"'), *slow, review())
-    peer = {} if way == "headless" else {"peer": None, "pane": rig.start(agent, args=MAY_RUN[agent]).pane}
-    ran = [(run.command, run.exit) for run in mine.discuss(**peer).ran]
+    peer = ("--peer", "mine") if way == "headless" else ("--pane", rig.start(agent, args=MAY_RUN[agent]).pane)
+    answer = mine.command("discuss", *peer, "Please run it.")
+    ran = [(run["command"], run.get("exit")) for run in answer["ran"]]
     assert ran == [("sh check.sh 0", 0), ('sh check.sh "3"', 3), its_end]
