@@ -10,6 +10,7 @@ from tests.rig import AGENTS, Call, Rig, review
 from tests.rig.headless import AgentAsker, give_temporary_folder, put
 from tests.rig.human import Human
 from tests.rig.open_settings import open_up
+from tests.rig.sandbox import CONTAINED, Site
 from tests.rig.wire import reading
 
 pytestmark = pytest.mark.agents
@@ -78,3 +79,42 @@ def test_with_no_pane_and_without_what_the_user_denies(enter, name):
         assert_read(mine.model, answer)
         assert "kept from the peer" not in json.dumps(mine.model.asks[-1].body)
         assert mine.leftovers() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "way"),
+    [
+        (name, way)
+        for name in CONTAINED
+        for way in ("headless", "started")
+        if (name, way) != ("gemini", "started")
+    ],
+)
+def test_a_contained_shell_runs_the_suites_of_the_copy_with_the_worktrees_dependencies(rig, name, way):
+    site = Site(rig, name, way)
+    (next(rig.repo.glob(".venv/lib/*/site-packages")) / "editable.pth").write_text(f"{rig.repo}/src\n")
+    put(rig.repo / "src/library.py", "VERSION = 'on disk'\n")
+    rig.run("sh", "-c", "git add . && git commit -qm library")
+    on_disk = rig.run("git", "branch", "--show-current").stdout.strip()
+    rig.run("git", "switch", "-qc", "reviewed")
+    put(rig.repo / "src/library.py", "VERSION = 'reviewed'\n")
+    put(rig.repo / "test_library.py", "import library\ndef test_it(): assert library.VERSION == 'reviewed'\n")
+    rig.run("sh", "-c", f"git add . && git commit -qm change && git switch -q {on_disk}")
+    commands = (f"PYTHONPATH=src {rig.repo}/.venv/bin/python -m pytest -q test_library.py", "npm test")
+    model = site.mine.model
+    model.will(
+        *(
+            lambda ask, command=command: site.running(f"cd {top_in(ask)} && {command}")
+            for command in commands
+        ),
+        lambda ask: reading(name, f"{top_in(ask)}/src/library.py"),
+        review(),
+    )
+    answer = site.mine.command("discuss", *site.address, "--base", "reviewed^!", "Run it.")
+    site.close()
+    by_pytest, by_npm, read = (ask.results[-1] for ask in model.asks[1:])
+    assert "1 passed" in by_pytest
+    assert "pass 1" in by_npm
+    assert "reviewed" in read
+    assert answer["ran"][:2] == [{"command": f"cd . && {command}", "exit": 0} for command in commands]
+    assert (answer["warnings"], [*rig.root.rglob("crossagent-copy-*")]) == ([], [])
