@@ -125,7 +125,7 @@ def test_a_review_slower_than_the_wait_is_pending_and_then_arrives(driver, revie
     assert times_asked(reviewer, message) == 1
 
 
-def test_esc_during_a_call_loses_nothing(driver, reviewer):
+def test_esc_during_a_call_loses_nothing_and_the_driver_hears_when_the_review_ends(driver, reviewer):
     slow = Held(review("AGREE", "Kept for you."))
     message = f"Interrupted, from {driver.name}."
     reviewer.model.will(slow)
@@ -135,8 +135,9 @@ def test_esc_during_a_call_loses_nothing(driver, reviewer):
     driver.interrupt()
     driver.await_rest()
     slow.release()
-    until(lambda: "Kept for you." in reviewer.rig.crossagent("log", "--markdown").stdout)
+    until(lambda: times_asked(driver, "you have not read it: AGREE from"), 30, driver.screen)
     assert not interrupted.done.is_set()
+    driver.await_rest()
 
     (again,) = driver.drive(discuss)
     assert (again["status"], again["rationale"]) == ("answered", "Kept for you.")
