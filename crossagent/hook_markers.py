@@ -7,6 +7,7 @@ import os
 
 AUTO = "auto"  # the human has run `crossagent auto on`
 DISCUSSED = "discussed"  # an agent has called `discuss`
+PEER_VARIABLE = "CROSSAGENT_PEER"  # a peer that we start in a pane has it, and its hooks keep quiet
 
 
 def may_speak_at_start(store_folder: str) -> bool:

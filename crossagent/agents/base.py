@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from crossagent.agents.hooks import Hooks
 from crossagent.agents.setting import Launch, Setting
 from crossagent.agents.terminal.keys import ENTER
 from crossagent.agents.terminal.processes import Process
@@ -140,6 +141,7 @@ class Agent(ABC):
     guideline_files: tuple[str, ...] = ()  # those that it loads from the top of a project
     sandbox_is_headless_only: bool = False  # in a pane it can never hold a shell to a `Sandbox`
     changes_worktree: bool = False  # it can move to another worktree and leave its MCP servers behind
+    hooks: Hooks | None = None
 
     def recognises(self, process: Process) -> bool:
         """Return whether a process is this agent."""
@@ -147,8 +149,12 @@ class Agent(ABC):
 
     def takes_input(self, process: Process) -> bool:
         """Return whether the process has an input box, unlike `claude -p` or `codex exec`."""
-        flags = [word for word in process.command if word.startswith("-")]
+        flags = [word.partition("=")[0] for word in process.command if word.startswith("-")]
         return {*process.command[1:2], *flags}.isdisjoint(self.without_input)
+
+    def is_headless(self, process: Process) -> bool:
+        """Return whether the process that runs our hook works for a script, and not in a person's window."""
+        return not self.takes_input(process) or not process.terminal()
 
     def folder(self, process: Process) -> Path | None:
         """Return the folder in which the agent works."""

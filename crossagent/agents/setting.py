@@ -15,6 +15,22 @@ class Setting:
     value: JsonValue
     in_list: bool = False  # the value is one member of a list that also holds the user's own
     approves: bool = False  # lets the tools run without a dialog, so it needs the user's consent
+    marker: str = (
+        ""  # for a hook in a list: one whose command has this text is ours, perhaps of an older path
+    )
+
+
+def marked_command(value: JsonValue, marker: str) -> tuple[str | int, ...] | None:
+    """Return the keys that lead from a value to the first `command` in it that has the marker."""
+    if isinstance(value, dict) and marker in str(value.get("command", "")):
+        return ("command",)
+    members = (
+        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    )
+    for key, member in members:
+        if keys := marked_command(member, marker):
+            return (key, *keys)
+    return None
 
 
 @dataclass(frozen=True)

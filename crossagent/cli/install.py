@@ -5,6 +5,7 @@ import os
 import shlex
 import sys
 from functools import cache
+from itertools import chain
 from typing import Annotated
 
 import typer
@@ -13,6 +14,10 @@ from crossagent.model.text import printable
 from crossagent.redaction import scanner
 
 _COLOURS = {"changed": "green", "ok": "green", "skipped": "yellow", "warning": "yellow", "failed": "red"}
+_HOOKS_QUESTION = (
+    "Hooks can remind an agent that pairs when it ends a turn with changes that no peer has seen.\n"
+    "Add them to your agents, and mark them as trusted?"
+)
 
 
 def setup(
@@ -23,6 +28,10 @@ def setup(
     approve: Annotated[
         bool | None,
         typer.Option(help="Let agents call crossagent's tools with no dialog. On a terminal, setup asks."),
+    ] = None,
+    hooks: Annotated[
+        bool | None,
+        typer.Option(help="Add and trust hooks that remind a driver of reviews. On a terminal, setup asks."),
     ] = None,
 ) -> None:
     """Register the server with each installed agent, and install the skill and the Neovim plugin."""
@@ -35,8 +44,17 @@ def setup(
             return typer.confirm("Let your agents call crossagent's tools without asking you each time?")
         return bool(approve)
 
+    @cache
+    def asks_for_hooks() -> bool:
+        return sys.stdin.isatty() and not dry_run and typer.confirm(_HOOKS_QUESTION)
+
+    if undo:
+        steps = installation.undo(dry_run)
+    else:
+        hook_steps = installation.set_up_hooks(hooks, asks_for_hooks, dry_run)
+        steps = chain(installation.set_up(approves, dry_run), hook_steps)
     results = []
-    for step in installation.undo(dry_run) if undo else installation.set_up(approves, dry_run):
+    for step in steps:
         results.append(step.result)
         _say_status(step.result, step.text, "would change" if dry_run and step.result == "changed" else None)
     if not undo and not dry_run:

@@ -3,11 +3,12 @@
 import codecs
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
 from crossagent import jsonc
-from crossagent.agents.setting import Setting
+from crossagent.agents.setting import Setting, marked_command
 from crossagent.errors import CrossagentError
 from crossagent.install import files, toml
 from crossagent.jsonc import Keys
@@ -18,10 +19,11 @@ SERVER_NAME = "crossagent"
 class SettingChange(BaseModel):
     """One edit, with what it takes to revert it. It holds no copy of the file, which may contain keys."""
 
-    keys: tuple[str, ...]
+    keys: Keys
     value: JsonValue
     in_list: bool
     existed: int  # how many of `keys` the file had
+    marker: str = ""
     previous: JsonValue = None
     at: int = 0
     removed: str = ""
@@ -46,17 +48,21 @@ class ConfigFile:
 
     def lacks(self, setting: Setting) -> bool:
         """Return whether applying this setting would change the file."""
-        return any(self._needed(setting.keys, setting.value, setting.in_list))
+        return bool(self._changes_for(setting))
+
+    def has_hook(self, setting: Setting) -> bool:
+        """Return whether the file has the hook of this setting, from this installation or from another."""
+        return bool(self._marked(setting.keys, setting.marker))
 
     def apply(self, setting: Setting) -> list[SettingChange]:
         """Put a setting into the text, and return the edits that this took."""
-        changes = list(self._needed(setting.keys, setting.value, setting.in_list))
+        changes = self._changes_for(setting)
         for change in changes:
             before = self.text
             try:
                 self.text = self._syntax.put(before, *self._placement(change))
             except ValueError as error:
-                raise self._refusal(f"cannot take {'.'.join(change.keys)}: {error}") from error
+                raise self._refusal(f"cannot take {dotted(change.keys)}: {error}") from error
             change.at, change.removed, change.inserted = _difference(before, self.text)
         return changes
 
@@ -77,7 +83,21 @@ class ConfigFile:
     def save(self) -> None:
         files.write(self.path, self._bom + self.text.replace("\n", self._newline).encode())
 
-    def _needed(self, keys: tuple[str, ...], value: JsonValue, in_list: bool) -> Iterator[SettingChange]:
+    def _changes_for(self, setting: Setting) -> list[SettingChange]:
+        """Return the edits that a setting takes. A hook that is already there gets only our command."""
+        if keys := self._marked(setting.keys, setting.marker):
+            command = _along(setting.value, marked_command(setting.value, setting.marker) or ())[-1]
+            return list(self._needed(keys, command, in_list=False))
+        changes = self._needed(setting.keys, setting.value, setting.in_list)
+        return [change.model_copy(update={"marker": setting.marker}) for change in changes]
+
+    def _marked(self, keys: Keys, marker: str) -> Keys | None:
+        """Return the keys of the command that has this marker, in the list at `keys`."""
+        trail = self._trail(keys)
+        inner = marked_command(trail[-1], marker) if marker and len(trail) > len(keys) else None
+        return (*keys, *inner) if inner else None
+
+    def _needed(self, keys: Keys, value: JsonValue, in_list: bool) -> Iterator[SettingChange]:
         """Yield the edits that would give `keys` this value, or put it into the list there."""
         trail = self._trail(keys)
         existed = len(trail) - 1
@@ -87,11 +107,11 @@ class ConfigFile:
             raise self._refusal(f"has another server named {SERVER_NAME}")
         if existed < len(keys):
             if not isinstance(found, dict):
-                raise self._refusal(f"needs named settings at {'.'.join(keys[:existed]) or 'its top level'}")
+                raise self._refusal(f"needs named settings at {dotted(keys[:existed]) or 'its top level'}")
             yield SettingChange(keys=keys, value=value, in_list=in_list, existed=existed)
         elif in_list:
             if not isinstance(found, list):
-                raise self._refusal(f"needs a list at {'.'.join(keys)}")
+                raise self._refusal(f"needs a list at {dotted(keys)}")
             if value not in found:
                 yield SettingChange(keys=keys, value=value, in_list=True, existed=existed)
         elif isinstance(value, dict) and isinstance(found, dict):  # the user's own additions stay
@@ -106,7 +126,7 @@ class ConfigFile:
             return (*change.keys, len(members)), change.value
         value: JsonValue = [change.value] if change.in_list else change.value
         for key in reversed(change.keys[change.existed + 1 :]):
-            value = {key: value}
+            value = {str(key): value}
         return change.keys[: change.existed + 1], value
 
     def _without(self, change: SettingChange) -> str:
@@ -120,6 +140,12 @@ class ConfigFile:
         keys: Keys = named
         if made_entry:
             pass  # it goes whole, even if edited: what is left of it without a command would stop the agent
+        elif change.marker:
+            if not (command := self._marked(keys, change.marker)):
+                return self.text
+            trail = self._trail(command)
+            is_alone = _has_one_item(trail[-3])  # the user may have put hooks of their own into our group
+            keys = command[: len(keys) + 1] if is_alone else command[:-1]
         elif change.in_list:
             if not isinstance(found, list) or change.value not in found:
                 return self.text
@@ -132,14 +158,9 @@ class ConfigFile:
             keys = keys[:-1]
         return str(self._syntax.remove(self.text, keys))
 
-    def _trail(self, keys: tuple[str, ...]) -> list[JsonValue]:
+    def _trail(self, keys: Keys) -> list[JsonValue]:
         """Return the values along `keys` from the top of the file down, as far as those exist."""
-        trail = [self._syntax.loads(self.text)]
-        for key in keys:
-            if not isinstance(parent := trail[-1], dict) or key not in parent:
-                break
-            trail.append(parent[key])
-        return trail
+        return _along(self._syntax.loads(self.text), keys)
 
     def _parses(self, text: str) -> bool:
         try:
@@ -150,6 +171,24 @@ class ConfigFile:
 
     def _refusal(self, cause: str) -> CrossagentError:
         return CrossagentError(f"{self.path} {cause}. It was left alone: correct it, then run this again.")
+
+
+def dotted(keys: Keys) -> str:
+    return ".".join(map(str, keys))
+
+
+def _along(value: JsonValue, keys: Keys) -> list[JsonValue]:
+    """Return a value, and those along `keys` inside it as far as they exist."""
+    trail = [value]
+    for key in keys:
+        parent = trail[-1]
+        members: dict[Any, JsonValue] = {}
+        if isinstance(parent, dict | list):
+            members = parent if isinstance(parent, dict) else dict(enumerate(parent))
+        if key not in members:
+            break
+        trail.append(members[key])
+    return trail
 
 
 def _has_one_item(value: JsonValue) -> bool:

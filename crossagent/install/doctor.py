@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from crossagent import calling, locations
+from crossagent import calling, hook_markers, locations
 from crossagent.agents.base import Agent
 from crossagent.agents.known import AGENTS, known_agents
 from crossagent.agents.terminal.processes import ancestors, own_process
@@ -21,7 +21,7 @@ from crossagent.changes.workspace import locate
 from crossagent.config import config_path, load_config
 from crossagent.errors import CrossagentError
 from crossagent.hooks.state import gate_state
-from crossagent.install import probe, programs, setup
+from crossagent.install import hook_state, probe, programs, setup
 from crossagent.model.records import Record
 from crossagent.redaction import scanner
 from crossagent.store import open_store, store_folder
@@ -61,6 +61,7 @@ def examine(probed: str | None) -> list[Diagnosis]:
         tests[f"{agent.name} registration"] = partial(_registration, agent)
         tests[f"{agent.name} skill"] = partial(_skill, agent)
         tests[f"{agent.name} sandbox"] = partial(_sandbox, agent)
+        tests[f"{agent.name} hooks"] = partial(_hooks, agent)
     if probed:
         tests["probe"] = partial(_probe, probed)
     with ThreadPoolExecutor(len(tests)) as pool:
@@ -229,6 +230,23 @@ def _skill(agent: Agent) -> str:
             f"{path} is not this version's. Run `crossagent setup`, which replaces only its own copy."
         )
     return str(path)
+
+
+def _hooks(agent: Agent) -> str:
+    """Report whether the agent runs our hooks. They are optional, unless this repository has `auto on`."""
+    assert agent.hooks
+    workspace = locate(Path.cwd())
+    if not hook_state.is_installed(agent.hooks):
+        if hook_markers.may_speak_at_start(str(store_folder(workspace.common_dir))):
+            raise _Caution(
+                "They are not installed, and `auto on` needs them. Run `crossagent setup --hooks`."
+            )
+        return "not installed; `crossagent setup --hooks` adds them"
+    if path := hook_state.outdated_file(agent.hooks):
+        raise _Caution(f"{path} does not have those of this installation. Run `crossagent setup --hooks`.")
+    if obstacles := agent.hooks.obstacles(workspace.worktree):
+        raise _Caution(f"They are installed, but {agent.title} will not run them. {' '.join(obstacles)}")
+    return "installed and trusted"
 
 
 def _probe(pane: str) -> str:

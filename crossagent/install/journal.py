@@ -18,6 +18,7 @@ def journal_path() -> Path:
 class Journal(BaseModel):
     changes: dict[Path, list[SettingChange]] = {}
     skills: dict[Path, str] = {}  # the digest of each copy
+    files: dict[Path, str] = {}  # the same for other files that it wrote whole
     links: dict[Path, Path] = {}
     created: set[Path] = set()  # files and folders that did not exist
 
@@ -42,7 +43,7 @@ class Journal(BaseModel):
 
     def close(self) -> None:
         """Finish an undo: save what could not be undone, else remove the journal and the folders it made."""
-        if self.changes or self.skills or self.links:
+        if self.changes or self.skills or self.files or self.links:
             files.write(journal_path(), self.model_dump_json().encode())
             return
         journal_path().unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,11 +10,12 @@ from typing import Literal
 
 from crossagent import locations
 from crossagent.agents.base import Agent
+from crossagent.agents.hooks import PROGRAM, Hooks
 from crossagent.agents.known import AGENTS
 from crossagent.agents.setting import Setting
 from crossagent.errors import CrossagentError
-from crossagent.install import files
-from crossagent.install.config_file import ConfigFile
+from crossagent.install import files, hook_state
+from crossagent.install.config_file import ConfigFile, dotted
 from crossagent.install.journal import Journal
 
 Result = Literal["changed", "unchanged", "skipped", "failed"]
@@ -46,28 +47,38 @@ def set_up(approves: Callable[[], bool], dry_run: bool) -> Iterator[Step]:
     `approves` is called only if an agent's tools are still to be approved.
     """
     journal = Journal.load()
-    by_file: dict[Path, list[Setting]] = {}
-    for agent in present_agents():
-        for setting in agent.settings(locations.serve_command()):
-            by_file.setdefault(setting.path, []).append(setting)
-    for path, settings in by_file.items():
-        yield _attempt(path, partial(_register, journal, path, settings, approves, dry_run))
+    settings = [
+        setting for agent in present_agents() for setting in agent.settings(locations.serve_command())
+    ]
+    yield from _register_all(journal, settings, approves, dry_run)
     for path in dict.fromkeys(map(skill_path, present_agents())):
         yield _attempt(path, partial(_copy_skill, journal, path, dry_run))
     link = locations.plugin_link()
     yield _attempt(link, partial(_link_plugin, journal, link, dry_run))
 
 
+def set_up_hooks(answer: bool | None, asks: Callable[[], bool], dry_run: bool) -> Iterator[Step]:
+    """Install each agent's hooks, yielding a step for each file.
+
+    With no `answer` from a flag, hooks that are there are brought up to date, and `asks` decides on the rest.
+    """
+    journal = Journal.load()
+    for hooks in filter(None, (agent.hooks for agent in present_agents())):
+        if answer or (answer is None and (hook_state.is_installed(hooks) or asks())):
+            yield from _install_hooks(journal, hooks, dry_run)
+
+
 def undo(dry_run: bool) -> Iterator[Step]:
     """Take out all that the journal lists, yielding a step for each file."""
     journal = Journal.load()
     for entries, take_out in (
-        (journal.changes, _unregister),
-        (journal.skills, _remove_skill),
-        (journal.links, _remove_link),
+        (journal.changes, partial(_unregister, journal)),
+        (journal.skills, partial(_remove_copy, journal.skills)),
+        (journal.files, partial(_remove_copy, journal.files)),
+        (journal.links, partial(_remove_link, journal)),
     ):
         for path in list(entries):
-            step = _attempt(path, partial(take_out, journal, path, dry_run))
+            step = _attempt(path, partial(take_out, path, dry_run))
             if step.result != "failed":
                 del entries[path]
             yield step
@@ -84,6 +95,35 @@ def _attempt(path: Path, action: Callable[[], Step]) -> Step:
         return Step("failed", f"Cannot change {path}: {error.strerror}. Correct that, then run this again.")
 
 
+def _install_hooks(journal: Journal, hooks: Hooks, dry_run: bool) -> Iterator[Step]:
+    yield from _register_all(journal, hooks.settings(), lambda: True, dry_run)
+    for path, text in hooks.files().items():
+        yield _attempt(path, partial(_write_hook_file, journal, path, text.encode(), dry_run))
+
+
+def _write_hook_file(journal: Journal, path: Path, content: bytes, dry_run: bool) -> Step:
+    digest = hashlib.sha256(content).hexdigest()
+    found = _digest(path)
+    if found == digest:
+        return Step("unchanged", str(path))
+    came_with_dotfiles = found and path not in journal.files and PROGRAM.encode() in path.read_bytes()
+    if found and found != journal.files.get(path) and not came_with_dotfiles:
+        return Step("skipped", f"{path} is not from setup, or was edited. Move it away to get crossagent's.")
+    if not dry_run:
+        journal.files[path] = digest
+        journal.save_before_writing(path)
+        files.write(path, content)
+    return Step("changed", f"{path}: for the hooks")
+
+
+def _register_all(
+    journal: Journal, settings: Sequence[Setting], approves: Callable[[], bool], dry_run: bool
+) -> Iterator[Step]:
+    for path in dict.fromkeys(setting.path for setting in settings):
+        own = [setting for setting in settings if setting.path == path]
+        yield _attempt(path, partial(_register, journal, path, own, approves, dry_run))
+
+
 def _register(
     journal: Journal, path: Path, settings: list[Setting], approves: Callable[[], bool], dry_run: bool
 ) -> Step:
@@ -98,7 +138,7 @@ def _register(
         journal.changes.setdefault(path, []).extend(changes)
         journal.save_before_writing(path)
         file.save()
-    return Step("changed", f"{path}: {', '.join('.'.join(change.keys) for change in changes)}")
+    return Step("changed", f"{path}: {', '.join(dotted(change.keys) for change in changes)}")
 
 
 def _unregister(journal: Journal, path: Path, dry_run: bool) -> Step:
@@ -136,10 +176,10 @@ def _copy_skill(journal: Journal, path: Path, dry_run: bool) -> Step:
     return Step("changed", f"{path}: the pair skill")
 
 
-def _remove_skill(journal: Journal, path: Path, dry_run: bool) -> Step:
+def _remove_copy(digests: dict[Path, str], path: Path, dry_run: bool) -> Step:
     if not path.exists():
         return Step("unchanged", str(path))
-    if _digest(path) != journal.skills[path]:
+    if _digest(path) != digests[path]:
         return Step("skipped", f"{path} was edited since, so it stays.")
     if not dry_run:
         path.unlink()

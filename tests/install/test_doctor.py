@@ -32,8 +32,9 @@ def stub(path, output):
 
 @pytest.mark.agents
 def test_all_is_well_after_setup_with_the_tested_agents(rig):
-    rig.crossagent("setup", "--approve")
+    rig.crossagent("setup", "--approve", "--hooks")
     checks = doctor(rig)
+    assert {checks[f"{name} hooks"][1] for name in AGENTS} == {"installed and trusted"}
     assert {name: check for name, check in checks.items() if check[0] != "ok"} == {}
     for name, agent in AGENTS.items():
         assert checks[f"{name} version"][1].startswith(f"{agent.tested_version} (tested: ")

@@ -5,7 +5,7 @@ import pytest
 
 from crossagent import locations
 from crossagent.agents.known import AGENTS
-from crossagent.install import setup
+from crossagent.install import hook_state, setup
 from crossagent.install.journal import journal_path
 from tests.rig import until
 from tests.rig.core import COMMAND
@@ -49,10 +49,10 @@ def commented(rig):
 def test_twice_changes_nothing_and_undo_restores_every_byte(request, home):
     rig = request.getfixturevalue(home)
     before = snapshot(rig.home)
-    assert "would change" in rig.crossagent("setup", "--dry-run", "--approve").stdout
+    assert "would change" in rig.crossagent("setup", "--dry-run", "--approve", "--hooks").stdout
     assert snapshot(rig.home) == before
 
-    first = rig.crossagent("setup", "--approve")
+    first = rig.crossagent("setup", "--approve", "--hooks")
     assert first.returncode == 0, first.stdout
     assert f'{{ dir = "{locations.plugin_folder()}"' in first.stdout
     for agent in AGENTS.values():
@@ -61,7 +61,7 @@ def test_twice_changes_nothing_and_undo_restores_every_byte(request, home):
     assert (locations.plugin_link() / "plugin/crossagent.lua").exists()
 
     after = snapshot(rig.home)
-    assert results(set_up()) == {"unchanged"}
+    assert results(set_up()) == results(setup.set_up_hooks(True, bool, dry_run=False)) == {"unchanged"}
     assert results(setup.undo(dry_run=True)) == {"changed"}
     assert snapshot(rig.home) == after
     assert rig.crossagent("setup", "--undo").returncode == 0
@@ -80,13 +80,17 @@ def test_approval_needs_consent_and_can_come_later(commented):
 
 
 @pytest.mark.slow
-def test_approval_is_asked_once_on_a_terminal_and_not_assumed_without(rig):
+def test_approval_and_hooks_are_asked_for_once_on_a_terminal_and_not_assumed_without(rig):
     rig.crossagent("setup")
     assert setup.missing_settings(AGENTS["claude"])
     pane = rig.shell(shlex.join([COMMAND, "setup"]))
     until(lambda: "[y/N]" in rig.screen(pane))
     rig.tmux("send-keys", "-t", pane, "y", "Enter")
+    until(lambda: "as trusted? [y/N]" in rig.screen(pane))
+    assert not any(hook_state.is_installed(agent.hooks) for agent in AGENTS.values())
+    rig.tmux("send-keys", "-t", pane, "y", "Enter")
     until(lambda: "packpath" in rig.screen(pane))
+    assert all(hook_state.is_installed(agent.hooks) for agent in AGENTS.values())
     assert not any(map(setup.missing_settings, AGENTS.values()))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, TranscriptReader
 from crossagent.agents.claude import keymap, read_only
 from crossagent.agents.claude.denied_files import denied_files
+from crossagent.agents.claude.hooks import ClaudeHooks
 from crossagent.agents.claude.obstacles import obstacles_in
 from crossagent.agents.claude.screen import read_screen
 from crossagent.agents.claude.settings import (
@@ -51,6 +52,7 @@ class Claude(Agent):
     expands_at_signs = True
     compaction_sign = b'"subtype":"compact_boundary"'
     without_input = ("-p", "--print", "mcp")
+    hooks = ClaudeHooks()
     command_marker = "CLAUDE_CODE_SESSION_ID"
     session_variables = (
         "AI_AGENT",
@@ -79,6 +81,11 @@ class Claude(Agent):
 
     def loaded_guidelines(self, process: Process) -> Sequence[str]:
         return loaded_guidelines(process)
+
+    def is_headless(self, process: Process) -> bool:
+        """Go by the way in that it names to its hooks, as its window also opens on input from a pipe."""
+        entry = own_process().variable("CLAUDE_CODE_ENTRYPOINT") or ""
+        return entry.startswith("sdk") or not self.takes_input(process)
 
     def submit_key(self, process: Process) -> str:
         if "--safe-mode" in process.argv or process.variable("CLAUDE_CODE_SAFE_MODE") in ("1", "true"):

@@ -35,7 +35,7 @@ def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
     if profile.effort:
         argv.append(f"--effort={profile.effort}")
     if profile.allow:
-        if cause := _why_hooks_are_off(folder):
+        if cause := why_hooks_are_off(folder):
             raise CrossagentError(
                 f"Claude Code cannot be held to the checks in `allow`: {cause} turns off the hook that "
                 "refuses other commands. Remove that, or `allow`."
@@ -47,7 +47,7 @@ def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
     return Launch(argv)
 
 
-def _why_hooks_are_off(folder: Path) -> str | None:
+def why_hooks_are_off(folder: Path) -> str | None:
     """Name the setting or variable that turns hooks off in this folder, if there is one."""
     own = own_process()
     for path in settings.settings_files(own, folder):

@@ -7,6 +7,7 @@ from pathlib import Path
 from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, TranscriptReader, only
 from crossagent.agents.codex import read_only, sandbox_needs, settings, transcript
 from crossagent.agents.codex.denied_files import denied_files
+from crossagent.agents.codex.hooks import CodexHooks
 from crossagent.agents.codex.sandbox import launch as launch_sandboxed
 from crossagent.agents.codex.sandbox import reloaded_settings
 from crossagent.agents.codex.screen import SPINNER, folder_in_status, read_screen
@@ -37,6 +38,7 @@ class Codex(Agent):
     compaction_sign = b'"type":"compacted"'
     thread_variable = "CODEX_THREAD_ID"
     without_input = ("app-server", "e", "exec", "mcp-server", "review")
+    hooks = CodexHooks()
     command_marker = "CODEX_THREAD_ID"
     session_variables = (
         "CODEX_THREAD_ID",
@@ -51,6 +53,12 @@ class Codex(Agent):
 
     def recognises(self, process: Process) -> bool:
         return bool(re.fullmatch(r"codex(-(x86_64|aarch64)-[\w-]+)?", process.program))
+
+    def is_headless(self, process: Process) -> bool:
+        """Take the daemon for a window, as it runs the threads of the windows, and none of `codex exec`."""
+        if "app-server" in process.command:
+            return "--listen" not in process.command
+        return super().is_headless(process) or "exec" in process.command
 
     def folder(self, process: Process) -> Path | None:
         return settings.working_folder(process)

@@ -74,7 +74,7 @@ class AppServer:
 
 
 def query_config(folder: Path, arguments: Sequence[str]) -> Json:
-    """Start Codex with these arguments just to read its config, since not all of that is in files."""
+    """Start Codex with these arguments just to read its config and its `hooks`, as not all is in files."""
     with (
         tempfile.TemporaryFile() as errors,
         subprocess.Popen(
@@ -92,7 +92,8 @@ def query_config(folder: Path, arguments: Sequence[str]) -> Json:
         try:
             server = AppServer(process)
             server.initialize()
-            return server.read_config(folder)
+            [listed] = server.call("hooks/list", cwds=[str(folder)])["data"]
+            return server.read_config(folder) | {"hooks": listed["hooks"]}
         except CallRefused as refusal:
             cause = str(refusal)
         except (EOFError, ConnectionError):

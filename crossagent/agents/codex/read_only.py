@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from crossagent.agents.codex.app_server import query_config
+from crossagent.agents.codex.hooks import overrides_for_peer
 from crossagent.agents.setting import Launch
 from crossagent.config import Profile
 from crossagent.errors import CrossagentError
@@ -60,6 +61,7 @@ def overrides_for(reported: Table, scratch: Path, runs_checks: bool = False) -> 
         "default_permissions": name,
         f"permissions.{name}": profile,
         "mcp_servers": _disabled_servers([*tables, _BUILT_IN]),
+        **overrides_for_peer(reported),
     }
     if (
         runs_checks

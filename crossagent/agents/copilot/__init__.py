@@ -5,6 +5,7 @@ from pathlib import Path
 
 from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, TranscriptReader
 from crossagent.agents.copilot import pastes, read_only, sessions, settings
+from crossagent.agents.copilot.hooks import CopilotHooks
 from crossagent.agents.copilot.screen import read_screen
 from crossagent.agents.copilot.transcript import CopilotReader
 from crossagent.agents.jsonl import shows_since, sizes
@@ -32,6 +33,7 @@ class Copilot(Agent):
     changes_worktree = True
     compaction_sign = b'"type":"session.compaction_complete"'
     without_input = ("-p", "--prompt", "--acp", "--server", "--headless", "login", "mcp", "update")
+    hooks = CopilotHooks()
     command_marker = "COPILOT_AGENT_SESSION_ID"
     session_variables = (
         "COPILOT_CLI",

@@ -11,13 +11,11 @@ from pathlib import Path
 from crossagent.agents import allowed_commands
 from crossagent.agents.copilot import settings
 from crossagent.agents.setting import Launch
-from crossagent.agents.user_files import read_settings
 from crossagent.config import Profile
 from crossagent.errors import CrossagentError
 
 _READ_TOOLS = "view,grep,glob"
 _SHELL_TOOLS = "bash,read_bash,stop_bash"
-_HOOKS_OFF_SETTINGS = ("disableAllHooks", "allowManagedHooksOnly")
 
 
 def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
@@ -47,12 +45,11 @@ def _write_guard_plugin(folder: Path, plugin: Path, allowed: Sequence[str]) -> N
 
     A plugin is the only way to add a hook for a single run. Copilot takes one in Claude Code's format.
     """
-    for path in settings.settings_files(folder):
-        if key := next(filter(read_settings(path).get, _HOOKS_OFF_SETTINGS), None):
-            raise CrossagentError(
-                f"GitHub Copilot CLI cannot be held to the checks in `allow`: {key} in {path} turns off "
-                "the hook that refuses other commands. Remove that, or `allow`."
-            )
+    if cause := settings.why_hooks_are_off(folder):
+        raise CrossagentError(
+            f"GitHub Copilot CLI cannot be held to the checks in `allow`: {cause} turns off "
+            "the hook that refuses other commands. Remove that, or `allow`."
+        )
     plugin.mkdir(exist_ok=True)
     (plugin / "plugin.json").write_text(json.dumps({"name": "crossagent-checks", "hooks": "hooks.json"}))
     (plugin / "hooks.json").write_text(json.dumps(allowed_commands.hooks(allowed)))

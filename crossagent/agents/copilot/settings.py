@@ -5,6 +5,8 @@ from pathlib import Path
 from crossagent.agents.terminal.processes import Process, own_process
 from crossagent.agents.user_files import read_settings, value_at
 
+_HOOKS_OFF_SETTINGS = ("disableAllHooks", "allowManagedHooksOnly")
+
 
 def home(process: Process) -> Path:
     """Return the folder of this process's settings, sessions and logs."""
@@ -35,6 +37,14 @@ def settings_files(folder: Path) -> list[Path]:
         for pattern in (".github/copilot/settings*.json", ".claude/settings*.json", ".github/hooks/*.json"):
             files += project.glob(pattern)
     return files
+
+
+def why_hooks_are_off(folder: Path) -> str | None:
+    """Name the setting that turns hooks off in this folder, if there is one."""
+    for path in settings_files(folder):
+        if key := next(filter(read_settings(path).get, _HOOKS_OFF_SETTINGS), None):
+            return f"{key} in {path}"
+    return None
 
 
 def obstacles() -> list[str]:

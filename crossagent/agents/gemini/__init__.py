@@ -7,6 +7,7 @@ from pathlib import Path
 
 from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, TranscriptReader, only
 from crossagent.agents.gemini import denials, keymap, obstacles, read_only, sandbox_needs
+from crossagent.agents.gemini.hooks import GeminiHooks
 from crossagent.agents.gemini.screen import read_screen
 from crossagent.agents.gemini.settings import Settings, home, loaded_guidelines, project_folder, user_folder
 from crossagent.agents.gemini.transcript import (
@@ -49,6 +50,7 @@ class Gemini(Agent):
     sandbox_is_headless_only = True
     compaction_sign = b'{"$set":{"sessionId"'
     without_input = ("-p", "--prompt", "--acp")
+    hooks = GeminiHooks()
     command_marker = "GEMINI_CLI"
     session_variables = ("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_WORKTREE_HANDLED")
 

@@ -10,6 +10,7 @@ import psutil
 from crossagent.agents import base
 from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, TranscriptReader
 from crossagent.agents.opencode import read_only
+from crossagent.agents.opencode.hooks import OpenCodeHooks
 from crossagent.agents.opencode.keymap import find_submit_key
 from crossagent.agents.opencode.obstacles import find_obstacles
 from crossagent.agents.opencode.screen import read_input
@@ -40,6 +41,7 @@ class OpenCode(Agent):
     client_name = "opencode"
     wait_seconds = 50  # a call times out after 60 s without progress
     without_input = ("acp", "agent", "debug", "mcp", "run", "serve", "web")
+    hooks = OpenCodeHooks()
     command_marker = "OPENCODE_PID"
     session_variables = ("AGENT", "OPENCODE", "OPENCODE_PID")
 

@@ -14,6 +14,7 @@ from crossagent.agents.terminal.processes import Process, own_process
 from crossagent.changes.workspace import Workspace
 from crossagent.config import Config, Profile
 from crossagent.errors import CrossagentError
+from crossagent.hook_markers import PEER_VARIABLE
 from crossagent.model.participants import Caller, Choice, PeerAddress
 from crossagent.model.text import shortened
 from crossagent.store import Store
@@ -182,8 +183,9 @@ class TmuxDesk:
             launching.keep_sandbox(scratch, sandbox, chosen.reloaded_settings(worktree))
             launch = chosen.sandboxed(scratch, profile, sandbox)
         without = self.source.host.session_variables if self.source.host else ()
+        variables = launch.env | {PEER_VARIABLE: "1"}
         # An agent hides keys from the commands that it runs, so there tmux's variables fill in.
-        command = launching.command_for(scratch, launch.argv, launch.env, without, not self.caller.human)
+        command = launching.command_for(scratch, launch.argv, variables, without, not self.caller.human)
         pane = run_in_pane(command)
         launching.remember(self.tmux, pane, launching.Started(name, profile.allow, scratch))
         for _ in Wait(_LAUNCH_SECONDS).ticks(0.02):
