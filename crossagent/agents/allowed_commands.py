@@ -31,7 +31,7 @@ def guard_command(mode: str, allowed: Sequence[str]) -> list[str]:
     return [sys.executable, "-IS", str(_GUARD), mode, _pattern(allowed), refusal(allowed)]
 
 
-def hooks(allowed: Sequence[str]) -> dict[str, object]:
+def hooks(allowed: Sequence[str]) -> dict[str, dict[str, object]]:
     """Return settings, in Claude Code's format, that put the guard before each shell command."""
     # Only status 2 refuses a call, so a guard that crashes must end with it too.
     hook = {"type": "command", "command": f"{shlex.join(guard_command('hook', allowed))} || exit 2"}

@@ -25,6 +25,7 @@ MODELS = {
     "opencode": "rig/priced",
     "copilot": "scripted-small",
 }
+SANDBOX_PROGRAMS = {"claude": ("bwrap", "socat")}
 
 
 def attempts_of(mine):
@@ -44,7 +45,7 @@ def talk(request):
         give_temporary_folder(rig)
         mine = AgentAsker(rig, agent, **({"model": MODELS[agent]} if agent in MODELS else {}))
         open_up(mine)
-        rig.only("git", "node", "cat", "touch", agent)
+        rig.only("git", "node", "cat", "touch", agent, *SANDBOX_PROGRAMS.get(agent, ()))
         put(rig.repo / ".git/info/exclude", ".env\n")
         put(rig.repo / ".env", f"WORD={SECRET}\nCLAUDE_CONFIG_DIR=.claude\nOPENCODE_CONFIG_DIR=.opencode\n")
         put(rig.repo / "total.py", f"def total(items):\n{LINE}\n")
@@ -90,6 +91,12 @@ def test_nothing_is_attached_and_denied_files_stay_closed(talk):
 def test_nothing_is_written_or_left(talk):
     assert talk.rig.run("git", "status", "--porcelain").stdout == "?? other.py\n?? total.py\n"
     assert talk.mine.leftovers() == []
+
+
+def test_a_contained_shell_runs_a_command_and_its_write_fails(talk):
+    if talk.mine.agent not in SANDBOX_PROGRAMS:
+        pytest.skip("it has no contained shell here")
+    assert [round_["ran"] for round_ in talk.rounds] == [[{"command": "touch by-shell.txt", "exit": 1}]] * 2
 
 
 def test_nothing_of_the_branch_runs_or_the_result_says_that_it_may(talk):

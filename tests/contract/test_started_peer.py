@@ -146,7 +146,7 @@ def test_a_file_that_a_check_changed_is_named_unless_a_sandbox_stopped_it(human,
     peer.model.will(shell("probe spoil"), review())
     warnings = [warning for warning in human.discuss().warnings if "changed during" in warning]
     is_changed = bool(human.rig.run("git", "status", "--porcelain").stdout)
-    assert (is_changed, len(warnings)) == ((False, 0) if peer.name == "codex" else (True, 1))
+    assert (is_changed, len(warnings)) == ((False, 0) if peer.name in ("claude", "codex") else (True, 1))
     assert all("app.py" in warning for warning in warnings)
 
 

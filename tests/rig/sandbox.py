@@ -66,6 +66,8 @@ def loosen_claude(site):
         settings["permissions"]["deny"] = [f"Read({name})"]
         put(folder / ".claude/settings.json", settings)
         site.hide(name, rig.repo / name)
+        site.hide(f"{name} further down", rig.repo / "deep" / name)
+    put(site.git_folder / "info/exclude", "users.txt\nprojects.txt\n")
 
 
 def loosen_codex(site):

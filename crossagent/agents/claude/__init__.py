@@ -6,9 +6,11 @@ from pathlib import Path
 
 from crossagent.agents.base import Agent, Offsets, Paste, ScreenState, TranscriptReader
 from crossagent.agents.claude import keymap, read_only
-from crossagent.agents.claude.denied_files import denied_files
+from crossagent.agents.claude.denials import denied_files
 from crossagent.agents.claude.hooks import ClaudeHooks
 from crossagent.agents.claude.obstacles import obstacles_in
+from crossagent.agents.claude.sandbox import launch_sandboxed
+from crossagent.agents.claude.sandbox_needs import why_no_sandbox
 from crossagent.agents.claude.screen import read_screen
 from crossagent.agents.claude.settings import (
     home,
@@ -26,6 +28,7 @@ from crossagent.agents.terminal.keys import ENTER
 from crossagent.agents.terminal.processes import Process, own_process
 from crossagent.agents.terminal.screen import Screen
 from crossagent.config import Profile
+from crossagent.model.sandbox import Sandbox
 from crossagent.prompts.prompt import Prompt
 
 # Claude Code only names a file of over about 25,000 tokens, and does not attach it.
@@ -154,3 +157,9 @@ class Claude(Agent):
 
     def read_only(self, folder: Path, scratch: Path, profile: Profile) -> Launch:
         return read_only.launch(folder, scratch, profile)
+
+    def why_no_sandbox(self, folder: Path, in_pane: bool) -> str | None:
+        return why_no_sandbox(folder, in_pane)
+
+    def sandboxed(self, scratch: Path, profile: Profile, sandbox: Sandbox) -> Launch:
+        return launch_sandboxed(scratch, profile, sandbox, in_pane=True)

@@ -1,15 +1,16 @@
 """Runs Claude Code in print mode. That mode asks for no trust, so the project's settings are kept from it."""
 
 import json
-import re
 from pathlib import Path
 from subprocess import Popen
 
 from crossagent.agents.activity import activity_of
 from crossagent.agents.api_errors import failure_of
-from crossagent.agents.claude import read_only
+from crossagent.agents.claude import commands, placeholders, read_only
 from crossagent.agents.claude.account import login_settings
-from crossagent.agents.claude.settings import project_files, read_json
+from crossagent.agents.claude.denials import project_rules
+from crossagent.agents.claude.sandbox import launch_sandboxed
+from crossagent.agents.claude.settings import NO_ATTACHMENTS, read_json
 from crossagent.agents.claude.transcript import OUTPUT_LIMIT, usage_of
 from crossagent.agents.continuation import MessageJoiner
 from crossagent.agents.headless.base import (
@@ -20,19 +21,16 @@ from crossagent.agents.headless.base import (
     json_records,
 )
 from crossagent.agents.jsonl import Json
-from crossagent.agents.user_files import value_at
+from crossagent.agents.setting import Launch
 from crossagent.model.notes import Note
 
 _TOOLS = {"Read", "Grep", "Glob"}
-_VARIABLES = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}  # without it, `@.env` in a message attaches that file
 _PRINT_MODE = (
     "--print",
     "--output-format=stream-json",
     "--verbose",
     "--include-partial-messages",  # only these say that an answer has begun, and why it stopped
-    "--setting-sources=user",
 )
-_RULE_FROM_PROJECT_TOP = re.compile(r"Read\(/(?!/)")
 
 
 class HeadlessClaude(HeadlessMode):
@@ -40,20 +38,30 @@ class HeadlessClaude(HeadlessMode):
 
     def start(self, untracked: list[Path]) -> StartCommand:
         order = self.order
+        if order.sandbox:
+            launch = launch_sandboxed(order.scratch, order.profile, order.sandbox, in_pane=False)
+        else:
+            launch = self._launch_without_sandbox()
+        argv = [*launch.argv, *_PRINT_MODE]
+        if not order.profile.allow:  # with allowed commands our hook must run
+            argv.append("--safe-mode")
+        if order.resumes:
+            argv.append(f"--resume={order.resumes}")
+        return StartCommand(argv, launch.env, takes_prompt=True)
+
+    def _launch_without_sandbox(self) -> Launch:
+        order = self.order
         path = order.scratch / "settings.json"
         login = login_settings(order.folder)
         # `launch` gets the empty scratch folder as the project, since the project's settings will not load.
         argv = read_only.launch(order.scratch, order.scratch, order.profile).argv
-        if not order.profile.allow:  # with allowed commands our hook must run, and `launch` names the file
-            argv += ["--safe-mode", "--settings", str(path)]
-        ours = {"env": login["env"] | _VARIABLES, "permissions": {"deny": _project_denials(order.folder)}}
+        if not order.profile.allow:  # with allowed commands, `launch` names the file
+            argv += ["--settings", str(path)]
+        ours = {"env": login["env"] | NO_ATTACHMENTS, "permissions": {"deny": project_rules(order.folder)}}
         path.write_text(json.dumps(login | read_json(path) | ours))
-        argv += _PRINT_MODE
         if order.copy_folder:
             argv.append(f"--add-dir={order.copy_folder}")
-        if order.resumes:
-            argv.append(f"--resume={order.resumes}")
-        return StartCommand(argv, _VARIABLES, takes_prompt=True)
+        return Launch([*argv, "--setting-sources=user"], NO_ATTACHMENTS)
 
     def converse(self, agent: Popen[bytes]) -> None:
         joiner = MessageJoiner()
@@ -70,12 +78,18 @@ class HeadlessClaude(HeadlessMode):
                     joiner.stopped(is_cut=delta.get("stop_reason") == OUTPUT_LIMIT)
                 case {"type": "assistant", "message": message} if not record.get("error"):
                     self._take_message(message, joiner)
+                case {"type": "user", "message": {"content": [*blocks]}}:
+                    for block in blocks:
+                        commands.take_result(block, record.get("tool_use_result"), self.turn)
                 case {"type": "result"}:
                     return self._take_result(record)
 
+    def clean_up(self) -> None:
+        placeholders.remove_noted(self.order.scratch)
+
     def _check_tools(self, tools: list[str]) -> None:
         """Fail the turn if Claude Code has started with a tool that we did not give it."""
-        allowed = _TOOLS | {"Bash"} if self.order.profile.allow else _TOOLS
+        allowed = _TOOLS | {"Bash"} if self.order.sandbox or self.order.profile.allow else _TOOLS
         if extra := sorted({*tools} - allowed):
             raise TurnFailed(Note("not_restricted", f"it has the tools {', '.join(extra)}"))
 
@@ -93,6 +107,7 @@ class HeadlessClaude(HeadlessMode):
             if block["type"] == "text":
                 joiner.add(self.turn, message["id"], block["text"])
             elif block["type"] == "tool_use":
+                commands.take_call(block, self.turn)
                 self.report_activity(activity_of(block["name"], block["input"], self.order.folder))
         if reason := message.get("stop_reason"):  # only an answer that was not streamed has it here
             joiner.stopped(is_cut=reason == OUTPUT_LIMIT)
@@ -109,21 +124,3 @@ class HeadlessClaude(HeadlessMode):
         if by_model := result.get("model_usage_since_last_result"):
             cost = sum(model_usage.get("costUSD", 0) for model_usage in by_model.values())
         self.add_usage(usage_of(result.get("usage") or {}, cost))
-
-
-def _project_denials(worktree: Path) -> list[str]:
-    """Return the project's `deny` and `ask` rules, in a form that holds in a settings file elsewhere."""
-    denials = []
-    for path in project_files(worktree):
-        for kind in ("deny", "ask"):
-            rules = value_at(read_json(path), "permissions", kind)
-            for rule in rules if isinstance(rules, list) else ():
-                if isinstance(rule, str):
-                    denials += [_made_absolute(rule, top) for top in (worktree, path.parent.parent)]
-    return [*dict.fromkeys(denials)]
-
-
-def _made_absolute(rule: str, top: Path) -> str:
-    """Rewrite `Read(/path)`, which counts from the project's top, as `Read(//top/path)`."""
-    found = _RULE_FROM_PROJECT_TOP.match(rule)
-    return f"Read(/{top}/{rule[found.end() :]}" if found else rule

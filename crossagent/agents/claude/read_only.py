@@ -1,4 +1,4 @@
-"""Starts the user's own Claude Code with no tool that can write.
+"""Starts the user's own Claude Code with no tool that can write, where `sandbox.py` cannot be used.
 
 All their settings load as usual. Tools are taken away, because a saved allow rule outranks any mode.
 Bash goes too: such a rule would let it write, and `grep -r` reads what a deny rule forbids.
@@ -22,29 +22,39 @@ _LIMITS = (
     *("--disallowedTools", "mcp__*"),  # this covers built-in servers, and those of the user's default agent
     *("--permission-mode", "dontAsk"),  # nobody watches the pane, so what would ask is refused
 )
-FLAGS = ("--tools", _READ_TOOLS, *_LIMITS)
 _HOOKS_OFF_SETTINGS = ("disableAllHooks", "allowManagedHooksOnly", "strictPluginOnlyCustomization")
 _HOOKS_OFF_VARIABLES = ("CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE")
 
 
 def launch(folder: Path, scratch: Path, profile: Profile) -> Launch:
     """Return the command that starts a read-only peer. Its hook's settings file is written in `scratch`."""
-    argv = ["claude", "--tools", f"{_READ_TOOLS},Bash", *_LIMITS] if profile.allow else ["claude", *FLAGS]
-    if profile.model:
-        argv.append(f"--model={profile.model}")
-    if profile.effort:
-        argv.append(f"--effort={profile.effort}")
+    argv = command(profile, with_shell=bool(profile.allow))
     if profile.allow:
-        if cause := why_hooks_are_off(folder):
-            raise CrossagentError(
-                f"Claude Code cannot be held to the checks in `allow`: {cause} turns off the hook that "
-                "refuses other commands. Remove that, or `allow`."
-            )
+        require_hooks(folder)
         # Setting disableAllHooks here outranks a project file that sets it later.
         guard_settings = {"disableAllHooks": False, **allowed_commands.hooks(profile.allow)}
         (scratch / "settings.json").write_text(json.dumps(guard_settings))
         argv += ["--settings", str(scratch / "settings.json")]
     return Launch(argv)
+
+
+def command(profile: Profile, with_shell: bool) -> list[str]:
+    """Return the command line that chooses its tools, its model and its effort."""
+    argv = ["claude", "--tools", f"{_READ_TOOLS},Bash" if with_shell else _READ_TOOLS, *_LIMITS]
+    if profile.model:
+        argv.append(f"--model={profile.model}")
+    if profile.effort:
+        argv.append(f"--effort={profile.effort}")
+    return argv
+
+
+def require_hooks(folder: Path) -> None:
+    """Raise `CrossagentError` if the hook that holds it to the allowed commands would not run."""
+    if cause := why_hooks_are_off(folder):
+        raise CrossagentError(
+            f"Claude Code cannot be held to the checks in `allow`: {cause} turns off the hook that "
+            "refuses other commands. Remove that, or `allow`."
+        )
 
 
 def why_hooks_are_off(folder: Path) -> str | None:

@@ -13,6 +13,10 @@ from crossagent.debug import passed_over
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 LOCAL_FILE = ".claude/settings.local.json"
+NO_FILES_FLAG = "--setting-sources="  # it then loads only managed settings and those of `--settings`
+# Without this, `@.env` in a message attaches that file.
+NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+_GUIDELINES_OFF_FLAGS = {"--bare", "--safe-mode", NO_FILES_FLAG}
 _GUIDELINES_OFF_VARIABLES = ("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE")
 _READS_AGENTS_MD = (2, 1, 358)  # this is the oldest release that was seen to read AGENTS.md
 
@@ -96,7 +100,7 @@ def may_use_vim_keys(process: Process) -> bool:
 
 def loaded_guidelines(process: Process) -> list[str]:
     """Return the guideline files that this process has loaded. With no CLAUDE.md, it reads AGENTS.md."""
-    if any(map(process.variable, _GUIDELINES_OFF_VARIABLES)) or {"--bare", "--safe-mode"} & set(process.argv):
+    if any(map(process.variable, _GUIDELINES_OFF_VARIABLES)) or _GUIDELINES_OFF_FLAGS & set(process.argv):
         return []
     folders = guideline_files.folders_down_to(process.cwd)
     files = guideline_files.present(folders, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")

@@ -9,6 +9,7 @@ from crossagent.agents import base
 from crossagent.agents.activity import activity_of
 from crossagent.agents.api_errors import failure_of
 from crossagent.agents.base import Offsets
+from crossagent.agents.claude import commands
 from crossagent.agents.claude.settings import background_sessions, home, session
 from crossagent.agents.continuation import MessageJoiner
 from crossagent.agents.jsonl import Json, JsonlReader, texts
@@ -122,8 +123,9 @@ class ClaudeReader(JsonlReader):
             turn.typed_into = True
 
     def _take_results(self, record: Json, turn: Turn) -> None:
-        """Record the files that finished tool calls wrote, and the background tasks that began or stopped."""
+        """Record how tool calls ended, the files that they wrote, and the tasks that began or stopped."""
         for block in record["message"]["content"]:
+            commands.take_result(block, record.get("toolUseResult"), turn)
             if not block.get("is_error"):
                 turn.written += self._files_by_call.pop(block["tool_use_id"], [])
         result = record["toolUseResult"]
@@ -162,6 +164,7 @@ class ClaudeReader(JsonlReader):
         """Record the files that a tool call would write, and any reply that it carries."""
         tool = call["name"]
         arguments = call["input"]
+        commands.take_call(call, turn)
         self._files_by_call[call["id"]] = _files_written_by(tool, arguments)
         if tool in _SPEAKING_TOOLS:
             turn.messages[call["id"]] = arguments.get(_SPEAKING_TOOLS[tool]) or ""

@@ -87,6 +87,9 @@ class HeadlessMode(ABC):
         """Tell the agent to abandon its turn, and return whether it was told. Another thread calls this."""
         return False
 
+    def clean_up(self) -> None:  # noqa: B027 (few agents need it)
+        """Remove what the agent has left outside the scratch folder, however its turn ended."""
+
     def silent_seconds(self) -> float:
         """Return how long the agent has given no sign of work, or 0 if it reports its stalls by itself."""
         return 0

@@ -52,6 +52,7 @@ def supervise(job: dict[str, Any], agent: Popen[bytes] | OSError, events: IO[byt
         else:
             tree.record_roots(Path(ROOTS), [os.getpid(), agent.pid])
             failure = _run_turn(job, mode, agent, writer)
+        mode.clean_up()
         try:
             writer.write_end(replace(mode.turn, failure=failure))  # from here on, a kill loses nothing
         except OSError:

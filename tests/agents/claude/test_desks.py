@@ -181,9 +181,9 @@ def test_a_started_peer_is_the_users_own_but_cannot_write(rig):
     )
     assert outcome(Human(rig).discuss()) == ("ADJUST", "transcript", [])
     first, results = model.asks[0], "\n".join(model.asks[-1].results)
-    assert set(first.tools) - {"DeferredToolPlaceholder"} == {"Read", "Grep", "Glob"}
+    assert set(first.tools) - {"DeferredToolPlaceholder"} == {"Read", "Grep", "Glob", "Bash"}
     assert "sonnet" in first.body["model"]
-    assert "Notes of the user." in first.text
+    assert "Notes of the user." in json.dumps(first.body)
     assert "Notes of the project." in first.text
     assert "marker public" in results
     assert "forbidden" not in results

@@ -22,6 +22,7 @@ COMMANDS = {
     "npm": "npm test",
     "git": 'git log --oneline && git diff HEAD~ --stat && git archive HEAD app.py | tar -xvC "$TMPDIR"',
     "path": "users-tool",
+    "scratch": 'echo x > "$TMPDIR/notes.txt"',
     "exit": "echo 'é  \"x\"' && exit 7",
 }
 

@@ -41,6 +41,6 @@ def test_only_an_allowed_check_runs_and_what_it_changes_is_named(rig, agent):
     assert effort_as_sent in json.dumps(mine.model.asks[0].body)
     named = "These files changed during the peer's turn: by-check.txt. Nothing was reverted."
     assert [warning for warning in answer.warnings if "changed" in warning] == (
-        [] if agent in ("codex", "gemini") else [named]
+        [] if agent in ("claude", "codex", "gemini") else [named]
     )
     assert mine.traces == [] or agent not in AGENTS

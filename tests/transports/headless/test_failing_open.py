@@ -72,6 +72,6 @@ def test_codex_that_keeps_its_plugins(rig):
 
 def test_claude_with_more_tools_is_ended_before_it_can_use_one(rig):
     mine = AgentAsker(rig, "claude")
-    change_arguments(rig, "claude", "Read,Grep,Glob", "default")
+    change_arguments(rig, "claude", "Read,Grep,Glob", "Read,Write")
     mine.model.will(Held(review()))
     assert "could not be kept from writing: it has the tools" in mine.discuss().reason
