@@ -47,7 +47,9 @@ def page(call: Call, locator: Locator, round_: Round | None, changed: Sequence[s
     earlier = round_ids[: round_ids.index(round_.id)]
     later = round_ids[len(earlier) + 1 :]
     findings = _findings(call, review, with_earlier=not later)
-    findings += [] if later else pairing.comments.beside_review(call, round_)
+    comments = [] if later else pairing.comments.beside_review(call, round_)
+    open_comments = [tracked for tracked in comments if tracked.finding.state == "open"]
+    findings = [*open_comments, *findings, *comments[len(open_comments) :]]
     topic = call.store.topics.get(round_.topic)
     escalation = review.escalation
     is_panel = len(requests) > 1
@@ -69,7 +71,8 @@ def page(call: Call, locator: Locator, round_: Round | None, changed: Sequence[s
     ]
     listed = [_findings_list(call, locator, findings, is_panel)]
     # The findings are what a review comes to, but a question is answered in prose.
-    findings_lead = bool(review.findings) and review.status != "pending" and round_.kind != "question"
+    has_findings = bool(review.findings) or (bool(open_comments) and round_.kind != "plan")
+    findings_lead = has_findings and review.status != "pending" and round_.kind != "question"
     before_said = spaced([*top, *listed] if findings_lead else top)
     rows = spaced([before_said, *said])
     latest_step = len(rows)

@@ -37,16 +37,23 @@ def unanswered(call: Call) -> list[TrackedFinding]:
 
 
 def beside_review(call: Call, round_: Round) -> list[TrackedFinding]:
-    """Return the comments to show with a topic's review: the open ones, and those that its peers judged."""
+    """Return the comments to show with a topic's review: the open ones, and then those that it has settled.
+
+    A plan's review has only those on a plan.
+    """
     if other_branch(call, round_.topic):
         return []
+    comments = call.store.findings.comments_on(current_branch(call).id)
+    if round_.kind == "plan":
+        comments = [tracked for tracked in comments if not tracked.finding.path]
     rounds = {other.id for other in call.store.rounds.of_topic(round_.topic)}
-    shown = [
+    still_open = [tracked for tracked in comments if tracked.finding.state == "open"]
+    settled = [
         tracked
-        for tracked in call.store.findings.comments_on(current_branch(call).id)
-        if tracked.finding.state == "open" or any(response.round in rounds for response in tracked.responses)
+        for tracked in comments
+        if tracked.finding.state == "settled" and any(said.round in rounds for said in tracked.responses)
     ]
-    return as_they_stand(call, shown)
+    return as_they_stand(call, still_open + settled)
 
 
 def add(

@@ -5,7 +5,7 @@ import pytest
 from crossagent import calling, pairing
 from crossagent.pairing.findings import Answer
 from tests.editor.scene import APP, received
-from tests.rig import review
+from tests.rig import review, until
 from tests.rig.human import Human
 
 pytestmark = pytest.mark.slow
@@ -74,13 +74,31 @@ def test_all_goes_in_one_message_once_it_is_saved_and_the_answers_show(rig, ente
     nvim.shows("subtotal = 0", ": Renamed.", ": Backed up.", "[1 finding")
     peer.model.will(review("AGREE", "- f2 met: in all three places"))
     human.discuss("Fixed.", diff=True, pane=peer.pane)
-    assert nvim.row(": in all three places") == nvim.row("subtotal = 0")
+    assert nvim.row(f"met · claude {peer.pane}: in all three places") == nvim.row("subtotal = 0")
 
 
 def test_a_comment_on_a_plan_in_the_review_window(rig, enter, peer, nvim):
     Human(enter(rig), peer).discuss("Keep the totals in a global.", kind="plan", pane=peer.pane)
     nvim.keys(":PairReview<CR>")
     nvim.shows("in a global")
-    nvim.keys("/in a global<CR>v3e:PairComment No globals.<CR>")
+    nvim.keys("/in a global<CR>v3ecNo globals.<CR>")
     nvim.shows("● comment", "No globals.")
     assert [finding.message for finding in comments(rig)] == ["No globals.\n\nOn the plan:\n> in a global"]
+
+
+def test_quitting_waits_for_the_comment_to_be_stored(rig, enter, nvim):
+    enter(rig)
+    nvim.keys(":PairComment<CR>Why | 100% of it?<Esc>:wqa<CR>")
+    until(lambda: not nvim.process.is_running() or nvim.process.status() == "zombie", 30, nvim.screen)
+    assert [finding.message for finding in comments(rig)] == ["Why | 100% of it?"]
+
+
+def test_with_no_review_yet_the_user_picks_the_agent(rig, enter, peer, driver, nvim):
+    nvim.keys(":PairComment Unused.<CR>")
+    nvim.shows("Unused. (you)")
+    nvim.keys(":PairHand<CR>")
+    nvim.shows("which agent?", "2: claude")
+    number = nvim.row(f": claude {driver.pane}") - nvim.row("which agent?")
+    nvim.keys(f"{number}<CR>")
+    nvim.shows(f"claude {driver.pane} has taken 1 finding")
+    assert "The human, your user, wrote these comments." in received(driver)

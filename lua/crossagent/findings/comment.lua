@@ -24,6 +24,8 @@ local SAVE_TIMEOUT_MS = 90000 -- The first save may have to compile the patterns
 local drafts = {} ---@type table<string, string[]>
 local NEW = "new"
 
+local namespace = api.nvim_create_namespace("crossagent.comment")
+
 ---@param subject crossagent.CommentSubject
 ---@return string[] drafts The latest is last.
 local function drafts_for(subject)
@@ -67,6 +69,27 @@ local function add_suggestion(selection)
   vim.cmd("normal! ^")
 end
 
+--- Highlight the commented lines while a comment's buffer is open, and let it suggest others in their place.
+---@param buf integer
+---@param selection crossagent.Selection
+local function tie_to_code(buf, selection)
+  local code = selection.buffer
+  local lines = { end_row = selection.end_line, hl_group = "CrossagentLines", hl_eol = true, strict = false }
+  local mark = api.nvim_buf_set_extmark(code, namespace, selection.line - 1, 0, lines)
+  api.nvim_create_autocmd("BufUnload", {
+    buffer = buf,
+    callback = function()
+      pcall(api.nvim_buf_del_extmark, code, namespace, mark) -- Its buffer may be gone.
+    end,
+  })
+  for _, option in ipairs({ "expandtab", "shiftwidth", "tabstop", "softtabstop" }) do
+    vim.bo[buf][option] = vim.bo[code][option]
+  end
+  vim.keymap.set("n", "gs", function()
+    add_suggestion(selection)
+  end, { buffer = buf, desc = "add a suggestion block with the commented lines" })
+end
+
 ---@param subject crossagent.CommentSubject
 ---@return string
 local function window_bar(subject)
@@ -83,10 +106,9 @@ end
 ---@param saved_text string
 local function open_buffer(subject, saved_text)
   local previous_win = api.nvim_get_current_win()
-  local code_buf = subject.selection and subject.selection.buffer
   vim.cmd(("botright %dsplit"):format(HEIGHT))
   local buf = api.nvim_create_buf(false, true)
-  require("crossagent.ui.scratch_buffer").name(buf, "comment/" .. buf)
+  require("crossagent.ui.scratch_buffer").name(buf, buf .. "/comment")
   vim.bo[buf].buftype = "acwrite"
   vim.bo[buf].bufhidden = "wipe"
   vim.b[buf].crossagent_worktree = subject.cwd
@@ -95,13 +117,8 @@ local function open_buffer(subject, saved_text)
     vim.wo[0][0][option] = false
   end
   vim.wo[0][0].winfixheight = true
-  if subject.selection then -- A suggestion is indented like its file.
-    for _, option in ipairs({ "expandtab", "shiftwidth", "tabstop", "softtabstop" }) do
-      vim.bo[buf][option] = vim.bo[code_buf][option]
-    end
-    vim.keymap.set("n", "gs", function()
-      add_suggestion(subject.selection)
-    end, { buffer = buf, desc = "add a suggestion block with the commented lines" })
+  if subject.selection then
+    tie_to_code(buf, subject.selection)
   end
   local draft = table.remove(drafts_for(subject))
   api.nvim_buf_set_lines(buf, 0, -1, true, vim.split(draft or saved_text, "\n"))

@@ -19,6 +19,7 @@ local M = {}
 local function offer_to_write(files)
   local subject = #files > 1 and #files .. " of these files have" or vim.fs.basename(files[1]) .. " has"
   local question = ("%s unsaved changes. Write and hand over?"):format(vim.fn.strtrans(subject))
+  vim.cmd.redraw()
   if vim.fn.confirm(question, "&Yes\n&No") ~= 1 then
     notice.show("nothing was handed over")
     return false

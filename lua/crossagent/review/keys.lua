@@ -114,6 +114,7 @@ local KEYS = {
   { "d", "dismiss", keys.begin("PairDismiss"), help = "dismiss it, with a reason" },
   { "u", "reopen", keys.run("PairReopen"), help = "take back a dismissal or a fix", no_hint = true },
   { "A", "ask", keys.begin("PairAsk"), help = "ask its author" },
+  { "H", "hand", keys.begin("PairHand"), help = "hand it, or those selected, to the driver", visual = true },
   {
     "c",
     "comment",
@@ -121,7 +122,6 @@ local KEYS = {
     help = "comment on the plan, or on its selected words",
     visual = true,
   },
-  { "H", "hand", keys.begin("PairHand"), help = "hand it, or those selected, to the driver", visual = true },
   { "r", "reply", reply, help = "send the next round" },
   { "R", "retry", keys.run("PairRetry"), help = "send a failed request again" },
   { "C", "cancel", cancel, help = "give up a request that is under way" },
