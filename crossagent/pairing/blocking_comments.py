@@ -1,10 +1,12 @@
 """Finds the human's open comment that holds up a file. No agreement or approval overrules one."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 
-from crossagent.changes import ancestry
-from crossagent.changes.snapshots import saved_versions
+from crossagent.changes.scope import resolve_scope
+from crossagent.changes.snapshots import survey
+from crossagent.errors import CrossagentError
 from crossagent.model.branches import Branch
 from crossagent.model.topics import TrackedFinding
 from crossagent.pairing.call import Call
@@ -39,12 +41,12 @@ class BlockingComments:
         outside = [
             comment for comment in self._comments_of(self._branch.id) if comment.finding.path not in changed
         ]
-        paths = {comment.finding.path for comment in outside} - {""}
-        if not paths:
-            return outside
-        worktree = self._call.workspace.worktree
-        on_disk = saved_versions(worktree, paths)
-        has_commit = ancestry.head_commit(self._call.workspace)
-        committed = ancestry.sides_in(worktree, "HEAD", paths) if has_commit else {}
-        uncommitted = {path for path in paths if on_disk[path] and on_disk[path] != committed.get(path)}
+        has_file = any(comment.finding.path for comment in outside)
+        uncommitted = self._uncommitted_files() if has_file else set()
         return [comment for comment in outside if comment.finding.path not in uncommitted]
+
+    def _uncommitted_files(self) -> set[str]:
+        with suppress(CrossagentError):  # there are too many untracked files to tell
+            versions = survey(resolve_scope(self._call.workspace, True)).versions.values()
+            return {version.path for version in versions if version.after}
+        return set()

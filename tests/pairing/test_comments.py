@@ -149,8 +149,12 @@ def test_it_holds_its_own_file_or_else_the_whole_change(room, repo, agreed):
     (repo.path / "new.py").unlink()
     assert held(room) == ["a.py"]
     pairing.findings.resolve_finding(room.call(), "f1", "dismissed", via="cli")
-    comment(room, "app.py:2")
-    assert held(room) == ["a.py"]
+    repo.write(".git/info/exclude", "local.py\n")
+    repo.write("local.py", "x = 1\n")
+    for place in ("app.py:2", "local.py:1"):
+        made = comment(room, place)
+        assert held(room) == held(room, "staged") == ["a.py"]
+        pairing.findings.resolve_finding(room.call(), made.id, "dismissed", via="cli")
 
 
 def test_it_follows_edits_commits_renames_and_branches_for_a_year(room, repo, peer, sleep):
