@@ -131,15 +131,6 @@ def _text(worktree: Path, *arguments: str) -> str:
 
 def head_commit(workspace: Workspace) -> str | None:
     """Return the commit that is checked out, or None if there is none yet, or no repository."""
-    return _head(workspace)[1]
-
-
-def head_time(workspace: Workspace) -> int:
-    """Return when the commit that is checked out was made, or 0 if there is none."""
-    return _head(workspace)[0]
-
-
-def _head(workspace: Workspace) -> tuple[int, str | None]:
-    arguments = ("rev-list", "-1", "--timestamp", "--ignore-missing", "HEAD", "--")
-    fields = git(workspace.worktree, *arguments).decode().split() if workspace.git_dir else []
-    return (int(fields[0]), fields[1]) if fields else (0, None)
+    if not workspace.git_dir:
+        return None
+    return git(workspace.worktree, "rev-list", "-1", "--ignore-missing", "HEAD", "--").decode().strip() or None

@@ -90,6 +90,7 @@ class Response(Record):
     is_done: bool  # the driver says that it has made the change, or the peer that the comment is met
     text: str = ""
     round: str | None = None  # in which a peer said it
+    head: str | None = None  # the commit at that time
     at: float
 
 

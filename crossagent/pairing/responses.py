@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 from crossagent.changes import ancestry
+from crossagent.changes.workspace import locate
 from crossagent.model.comments import MET, is_met_in, response_text
 from crossagent.model.findings import FollowUps
 from crossagent.model.requests import Request
@@ -29,6 +31,7 @@ def take_answers(call: Call, answers: Sequence[Answer]) -> None:
                     name=call.driver.label,
                     is_done=answer.state == "applied",
                     text=masked_reason(call, answer.reason) or "",
+                    head=ancestry.head_commit(call.workspace),
                     at=time.time(),
                 )
                 _add(call.store, tracked, response)
@@ -55,6 +58,7 @@ def take_peers_word(store: Store, round_: Round, request: Request, follow_ups: F
                 is_done=follow_ups[tracked.id] == "fixed",
                 text=words_after_id(request.answer.rationale, tracked.id),
                 round=round_.id,
+                head=ancestry.head_commit(locate(Path(round_.worktree))),
                 at=time.time(),
             )
             _add(store, tracked, response)
@@ -76,10 +80,8 @@ def closed_since_last_commit(call: Call) -> list[TrackedFinding]:
     handed = [tracked for tracked in store.findings.of_work(branch) if tracked.finding.state != "open"]
     met = [tracked for tracked in store.findings.comments_on(branch.id) if tracked.finding.state == "settled"]
     closed = [tracked for tracked in (*handed, *met) if tracked.responses]
-    committed_at = ancestry.head_time(call.workspace) if closed else 0
-    return [
-        tracked for tracked in closed if tracked.responses[-1].at > committed_at + 1
-    ]  # git drops fractions
+    head = ancestry.head_commit(call.workspace) if closed else None
+    return [tracked for tracked in closed if tracked.responses[-1].head == head]
 
 
 def _add(store: Store, tracked: TrackedFinding, response: Response) -> None:

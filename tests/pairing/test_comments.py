@@ -64,6 +64,8 @@ def test_from_a_comment_to_the_commit(room, repo, peer, agreed):
     [closed] = pairing.responses.closed_since_last_commit(room.call())
     assert [response.text for response in closed.responses] == ["Renamed it.", "it reads well now"]
     assert [totals.findings for totals in pairing.stats.stats(room.call())] == [0]
+    repo.commit()
+    assert pairing.responses.closed_since_last_commit(room.call()) == []
 
 
 @pytest.mark.parametrize(
