@@ -133,4 +133,6 @@ def head_commit(workspace: Workspace) -> str | None:
     """Return the commit that is checked out, or None if there is none yet, or no repository."""
     if not workspace.git_dir:
         return None
-    return git(workspace.worktree, "rev-list", "-1", "--ignore-missing", "HEAD", "--").decode().strip() or None
+    return (
+        git(workspace.worktree, "rev-list", "-1", "--ignore-missing", "HEAD", "--").decode().strip() or None
+    )

@@ -132,8 +132,8 @@ local function open_buffer(subject, saved_text)
   local function text()
     return vim.trim(table.concat(api.nvim_buf_get_lines(buf, 0, -1, true), "\n"))
   end
-  local function close()
-    if api.nvim_buf_is_valid(buf) then
+  local function close_if_saved()
+    if api.nvim_buf_is_valid(buf) and not vim.bo[buf].modified then
       api.nvim_buf_delete(buf, { force = true })
     end
   end
@@ -155,12 +155,12 @@ local function open_buffer(subject, saved_text)
       if is_saved and api.nvim_buf_is_loaded(buf) and text() == written then
         saved_text = written
         vim.bo[buf].modified = false
-        vim.defer_fn(close, 0) -- After a :wq has closed the window itself.
       end
     end)
     vim.wait(SAVE_TIMEOUT_MS, function() -- Else :wqa would quit before the comment is stored.
       return has_ended
     end)
+    vim.schedule(close_if_saved) -- Only now: a :wq must still find the window, and closes it itself.
   end)
   on("BufUnload", function()
     if text() ~= saved_text and text() ~= "" then
