@@ -145,10 +145,7 @@ end
 ---@param win integer
 ---@param page crossagent.ChangesPage
 ---@param number integer
-function M.go_to(win, page, number)
-  if api.nvim_win_get_cursor(win)[1] == number then
-    return
-  end
+local function reveal(win, page, number)
   local row = page.rows[number]
   local last = number
   while row.hunk and (page.rows[last + 1] or {}).hunk == row.hunk do
@@ -158,6 +155,16 @@ function M.go_to(win, page, number)
     local top = math.max(vim.fn.line("w0"), last - vim.fn.winheight(0) + 1)
     vim.fn.winrestview({ lnum = number, col = 0, topline = math.max(1, math.min(top, number - 1)) })
   end)
+end
+
+--- Go to a row. If the cursor is there already, the view stays as the user has scrolled it.
+---@param win integer
+---@param page crossagent.ChangesPage
+---@param number integer
+function M.go_to(win, page, number)
+  if api.nvim_win_get_cursor(win)[1] ~= number then
+    reveal(win, page, number)
+  end
 end
 
 --- Draw a page, and return the row for the cursor.
@@ -177,6 +184,9 @@ function M.draw(win, page, before)
   end
   drawn = { buf = buf, page = page }
   scratch_buffer.write(buf, lines)
+  if before and #page.rows > #before.rows then -- A new comment may be just below the window.
+    reveal(win, page, number)
+  end
   vim.wo[win][0].winbar = require("crossagent.review.window").as_bar(page.title)
   require("crossagent.findings").list_buffers[buf] = function(first, last)
     return page.files and findings_on(page, first, last) or {}
