@@ -1,6 +1,6 @@
 """Names the empty files and folders that Claude Code's sandbox makes in a project, for us to remove.
 
-It makes them even where commands cannot write, and no setting stops that.
+It makes them as it starts and before a command, even where commands cannot write, and no setting stops that.
 """
 
 import shlex
@@ -12,9 +12,9 @@ from crossagent.agents.jsonl import Json
 from crossagent.model.sandbox import Sandbox
 
 _RECORD = "placeholders"
-_FOR_EACH_COMMAND = (".claude", ".claude/.cc-writes")
+_IN_THE_WORKTREE = (".claude", ".claude/.cc-writes")
 _MARKED_FOLDERS = ("info", "lfs", "lfs/tmp", "objects/info", "objects/info/commit-graphs")
-_IN_GIT_AT_THE_START = (
+_IN_GIT = (
     *("NOTES_MERGE_WORKTREE", "branches", "config.worktree", "glab-cli", "remotes", "worktrees"),
     "objects/info/alternates",
     *_MARKED_FOLDERS,
@@ -24,8 +24,7 @@ _IN_GIT_AT_THE_START = (
 
 def note_absent(scratch: Path, sandbox: Sandbox) -> None:
     """Record which of them are not there before Claude Code starts."""
-    in_git = [str(folder / name) for folder in sandbox.git_folders for name in _IN_GIT_AT_THE_START]
-    placeholder_remover.note(scratch / _RECORD, [*in_git, *_in_worktree(sandbox)])
+    placeholder_remover.note(scratch / _RECORD, _paths(sandbox))
 
 
 def remove_noted(scratch: Path) -> None:
@@ -34,7 +33,7 @@ def remove_noted(scratch: Path) -> None:
 
 def hooks(scratch: Path, sandbox: Sandbox) -> Json:
     """Return the hooks that remove them in a pane, where no process of ours is waiting."""
-    note = _running("note", str(scratch / _RECORD), *_in_worktree(sandbox))
+    note = _running("note", str(scratch / _RECORD), *_paths(sandbox))
     remove = _running("remove", str(scratch / _RECORD))
     return {
         "PreToolUse": [{"matcher": "Bash", **note}],
@@ -45,8 +44,9 @@ def hooks(scratch: Path, sandbox: Sandbox) -> Json:
     }
 
 
-def _in_worktree(sandbox: Sandbox) -> list[str]:
-    return [str(sandbox.worktree / name) for name in _FOR_EACH_COMMAND]
+def _paths(sandbox: Sandbox) -> list[str]:
+    in_git = [str(folder / name) for folder in sandbox.git_folders for name in _IN_GIT]
+    return [*in_git, *(str(sandbox.worktree / name) for name in _IN_THE_WORKTREE)]
 
 
 def _running(*arguments: str) -> Json:

@@ -161,6 +161,7 @@ def test_a_started_peer_is_the_users_own_but_cannot_write(rig):
     write(rig.repo / ".claude/settings.json", json.dumps({"permissions": {"deny": ["Read(./team/**)"]}}))
     write(rig.home / ".claude/CLAUDE.md", "Notes of the user.")
     write(rig.repo / "CLAUDE.md", "Notes of the project.")
+    rig.run("sh", "-c", "git add CLAUDE.md && git commit -qm notes")
     hidden = [rig.repo / name for name in ("private/a.txt", "team/b.txt", "guarded.txt")]
     for path in hidden[:2]:
         write(path, "marker forbidden")
