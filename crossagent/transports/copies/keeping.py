@@ -1,7 +1,8 @@
 """Keeps a copy of the reviewed tree for each attempt at a request that needs one.
 
-Beside the store is a link to each copy's folder. It is made first and removed last, so that no kill leaves a
-folder unknown. A large copy is written and removed by a detached process, which nothing waits for.
+Beside the store, a file points to each copy's folder. It is made first and removed last, so that no kill
+leaves a folder unknown. It is no symbolic link, as Claude Code's sandbox moves a new one out of git's folder.
+A large copy is written and removed by a detached process, which nothing waits for.
 """
 
 import fcntl
@@ -25,7 +26,7 @@ from crossagent.store import Store
 from crossagent.transports.copies import remover, writer
 from crossagent.transports.copies.writer import FAILURE, ORDER, TREE
 
-_LINKS = "copies"
+_POINTERS = "copies"
 _PREFIX = "crossagent-copy-"
 _ANY_PARENT = r"(?<![\w/.~@+-])(?:file://)?[\w/.~@+-]{0,400}?"
 # A copy within these limits takes about a tenth of a second.
@@ -62,10 +63,10 @@ def plan_copy(order: CopyOrder, folder: Path) -> PlannedCopy:
 
 def start_copy(store: Store, request: Request, planned: PlannedCopy) -> None:
     """Make a small copy, or set a process to make a large one. `warnings` tells of any failure."""
-    links = store.folder / _LINKS
+    pointers = store.folder / _POINTERS
     with suppress(OSError):
-        links.mkdir(exist_ok=True)
-        (links / f"{request.id}.{request.nonce}.{secrets.token_hex(4)}").symlink_to(planned.folder)
+        pointers.mkdir(exist_ok=True)
+        (pointers / f"{request.id}.{request.nonce}.{secrets.token_hex(4)}").write_bytes(bytes(planned.folder))
         planned.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         planned.folder.mkdir(mode=0o700, exist_ok=True)
         if planned.files is None:
@@ -96,36 +97,40 @@ def copy_paths(store: Store, request: Request) -> re.Pattern[str]:
 def remove_ended_copies(store: Store) -> None:
     """Remove the copy of each attempt that has ended, including those that a killed process left behind."""
     # They are listed before the store is asked, so that a copy that is begun meanwhile is spared.
-    for link in [*store.folder.glob(f"{_LINKS}/*.*.*")]:
-        request_id, nonce, *_ = link.name.split(".")
+    for pointer in [*store.folder.glob(f"{_POINTERS}/*.*.*")]:
+        request_id, nonce, *_ = pointer.name.split(".")
         request = store.requests.if_unfinished(request_id)
         if not request or request.nonce != nonce:
             with suppress(OSError):  # another process is at it, or the next call tries again
-                _remove(link, nonce)
+                _remove(pointer, nonce)
 
 
 def _folders_of(store: Store, request: Request) -> list[Path]:
     folders = []
-    for link in store.folder.glob(f"{_LINKS}/{request.id}.{request.nonce}.*"):
+    for pointer in store.folder.glob(f"{_POINTERS}/{request.id}.{request.nonce}.*"):
         with suppress(OSError):
-            folders.append(link.readlink())
+            folders.append(_target_of(pointer))
     return folders
 
 
-def _remove(link: Path, nonce: str) -> None:
+def _target_of(pointer: Path) -> Path:
+    return Path(os.fsdecode(pointer.read_bytes()))
+
+
+def _remove(pointer: Path, nonce: str) -> None:
     """Move a copy out of its place at once, which also stops its writer, and then delete it."""
-    folder = link.readlink()
+    folder = _target_of(pointer)
     if folder.name != f"{_PREFIX}{nonce}":
-        return link.unlink()
+        return pointer.unlink()
     moved = folder.with_suffix(".ended")
     with suppress(OSError):
         folder.rename(moved)
     if not (moved / ORDER).exists():
-        return remover.remove([str(moved), str(folder)], str(link))
+        return remover.remove([str(moved), str(folder)], str(pointer))
     lock = os.open(moved, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # the remover inherits it
-        _detach(["-IS", remover.__file__, str(moved), str(folder), str(link)], pass_fds=[lock])
+        _detach(["-IS", remover.__file__, str(moved), str(folder), str(pointer)], pass_fds=[lock])
     finally:
         os.close(lock)
 

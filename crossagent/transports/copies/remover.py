@@ -1,4 +1,4 @@
-"""remover.py FOLDER... LINK: deletes a copy's folders, and then its link. It imports nothing of ours."""
+"""remover.py FOLDER... POINTER: deletes a copy's folders, then its pointer. It imports nothing of ours."""
 
 import os
 import shutil
@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 
 
-def remove(folders: list[str], link: str) -> None:
-    """Delete the folders. The link stays while any is left, so that a later call tries again."""
+def remove(folders: list[str], pointer: str) -> None:
+    """Delete the folders. The pointer stays while any is left, so that a later call tries again."""
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
     if not any(map(os.path.lexists, folders)):
-        Path(link).unlink(missing_ok=True)
+        Path(pointer).unlink(missing_ok=True)
 
 
 if __name__ == "__main__":
