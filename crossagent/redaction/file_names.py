@@ -63,6 +63,7 @@ _SOURCE_SUFFIXES = (
 _WORKFLOW = re.compile(r"(?:\A|/)\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml\Z")
 _TEMPLATES = ("*.example", "*.sample", "*.template", "*.dist", "*.pub")
 _BACKUP = r"(?i)(?<![^/])#|(?:~|#|\.(?:bak|backup|old|orig|save)| copy(?: \d{1,9})?){1,20}$"
+_NOT_PLAIN = re.compile(r"\[.*\]|^!?\./|[*?/\\!\s]")  # what a glob may not match letter for letter
 LOCK_FILE = "lock file"
 GENERATED = "generated"
 _LOCK_FILES = (
@@ -139,17 +140,23 @@ def holds_credentials(path: str) -> bool:
     return any(map(matcher(_SECRET_FILES), (path, original)))
 
 
-def may_hold_credentials(paths: Sequence[str]) -> set[str]:
-    """Return the few of many paths that are worth giving to `holds_credentials`, which is slow."""
-    # A path that a glob matches has the glob's longest plain piece in it.
-    pieces = {max(re.split(r"[*?]", glob), key=len) for glob in _SECRET_FILES}
-    folded = [path.casefold() for path in paths]
-    everything = "\0".join(folded)
-    present = [piece for piece in pieces if piece in everything]
-    if not present:
-        return set()
-    has_piece = re.compile("|".join(map(re.escape, present))).search
-    return {path for path, name in zip(paths, folded, strict=True) if has_piece(name)}
+def may_be_withheld(paths: Sequence[str], globs: Sequence[str]) -> set[str]:
+    """Return the few of many paths that a credential file's name or one of these globs could match.
+
+    Matching each path is slow. But a path that a glob matches has the glob's longest plain piece in it.
+    """
+    pieces = {max(_NOT_PLAIN.split(_folded(glob)), key=len).casefold() for glob in (*_SECRET_FILES, *globs)}
+    everything = _folded("\0".join(paths)).casefold() + "\0"
+    found = set()
+    for piece in pieces:
+        index = 0
+        start = 0  # of the path with that index
+        while (at := everything.find(piece, start)) >= 0 and index < len(paths):
+            index += everything.count("\0", start, at)
+            found.add(paths[index])
+            start = everything.index("\0", at) + 1
+            index += 1
+    return found
 
 
 def why_unreviewed(path: str, head: bytes) -> str | None:

@@ -9,7 +9,7 @@ from crossagent.config import Redact
 from crossagent.model.notes import Note
 from crossagent.model.text import listing
 from crossagent.redaction import scanner
-from crossagent.redaction.file_names import holds_credentials, is_allowed, is_listed, may_hold_credentials
+from crossagent.redaction.file_names import holds_credentials, is_allowed, is_listed, may_be_withheld
 from crossagent.redaction.spans import Span
 
 _MASK = re.compile(rb"\[REDACTED:[a-z0-9-]{1,40}\]")
@@ -60,7 +60,7 @@ class Redactor:
 
     def withheld_among(self, paths: Sequence[str]) -> set[str]:
         """Return those of many files that are never sent."""
-        return set(filter(self.withholds, paths if self._settings.paths else may_hold_credentials(paths)))
+        return set(filter(self.withholds, may_be_withheld(paths, self._settings.paths)))
 
     def mask(self, text: str, known: SpansByLine | None = None) -> tuple[str, list[Hit]]:
         """Return the masked text, and the line and kind of each mask.

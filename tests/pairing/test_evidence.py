@@ -71,6 +71,7 @@ def test_a_plan_asks_for_no_test_run(room, peer):
         ([(PROOF, 1)], True),
         ([(f"  {PROOF}  2>&1\n", 1)], True),
         ([(f"cd TOP && {PROOF}", 1)], True),
+        ([(f"cd . && {PROOF}", 1)], True),
         ([(PROOF, 0), (PROOF, 1)], True),
         ([], False),
         ([(PROOF, 0)], False),

@@ -90,9 +90,13 @@ def test_the_record_has_the_task_the_plan_the_verdicts_the_decisions_and_each_fi
         "### Agreed plan",
         "> Add a refund table.",
         "### Verdicts",
-        "- `plan` (plan) Add a refund table. — **AGREE** (scripted)",
-        "- `code` (implementation) As planned. — **ADJUST** (scripted) → **ADJUST** (scripted)",
-        *(f"- `q{number}` (question) Question {number}? — **AGREE** (scripted)" for number in range(12)),
+        "- `plan` (plan) Add a refund table. — **AGREE** (scripted, ran nothing)",
+        "- `code` (implementation) As planned. — **ADJUST** (scripted, ran nothing) → "
+        "**ADJUST** (scripted, ran nothing)",
+        *(
+            f"- `q{number}` (question) Question {number}? — **AGREE** (scripted, ran nothing)"
+            for number in range(12)
+        ),
         "### Decisions",
         "**The human decided:** Keep the log? → Drop it.",
         "**The human approved:** `.env`",

@@ -92,8 +92,8 @@ def _git_files_with_secrets(workspace: Workspace, redactor: Redactor) -> list[Pa
     if not git_folder:
         return []
     try:
-        names = {*tracked_names(workspace.worktree), *recently_changed_names(workspace.worktree)}
-        has_withheld_file = bool(redactor.withheld_among([*names]))
+        names = tracked_names(workspace.worktree) + recently_changed_names(workspace.worktree)
+        has_withheld_file = bool(redactor.withheld_among(names))
     except CrossagentError:  # as in a partial clone that lacks old trees
         has_withheld_file = True
     paths = [git_folder / name for name in ("objects", "modules", "lfs")] if has_withheld_file else []

@@ -116,3 +116,17 @@ def test_the_quick_search_finds_a_file_of_every_withheld_name():
     ]
     names += [f"Deep/{name.upper()}~" for name in names]
     assert Redactor(Redact()).withheld_among([*names, "app.py"]) == {*names}
+
+
+@pytest.mark.parametrize("glob", ["./Dätä/", "d[a-ä]t?/*", "*", "**/a b.CSV", "/dätä/a\\ b.csv ", "*.[cC]sv"])
+def test_the_quick_search_agrees_with_each_files_own_test(glob):
+    redactor = Redactor(Redact(paths=[glob]))
+    names = ["x.py", "da\u0308ta\u0308/a b.csv", "y.py", "dätä/a b.csv", "ß.py", "z/.env"]
+    assert len(redactor.withheld_among(names)) > 1
+    assert redactor.withheld_among(names) == {*filter(redactor.withholds, names)}
+
+
+def test_a_withheld_file_in_a_stash_hides_the_history(repo, home):
+    write(repo.path, ".env")
+    repo.git("stash", "-qu")
+    assert hidden(repo, home) == [".git/objects"]
