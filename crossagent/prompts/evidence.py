@@ -25,8 +25,8 @@ _PROOFS_AGAIN = (
     "As before, run the tests that bear on it, and give a `proof` under each new error if you can."
 )
 _NO_HISTORY = (
-    "git's history is closed to you, as it holds a credential file. For the base's code, copy a file to "
-    "$TMPDIR and undo the diff there."
+    "git's history is closed to you, as it holds a file that you may not read. For the base's code, "
+    "copy a file to $TMPDIR and undo the diff there."
 )
 _RUN_AGAIN = "Run a finding's proof again before you call it fixed."
 

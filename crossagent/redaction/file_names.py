@@ -141,11 +141,23 @@ def holds_credentials(path: str) -> bool:
 
 
 def may_be_withheld(paths: Sequence[str], globs: Sequence[str]) -> set[str]:
-    """Return the few of many paths that a credential file's name or one of these globs could match.
+    """Return the few of many paths that a credential file's name or one of these globs could match."""
+    return _may_match(paths, (*_SECRET_FILES, *globs))
+
+
+def any_matches(paths: Sequence[str], globs: Sequence[str]) -> bool:
+    """Return whether these globs match one of many paths, as `.gitignore` would but in any letter case."""
+    return bool(globs) and any(
+        _as_git_reads(tuple(globs)).match_files(map(_folded, _may_match(paths, globs)))
+    )
+
+
+def _may_match(paths: Sequence[str], globs: Sequence[str]) -> set[str]:
+    """Return a few paths, among which are all that one of the globs matches.
 
     Matching each path is slow. But a path that a glob matches has the glob's longest plain piece in it.
     """
-    pieces = {max(_NOT_PLAIN.split(_folded(glob)), key=len).casefold() for glob in (*_SECRET_FILES, *globs)}
+    pieces = {max(_NOT_PLAIN.split(_folded(glob)), key=len).casefold() for glob in globs}
     everything = _folded("\0".join(paths)).casefold() + "\0"
     found = set()
     for piece in pieces:

@@ -18,7 +18,6 @@ from crossagent.agents.claude.account import login_settings
 from crossagent.agents.jsonl import Json
 from crossagent.agents.setting import Launch
 from crossagent.agents.terminal.processes import own_process
-from crossagent.changes.git import git
 from crossagent.config import Profile
 from crossagent.model.sandbox import Sandbox
 
@@ -118,7 +117,6 @@ def _limits(scratch: Path, sandbox: Sandbox) -> Json:
         *hidden,
         *(re.sub(r"[\[\]]", "?", path) for path in hidden),  # in case a name is taken for a glob
         *denials.unreadable_globs(own_process(), sandbox.worktree),
-        *_history_with_denied_files(sandbox),
         *(str(settings.home(own_process()) / name) for name in _PRIVATE_FOLDERS),
         str(scratch / _SETTINGS_FILE),
     ]
@@ -134,16 +132,6 @@ def _limits(scratch: Path, sandbox: Sandbox) -> Json:
         },
         "network": {"allowedDomains": [], "strictAllowlist": True},
     }
-
-
-def _history_with_denied_files(sandbox: Sandbox) -> list[str]:
-    """Return git's objects if `git show` would print a file that the settings deny."""
-    patterns = [f"--exclude={glob}" for glob in denials.denied_files(own_process(), sandbox.worktree)]
-    if not patterns or not sandbox.git_folders:
-        return []
-    if not git(sandbox.worktree, "ls-files", "--cached", "--ignored", *patterns):
-        return []
-    return [str(folder / name) for folder in sandbox.git_folders for name in ("objects", "modules", "lfs")]
 
 
 def _agents_variables(scratch: Path, sandbox: Sandbox) -> dict[str, str]:

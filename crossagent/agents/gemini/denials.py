@@ -9,7 +9,6 @@ from pathlib import Path
 from crossagent.agents.gemini import policies
 from crossagent.agents.gemini.policies import PolicyRule
 from crossagent.agents.gemini.settings import Settings
-from crossagent.changes.git import git
 from crossagent.debug import passed_over
 from crossagent.model.sandbox import Sandbox
 
@@ -60,17 +59,6 @@ def denied_paths(settings: Settings, sandbox: Sandbox) -> list[Path]:
         home = Path.home()
         paths += _search(home, lambda name: _matches(patterns, f"{home}/{name}"), _LEVELS_OF_THE_HOME)
     return paths
-
-
-def is_any_tracked(paths: list[Path], sandbox: Sandbox) -> bool:
-    """Return whether git would show one of these files, or a file in one of these folders."""
-    if any(path.is_relative_to(sandbox.copies) for path in paths):
-        return True
-    names = [path.relative_to(sandbox.worktree) for path in paths if path.is_relative_to(sandbox.worktree)]
-    if not names or not sandbox.git_folders:
-        return False
-    tracked = b"\0" + git(sandbox.worktree, "ls-files", "-z")
-    return any(b"\0" + bytes(name) + end in tracked for name in names for end in (b"\0", b"/"))
 
 
 def _ignore_lines(settings: Settings) -> list[str]:

@@ -44,7 +44,6 @@ _GUIDANCE = """
 The project is {worktree}. Shell commands start there. File tools do not, so give them absolute paths.
 Search with `grep` in the shell. `additional_permissions` and `is_background` are refused.
 """
-_NO_HISTORY = "git's objects are hidden, because they hold a file that the user keeps from you.\n"
 
 
 def set_up(sandbox: Sandbox, scratch: Path) -> dict[str, str]:
@@ -54,11 +53,7 @@ def set_up(sandbox: Sandbox, scratch: Path) -> dict[str, str]:
     home = scratch / "contained-home"
     included = [*dict.fromkeys([sandbox.worktree, sandbox.copies, ours, *_needed_from_tmp(sandbox)])]
     denied = denials.denied_paths(Settings(sandbox.worktree, with_project=False), sandbox)
-    hides_history = not sandbox.hides_history and denials.is_any_tracked(denied, sandbox)
-    if hides_history:
-        denied += [folder / name for folder in sandbox.git_folders for name in ("objects", "modules", "lfs")]
-    guidance = _GUIDANCE.format(worktree=sandbox.worktree) + (_NO_HISTORY if hides_history else "")
-    _make_home(home, sandbox, included, guidance)
+    _make_home(home, sandbox, included, _GUIDANCE.format(worktree=sandbox.worktree))
 
     always_included = home / ".gemini/tmp"
     masked_file = always_included / "masked"

@@ -5,7 +5,7 @@ They are listed by name. No sandbox's globs can say that `.env.local` is hidden 
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
@@ -18,6 +18,7 @@ from crossagent.changes.recorded_names import recently_changed_names, tracked_na
 from crossagent.changes.workspace import Workspace
 from crossagent.changes.worktrees import list_worktrees
 from crossagent.errors import CrossagentError
+from crossagent.redaction.file_names import any_matches
 from crossagent.redaction.redactor import Redactor
 
 # Installed packages hold no secret of the user's, and need their own files such as `cacert.pem`.
@@ -32,10 +33,10 @@ class Hidden(NamedTuple):
     has_history: bool
 
 
-def hidden_paths(workspace: Workspace, redactor: Redactor) -> Hidden:
+def hidden_paths(workspace: Workspace, redactor: Redactor, denied: Sequence[str]) -> Hidden:
     """Return the withheld files in and around a worktree, and the user's credentials."""
     with ThreadPoolExecutor() as pool:  # git lists its names while we list the disk's
-        in_git = pool.submit(copy_context().run, _git_files_with_secrets, workspace, redactor)
+        in_git = pool.submit(copy_context().run, _git_files_with_secrets, workspace, redactor, denied)
         paths = [*_withheld_in(workspace.worktree, redactor), *_withheld_around(workspace, redactor)]
     own_git_configs = (Path.home() / ".gitconfig", Path.home() / ".config/git/config")
     paths += [*credential_places(environment.current()), *filter(_holds_login, own_git_configs)]
@@ -86,14 +87,14 @@ def _files_among(paths: Iterable[Path]) -> list[Path]:
     return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 - it never raises
 
 
-def _git_files_with_secrets(workspace: Workspace, redactor: Redactor) -> list[Path]:
-    """Return git's objects if `git show` would print a withheld file, and its config if that has a login."""
+def _git_files_with_secrets(workspace: Workspace, redactor: Redactor, denied: Sequence[str]) -> list[Path]:
+    """Return git's objects if they hold a withheld or denied file, and its config if that has a login."""
     git_folder = workspace.common_dir
     if not git_folder:
         return []
     try:
         names = tracked_names(workspace.worktree) + recently_changed_names(workspace.worktree)
-        has_withheld_file = bool(redactor.withheld_among(names))
+        has_withheld_file = bool(redactor.withheld_among(names)) or any_matches(names, denied)
     except CrossagentError:  # as in a partial clone that lacks old trees
         has_withheld_file = True
     paths = [git_folder / name for name in ("objects", "modules", "lfs")] if has_withheld_file else []

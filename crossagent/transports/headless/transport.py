@@ -138,7 +138,8 @@ class Headless:
             if not agent or agent.why_no_sandbox(worktree, in_pane=False):
                 return None
             run = Run.of(store, request)
-            sandbox = sandbox_for(worktree, run.scratch, self._config.redact)
+            denied = agent.denied_files(own_process(), worktree)
+            sandbox = sandbox_for(worktree, run.scratch, self._config.redact, denied)
         return sandbox.model_copy(update={"copies": run.copy_folder})
 
     def _send(

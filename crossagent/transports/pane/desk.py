@@ -179,7 +179,9 @@ class TmuxDesk:
         if chosen.why_no_sandbox(worktree, in_pane=True):
             launch = chosen.read_only(worktree, scratch, profile)
         else:
-            sandbox = sandbox_for(worktree, scratch, self.config.redact)
+            sandbox = sandbox_for(
+                worktree, scratch, self.config.redact, chosen.denied_files(own_process(), worktree)
+            )
             launching.keep_sandbox(scratch, sandbox, chosen.reloaded_settings(worktree))
             launch = chosen.sandboxed(scratch, profile, sandbox)
         without = self.source.host.session_variables if self.source.host else ()

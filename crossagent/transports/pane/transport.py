@@ -49,7 +49,8 @@ class PaneTransport:
         sandbox = view and started_in(view.pane).sandbox
         if not view or not sandbox:
             return address
-        present = sandbox_for(sandbox.worktree, sandbox.tmp.parent, desk.config.redact)
+        denied = view.agent.denied_files(view.process, sandbox.worktree)
+        present = sandbox_for(sandbox.worktree, sandbox.tmp.parent, desk.config.redact, denied)
         settings = changed_settings(sandbox.tmp.parent, view.agent.reloaded_settings(sandbox.worktree))
         changed = sorted({*map(str, {*present.hidden} ^ {*sandbox.hidden}), *settings})
         if not changed:

@@ -130,3 +130,8 @@ def test_a_withheld_file_in_a_stash_hides_the_history(repo, home):
     write(repo.path, ".env")
     repo.git("stash", "-qu")
     assert hidden(repo, home) == [".git/objects"]
+
+
+@pytest.mark.parametrize(("glob", "is_hidden"), [("/app.py", True), ("/**/*.py", True), ("/notes/**", False)])
+def test_history_is_hidden_if_it_has_a_file_that_the_agents_rules_deny(repo, home, glob, is_hidden):
+    assert sandbox_for(repo.path, home, Redact(), [glob]).hides_history == is_hidden
