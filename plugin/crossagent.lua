@@ -60,6 +60,8 @@ vim.api.nvim_create_autocmd({ "CmdlineChanged", "CmdlineLeave" }, {
     typed = vim.fn.getcmdline()
     if event.event == "CmdlineChanged" and commands[typed:match("^[^ ]-(Pair%a+)!? $")] then
       require("crossagent.commands.completion").fetch()
+    elseif typed == "PairCh" then -- The host starts while the rest of :PairChanges is typed.
+      require("crossagent.host").wake()
     end
   end,
 })

@@ -48,6 +48,9 @@ def approve_hunk(call: Call, via: DecidedVia, base: str | None, shown: ShownFile
         raise call.refusal("hunk_changed", one_line(shown.path))
     if not any(marked.why for marked in chosen):
         raise call.refusal("hunk_is_covered", one_line(shown.path))
+    for marked in chosen:
+        if marked.why and marked.why.kind == "escalated":
+            raise call.refusal("hunk_is_escalated", marked.why.detail)
     is_last = not any(marked.why for marked in file.hunks if marked not in chosen)
     steps = _steps_of_file(call, file) if is_last else _steps_of_hunk(call, file, chosen[0].hunk)
     voucher = approve_steps(call, steps, errors)

@@ -5,8 +5,11 @@ import os
 import pytest
 
 from crossagent.errors import CrossagentError
+from crossagent.model.snapshots import Version
 from crossagent.pairing import hunk_approval, walk
 from crossagent.pairing.hunk_approval import LiveBuffer, ShownFile
+from crossagent.pairing.vouching import vouch_for_hook
+from tests.editor.scene import escalation
 from tests.rig.branches import BASE, edit, on_main, publish_main, read, refused, replace
 from tests.rig.model import review
 
@@ -159,6 +162,34 @@ def test_what_has_no_lines_is_one_hunk_and_a_withheld_text_is_kept_nowhere(room,
     assert repo.git("count-objects") == objects
     assert not any(secret.encode() in file.read_bytes() for file in room.store.folder.iterdir())
     assert room.store.steps.of_file(".env", "", "")[0].added is None
+
+
+def test_marks_hold_after_a_formatter_and_a_submodule_is_the_humans(room, repo):
+    edit(repo, 10, "agreed( 1 )")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},library")
+    (repo.path / "library").mkdir()
+    room.discuss(diff=True)
+    edit(repo, 30, "approved( 2 )")
+    approve(room, 1)
+    repo.git("add", "a.py")
+    before = shown(room)[0].after
+    repo.write("a.py", read(repo).replace("( ", "(").replace(" )", ")"))
+    repo.git("add", "a.py")
+    vouch_for_hook(room.call(), [Version("a.py", before, shown(room)[0].after)])
+    edit(repo, 50, "later")
+    assert (marks(room), marks(room, "library")) == (["peer", "human", "unreviewed"], ["needs_approval"])
+    approve(room, 2)
+    approve(room, 0, "library")
+    assert passes_every_way(room, repo)
+
+
+def test_an_escalated_hunk_waits_for_its_decision(room, repo, peer):
+    edit(repo, 10, "disputed")
+    peer.will(escalation(place=""))
+    room.discuss(diff=True)
+    assert marks(room) == ["escalated"]
+    with pytest.raises(CrossagentError, match="waits for the decision on e1"):
+        approve(room, 0)
 
 
 def test_a_file_that_only_a_commit_would_refuse_is_listed_too(room, repo):

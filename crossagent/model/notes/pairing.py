@@ -69,7 +69,7 @@ OnlyHuman = Literal["human_withdraws", "human_forgets", "human_approves", "not_b
 NotApproved = Literal[
     "no_such_path", "outside_worktree", "nothing_to_approve", "unmerged", "save_first", "look_again"
 ]
-NotWalked = Literal["no_live_side", "hunk_changed", "hunk_is_covered"]
+NotWalked = Literal["no_live_side", "hunk_changed", "hunk_is_covered", "hunk_is_escalated"]
 AfterApproval = Literal["has_no_change", "unsaved_not_approved", "now_passes", "no_change_to_approve"]
 OnCard = Literal["covers_no_code", "covers_code", "overrules_peer", "counted_files", "accept_not_own"]
 AfterCard = Literal["needs_human_on_code", "decided_without_code", "not_confirmed"]

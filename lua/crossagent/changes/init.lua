@@ -49,6 +49,7 @@ local M = {}
 ---@field file? crossagent.ChangedFile The one that the diff shows.
 ---@field hunk? crossagent.Hunk
 ---@field is_replaced? boolean Whether that hunk took the place of another with no move of the user's.
+---@field is_rewritten? boolean Whether its file has changed since the user went to it, and not by them.
 ---@field approvals string[] The ids of those that can be taken back.
 
 local REST_MS = 30 -- While the cursor runs down the list, no file is loaded.
@@ -84,6 +85,7 @@ function M.show_cursor_hunk()
   local file, hunk = list.at_cursor(walk.tab.list, walk.page)
   if file and hunk and (hunk ~= walk.hunk or not diff.has(walk.tab, file)) then
     walk.is_replaced = false
+    walk.is_rewritten = walk.is_rewritten and file == walk.file
     show(file, hunk)
   end
 end
@@ -125,6 +127,8 @@ local function draw(page)
   end
   local is_same_hunk = was.hunk and was.hunk.key == hunk.key
   walk.is_replaced = was.hunk and not is_editing and (walk.is_replaced or not is_same_hunk)
+  local has_other_text = was.file and was.file.shown.after ~= file.shown.after
+  walk.is_rewritten = not is_editing and (walk.is_rewritten or has_other_text)
   local is_unmoved = is_same_hunk and vim.deep_equal(was.hunk.new, hunk.new)
   show(file, hunk, is_same_file and (is_editing or is_unmoved))
 end

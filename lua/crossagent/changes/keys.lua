@@ -40,8 +40,9 @@ end
 
 --- Return why the user has not seen what the list's cursor is on, if they have not.
 ---@param walk crossagent.Walk
+---@param is_whole_file boolean
 ---@return string?
-local function why_unseen(walk)
+local function why_unseen(walk, is_whole_file)
   local diff = require("crossagent.changes.diff")
   local file, hunk = list.at_cursor(walk.tab.list, walk.page)
   local side = diff.side_of_cursor(walk.tab)
@@ -50,6 +51,10 @@ local function why_unseen(walk)
   elseif hunk ~= walk.hunk or not diff.has(walk.tab, file) or walk.tab.is_loading then
     changes.show_cursor_hunk()
     return "this hunk was not on show yet. Look at it first."
+  elseif is_whole_file and walk.is_rewritten then
+    walk.is_rewritten = false
+    walk.is_replaced = false
+    return "this file has just changed. Look at it again first."
   elseif walk.is_replaced then
     walk.is_replaced = false
     return "the hunk on show has just changed. Look at it again first."
@@ -59,7 +64,7 @@ end
 ---@param walk crossagent.Walk
 ---@param is_whole_file boolean
 local function approve(walk, is_whole_file)
-  local refusal = why_unseen(walk)
+  local refusal = why_unseen(walk, is_whole_file)
   if refusal then
     return notice.error("Nothing was approved: " .. refusal)
   end
