@@ -40,6 +40,7 @@ class _Listed:
     stamps: dict[Path, str] = field(default_factory=dict)
     revision: object = None
     next_survey: float = 0
+    is_retry: bool = False
 
 
 class ChangeWatcher:
@@ -89,6 +90,8 @@ class ChangeWatcher:
         git_dir = call.workspace.git_dir
         git_files = [git_dir / name for name in _GIT_FILES] if git_dir else []
         git_stamps = stamps_of_files(git_files)
+        files_before = listed.files[len(git_files) :]
+        stamps_before = stamps_of_files(files_before)
         listed.revision = call.store.revision()
         began = time.monotonic()
         found = walk.branch_change(call, listed.visit.base)
@@ -102,6 +105,11 @@ class ChangeWatcher:
         if facts == listed.facts:
             return
         marked = walk.walk(call, found.change)
+        # A file that was caught half written would lose the cursor its hunk. One further try is enough.
+        listed.is_retry = not listed.is_retry and stamps_of_files(files_before) != stamps_before
+        if listed.is_retry:
+            self.recheck()
+            return
         if not listed.news:
             keys = {marked_hunk.hunk.key for file in marked.files for marked_hunk in file.hunks}
             listed.news = change_page.News.of(marked.files, walk.begin_visit(call, listed.visit.base, keys))
