@@ -15,9 +15,7 @@ class Setting:
     value: JsonValue
     in_list: bool = False  # the value is one member of a list that also holds the user's own
     approves: bool = False  # lets the tools run without a dialog, so it needs the user's consent
-    marker: str = (
-        ""  # for a hook in a list: one whose command has this text is ours, perhaps of an older path
-    )
+    marker: str = ""  # a hook in the list is ours, from any installation, if its command has this text
 
 
 def marked_command(value: JsonValue, marker: str) -> tuple[str | int, ...] | None:

@@ -17,10 +17,15 @@ def auto(
     as_json: AsJson = False,
 ) -> None:
     """Have the agents in this repository pair without being told. Only a person at a terminal can set it."""
+    from crossagent.install import hook_state, setup
+
+    call = this_call() if state else reading_call()
     if state:
-        result = pairing.auto.set_auto(this_call(), this_via(), state == "on")
-    else:
-        result = pairing.auto.auto_state(reading_call())
+        pairing.auto.set_auto(call, this_via(), state == "on")
+    agents = setup.present_agents()
+    lacking = hook_state.without_hooks(agents)
+    with_hooks = [agent.title for agent in agents if agent not in lacking]
+    result = pairing.auto.auto_state(call, with_hooks, [agent.title for agent in lacking])
     if as_json:
         say_json(result)
     else:

@@ -1,7 +1,9 @@
-"""Finds out whether an agent has our hooks, for `setup` and `doctor`."""
+"""Finds out whether an agent has our hooks, for `setup`, `doctor` and `auto`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+from crossagent.agents.base import Agent
 from crossagent.agents.hooks import PROGRAM, Hooks
 from crossagent.debug import passed_over
 from crossagent.errors import CrossagentError
@@ -25,6 +27,17 @@ def outdated_file(hooks: Hooks) -> Path | None:
         if PROGRAM in text and text != _text_of(path):
             return path
     return None
+
+
+def without_hooks(agents: Iterable[Agent]) -> list[Agent]:
+    """Return those of the agents that lack a hook of this installation's."""
+    return [agent for agent in agents if agent.hooks and not _is_up_to_date(agent.hooks)]
+
+
+def _is_up_to_date(hooks: Hooks) -> bool:
+    with passed_over(CrossagentError):
+        return is_installed(hooks) and not outdated_file(hooks)
+    return False
 
 
 def _text_of(path: Path) -> str:

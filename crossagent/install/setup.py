@@ -65,7 +65,10 @@ def set_up_hooks(answer: bool | None, asks: Callable[[], bool], dry_run: bool) -
     journal = Journal.load()
     for hooks in filter(None, (agent.hooks for agent in present_agents())):
         if answer or (answer is None and (hook_state.is_installed(hooks) or asks())):
-            yield from _install_hooks(journal, hooks, dry_run)
+            for step in _install_hooks(journal, hooks, dry_run):
+                yield step
+                if step.result in ("skipped", "failed"):  # an agent's later files only serve its first
+                    break
 
 
 def undo(dry_run: bool) -> Iterator[Step]:

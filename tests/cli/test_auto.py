@@ -6,6 +6,7 @@ from crossagent import hook_markers, pairing
 from crossagent.agents.known import AGENTS
 from crossagent.config import Config
 from crossagent.errors import CrossagentError
+from crossagent.install import setup
 from tests.cli.test_approve import at_terminal
 from tests.rig.memory import Room
 from tests.rig.repository import Repo
@@ -59,4 +60,20 @@ def test_it_says_who_the_peer_will_be(repo, panes, default, said):
     room.add("codex")
     for number, started_as in enumerate(panes, 1):
         room.add(f"%{number}", name=started_as)
-    assert said in pairing.auto.set_auto(room.call(), "cli", True).next
+    pairing.auto.set_auto(room.call(), "cli", True)
+    assert said in pairing.auto.auto_state(room.call(), ["Claude Code"], []).next
+
+
+@pytest.mark.slow
+def test_it_names_the_agents_that_lack_hooks(rig):
+    Room(rig.repo).store.markers.set_auto(True)
+    said = rig.crossagent("auto").stdout
+    assert "does nothing yet" in said
+    assert all(agent.title in said for agent in AGENTS.values())
+    list(setup.set_up_hooks(True, bool, dry_run=False))
+    (rig.home / ".codex/hooks.json").unlink()
+    said = rig.crossagent("auto").stdout
+    assert ("new conversation in Claude Code, " in said, "out of date in Codex CLI: run" in said) == (
+        True,
+        True,
+    )

@@ -109,6 +109,67 @@ def test_the_users_own_files_for_opencode_stay(home):
     assert [path.read_text() for path in theirs] == ["theirs", "theirs"]
 
 
+def test_opencode_gets_no_npm_setting_without_the_plugin_and_undo_removes_both(home):
+    folder = home / ".config/opencode"
+    (folder / "plugins").mkdir(parents=True)
+    (folder / "plugins/crossagent.js").write_text("theirs")
+    install()
+    assert not (folder / ".npmrc").exists()
+    (folder / "plugins/crossagent.js").unlink()
+    install()
+    assert (install(), (folder / ".npmrc").exists()) == ({"unchanged"}, True)
+    undo()
+    assert contents(folder) == {}
+
+
+def test_a_broken_hooks_file_leaves_codexs_trust_in_the_users_own_hook_alone(home):
+    hooks = home / ".codex/hooks.json"
+    hooks.write_text(hooks.read_text()[:-1])
+    config = home / ".codex/config.toml"
+    trusting = f'[hooks.state."{hooks}:stop:0:0"]\ntrusted_hash = "sha256:theirs"\n'
+    config.write_text(trusting)
+    assert "failed" in install()
+    assert config.read_text() == trusting
+
+
+@pytest.mark.parametrize("style", ["CRLF and a BOM", "comments", "no last newline", "empty"])
+def test_linked_dotfiles_in_any_style_survive_two_setups_an_upgrade_and_an_undo(home, monkeypatch, style):
+    dotfiles = home / "my dotfiles"
+    dotfiles.mkdir()
+    (home / ".codex/config.toml").write_text('model = "o"\n\n[hooks.state."a:stop:0:0"]\nenabled = false\n')
+    for number, name in enumerate([*SHARED_FILES, ".codex/config.toml"]):
+        link = home / name
+        text = link.read_text()
+        comment = "# mine\n" if link.suffix == ".toml" else "// mine\n"
+        styled = {
+            "CRLF and a BOM": "\ufeff" + text.replace("\n", "\r\n"),
+            "comments": comment + text.replace("\n", f"\n{comment}"),
+            "no last newline": text.strip(),
+            "empty": "",
+        }
+        (dotfiles / str(number)).write_bytes(styled[style].encode())
+        link.unlink()
+        link.symlink_to(dotfiles / str(number))
+    before = contents(home)
+    assert (install(), install()) == ({"changed"}, {"unchanged"})
+    monkeypatch.setattr(sys, "executable", "/a new/bin/python")
+    assert "failed" not in install(answer=None)
+    assert hook_state.without_hooks(AGENTS.values()) == []
+    undo()
+    assert contents(home) == before
+    assert all((home / name).is_symlink() for name in SHARED_FILES)
+
+
+def test_an_agent_is_without_hooks_until_it_has_those_of_this_installation(home, monkeypatch):
+    agents = list(AGENTS.values())
+    assert hook_state.without_hooks(agents) == agents
+    install()
+    (home / ".gemini/settings.json").write_text("{")
+    assert hook_state.without_hooks(agents) == [AGENTS["gemini"]]
+    monkeypatch.setattr(sys, "executable", "/a new/bin/python")
+    assert hook_state.without_hooks(agents) == agents
+
+
 def test_doctor_wants_hooks_only_under_auto(home):
     assert diagnosis("claude").startswith("ok: not installed")
     Path(".git/crossagent").mkdir()
