@@ -21,7 +21,7 @@ class Unreviewed(NamedTuple):
 
     paths: Sequence[str]  # whose content no peer has seen
     errors: Sequence[str]  # the ids of the findings that are unanswered
-    diff: bool | str  # the argument that takes in its edits; false if none is left
+    diff: bool | str  # the argument that takes in its edits; false if it has none
     elsewhere: str | None = None  # the worktree, if it is not the one that the driver's tools work in
     to_collect: str | None = None  # a review that must be read before another is sent
 
@@ -30,8 +30,8 @@ class Conversation(StoredRecord):
     """What the hooks remember of a driver's conversation. The id is the one that its agent's hooks give."""
 
     last_round: str | None = None
-    known: list[str] = []  # digests of the contents that earlier turns ended with, and of the errors told
-    in_a_row: int = 0  # reminders since the last prompt that no hook wrote
+    known: list[str] = []  # digests of the contents that were there before this turn, and of errors told
+    in_a_row: int = 0  # reminders since the user's last prompt
     reminded_at: float = 0
     greeted_at: float = 0
     postponed: FinishedTurn | None = None  # it ended while its background work ran

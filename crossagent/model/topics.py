@@ -66,9 +66,8 @@ class Round(StoredRecord):
     finished: bool = False
     finished_at: float = 0
     read: bool = False
-    owed_to: Literal["driver", "human"] | None = (
-        None  # who is to hear of an agent's review while it is unread
-    )
+    read_at: float = 0
+    owed_to: Literal["driver", "human"] | None = None  # who is to hear of an agent's unread review
     notice: str | None = None  # the request that tells its driver's pane that it has ended
     escalation: str | None = None
 

@@ -34,21 +34,23 @@ class LeftBehind(NamedTuple):
     digests: list[str]  # of its changed files, whoever changed them, and of the errors that are named
 
 
-def left_behind(
-    call: Call, turn: FinishedTurn, known: Collection[str], was_reminded: bool
-) -> list[LeftBehind]:
+def left_behind(call: Call, turn: FinishedTurn, known: Collection[str], must_answer: bool) -> list[LeftBehind]:
     """Return what the turn has left in each worktree that it worked in, other than what is `known`.
 
-    `was_reminded` says that the turn goes on from a reminder, and so began with an edit.
+    A turn with no new edit has left nothing, unless it `must_answer` a reminder or the errors of a review.
     """
     return [
-        _left_in(call, workspace, turn, known, was_reminded)
-        for workspace in worktrees_of(call.workspace, turn)
+        _left_in(call, workspace, turn, known, must_answer) for workspace in worktrees_of(call.workspace, turn)
     ]
 
 
+def changed_contents(call: Call) -> list[str]:
+    """Return a digest of each uncommitted file, in the form that `left_behind` takes as known."""
+    return [_content_digest(version) for version in change_of(call, True).versions.values()]
+
+
 def _left_in(
-    own: Call, workspace: Workspace, turn: FinishedTurn, known: Collection[str], was_reminded: bool
+    own: Call, workspace: Workspace, turn: FinishedTurn, known: Collection[str], must_answer: bool
 ) -> LeftBehind:
     is_elsewhere = workspace != own.workspace
     call = own
@@ -58,7 +60,7 @@ def _left_in(
     contents = {version.path: _content_digest(version) for version in edits.change.versions.values()}
     digests = [*contents.values()]
     new = {path for path in edits.paths if contents[path] not in known}
-    if not new and not was_reminded:
+    if not new and not must_answer:
         return LeftBehind(call, None, digests)
 
     unread = obstacles.unread_rounds(call.store, call.driver)
@@ -72,7 +74,7 @@ def _left_in(
     unreviewed = Unreviewed(
         paths=unseen,
         errors=[error.id for error in errors],
-        diff=edits.diff if edits.change.versions else False,
+        diff=edits.diff if edits.paths else False,
         elsewhere=call.worktree if is_elsewhere else None,
         to_collect=unread[0].id if unread else None,
     )

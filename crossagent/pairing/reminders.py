@@ -13,7 +13,7 @@ from crossagent.model.topics import Round
 from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call
 from crossagent.pairing.expected_peers import expected_peers
-from crossagent.pairing.left_behind import LeftBehind, left_behind
+from crossagent.pairing.left_behind import LeftBehind, changed_contents, left_behind
 from crossagent.prompts.reminders import greeting, reminder
 
 MOST_IN_A_ROW = 2  # some agents go on for as long as a hook tells them to
@@ -46,9 +46,13 @@ def _greet(call: Call, conversation: str) -> str | None:
     record = stored.model_copy() if stored else Conversation(id=conversation)
     if abs(time.time() - record.greeted_at) < _SAME_START_SECONDS:
         return None
+    if not stored:  # what is changed already is not this conversation's work, even if a stash rewrites it
+        record.known = changed_contents(call)
     peers = expected_peers(call, Ask("", kind="plan"))
-    record.greeted_at = time.time()
-    return greeting(peers) if peers and call.store.conversations.replace(stored, record) else None
+    if peers:
+        record.greeted_at = time.time()
+    is_stored = call.store.conversations.replace(stored, record)
+    return greeting(peers) if peers and is_stored else None
 
 
 def _remind(call: Call, turn: FinishedTurn) -> str | None:
@@ -60,17 +64,18 @@ def _remind(call: Call, turn: FinishedTurn) -> str | None:
         return None
     if _is_peer(call, turn.began_at):
         return None
-    record.last_round = last_round.id if last_round else None
-    if not turn.is_continuation and turn.began_at > record.reminded_at:
+    if _began_with_the_user(call, turn, record):
         record.in_a_row = 0
+    record.last_round = last_round.id if last_round else None
 
     turn = record.with_postponed(turn)
     record.postponed = turn if turn.has_background_work else None
+    must_answer = record.in_a_row > 0 or _has_read_an_error(call, turn, last_round)
     text = None
     if record.postponed:
         record.postponed_at = time.time()
-    elif turn.edited or turn.writing_spans or record.in_a_row:
-        found = left_behind(call, turn, set(record.known), was_reminded=record.in_a_row > 0)
+    elif turn.edited or turn.writing_spans or must_answer:
+        found = left_behind(call, turn, set(record.known), must_answer)
         record.known = _with_digests(record.known, found)
         if record.in_a_row < MOST_IN_A_ROW and not _has_failed(call, last_round):
             text = "\n".join(filter(None, map(_reminder_of, found)))
@@ -82,12 +87,29 @@ def _remind(call: Call, turn: FinishedTurn) -> str | None:
     return text if text and is_stored else None
 
 
+def _began_with_the_user(call: Call, turn: FinishedTurn, record: Conversation) -> bool:
+    """Return whether the user's prompt began this turn, and neither a hook nor our notice of a review."""
+    if turn.is_continuation or turn.began_at <= record.reminded_at:
+        return False
+    earlier = call.store.rounds.get(record.last_round)
+    return not (earlier and earlier.notice and earlier.read_at >= turn.began_at)
+
+
+def _has_read_an_error(call: Call, turn: FinishedTurn, last_round: Round | None) -> bool:
+    """Return whether the driver has been given a review with an error in this very turn."""
+    if not last_round or last_round.read_at < turn.began_at:
+        return False
+    requests = call.store.requests.of_round(last_round.id)
+    return any(finding.severity == "error" for request in requests for finding in request.answer.findings)
+
+
 def _reminder_of(left: LeftBehind) -> str | None:
     """Return the reminder for one worktree, or None if nothing is due there or nothing could be done."""
     call = left.call
     if not left.unreviewed or _awaits_decision(call):
         return None
-    peers = expected_peers(call, Ask("", kind="implementation", diff=left.unreviewed.diff))
+    diff = left.unreviewed.diff
+    peers = expected_peers(call, Ask("", kind="implementation" if diff else None, diff=diff))
     return reminder(left.unreviewed, peers) if peers else None
 
 

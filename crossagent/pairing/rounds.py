@@ -91,7 +91,7 @@ def mark_read(store: Store, round_id: str) -> None:
     with store.transaction():
         round_ = store.rounds.get(round_id)
         if round_ and round_.finished and not round_.read:
-            store.rounds.put(round_.model_copy(update={"read": True}))
+            store.rounds.put(round_.model_copy(update={"read": True, "read_at": time.time()}))
 
 
 def _supersede_unread(store: Store, topic: Topic) -> None:

@@ -82,8 +82,13 @@ def mark_seen(call: Call, round_id: str) -> None:
 
 def announce_leaving(call: Call) -> None:
     """Tell the human that the caller goes away without its review. No process may be left to say so later."""
-    for round_ in call.store.rounds.unread():
-        if round_.owed_to == "driver" and round_.driver == call.caller.key:
+    store = call.store
+    for round_ in store.rounds.unread():
+        if round_.owed_to != "driver" or round_.driver != call.caller.key:
+            continue
+        if round_.finished:
+            _pass_on_one(call, round_, None)
+        else:
             call.alert(Note("left_unread", round_.id), round_.worktree)
 
 

@@ -34,7 +34,9 @@ def reminder(left: Unreviewed, peers: ExpectedPeers) -> str:
         facts.append(f"you have not answered {listing(left.errors, max_items=_MOST_NAMED)}")
         steps.append("fix or rebut each error and comment that `findings` lists")
     steps.append(_command(left) if left.elsewhere else _tool_call(left))
-    return f"crossagent: {', and '.join(facts)}. Before you finish, {', then '.join(steps)}.{_choice(peers)}"
+    text = f"crossagent: {', and '.join(facts)}. Before you finish, {', then '.join(steps)}.{_choice(peers)}"
+    # A driver with no edit of its own may have been asked only to fetch a review.
+    return text if left.diff else f"{text} If that is for the user to decide, tell them instead."
 
 
 def unread_prompt(nonce: str, review: str, outcome: str) -> Prompt:

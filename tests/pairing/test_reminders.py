@@ -116,13 +116,80 @@ def test_an_error_is_named_once_until_it_is_answered(driver, peer):
     assert driver.end() is None
 
 
-def test_a_turn_with_no_edit_is_left_alone_even_with_an_open_error(driver, repo, peer):
+def test_a_turn_with_no_edit_is_left_alone_even_with_an_error_of_an_earlier_turn(driver, repo, peer):
     repo.write("app.py", "wrong\n")
-    driver.prompt()
     peer.will(ERROR)
     driver.discuss()
+    driver.prompt()  # the user has interrupted it, so no hook ran
     driver.git("status")
     assert driver.end() is None
+
+
+@pytest.mark.parametrize("was_pending", [False, True])
+def test_a_turn_that_gets_an_error_is_reminded_once_though_it_edits_nothing(driver, room, peer, was_pending):
+    driver.edit("app.py", "wrong\n")
+    assert (bool(driver.end()), driver.end()) == (True, None)
+    peer.will(ERROR)
+    peer.thinks = was_pending
+    driver.discuss()
+    if was_pending:
+        assert driver.end() is None
+        peer.answer()
+        pairing.requests.advance(room.call(), "q1")
+        driver.prompt()
+        room.wait(driver.call)
+    assert driver.end() == (
+        "crossagent: you have not answered f1. Before you finish, fix or rebut each error and comment that "
+        "`findings` lists, then call crossagent's `discuss` with `answers` and a message that says what you "
+        "did. If that is for the user to decide, tell them instead."
+    )
+    assert (driver.end(), driver.end()) == (None, None)
+
+
+def test_an_error_in_a_plan_does_not_ask_for_a_review_of_the_humans_code(driver, room, repo, peer):
+    peer.is_gone = True
+    room.add("codex").will(review("OBJECT", "- [error] The plan drops the cache."))
+    repo.write("app.py", "by the human\n")
+    driver.prompt()
+    driver.discuss(kind="plan", diff=False, peer="codex")
+    text = driver.end()
+    assert ("not answered f1" in text, "diff" in text, "implementation" in text) == (True, False, False)
+    answer = Answer(id="f1", state="applied")
+    assert driver.discuss(diff=False, answers=[answer]).round == 2
+
+
+def test_our_own_notice_of_a_review_does_not_lift_the_limit(driver, room, peer, monkeypatch):
+    monkeypatch.setattr(pairing.unread, "HEAD_START_SECONDS", 0)
+    peer.thinks = True
+    said = []
+    for number in range(3):
+        driver.edit("app.py", f"{number}\n")
+        said.append(bool(driver.end()))
+        driver.discuss()
+        assert driver.end() is None
+        peer.answer()
+        for _ in range(3):
+            pairing.requests.attend(room.call())
+        assert len(driver.own.asks) == number + 1
+        room.wait(driver.call)
+    assert said == [True, True, False]
+
+
+def test_what_the_human_wrote_before_the_conversation_does_not_become_an_edit_by_a_stash(driver, repo):
+    repo.write("app.py", "by the human\n")
+    assert at_conversation_start(driver.call, driver.own.conversation)
+    driver.prompt()
+    driver.git("stash", "stash pop")
+    assert driver.end() is None
+
+
+def test_a_start_hook_after_a_compaction_does_not_hide_the_turns_edits(driver, sleep):
+    assert at_conversation_start(driver.call, driver.own.conversation)
+    sleep(365 * 24)
+    driver.prompt()
+    driver.edit("app.py", "new\n")
+    assert at_conversation_start(driver.call, driver.own.conversation)
+    assert driver.end()
 
 
 @pytest.mark.parametrize("whose", ["warning", "approved", "the human's review"])

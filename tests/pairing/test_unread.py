@@ -121,3 +121,20 @@ def test_an_escalation_calls_the_human_only_once(room, driver):
     driver.own.is_gone = True
     attend(room)
     assert ([alert.kind for alert in room.alerts], to_read(room)) == (["calls_to_decide"], [])
+
+
+@pytest.mark.parametrize("answer", [OBJECTION, review("ESCALATE", "QUESTION: Drop it?")])
+def test_a_driver_that_exits_on_a_finished_review_raises_one_alert(room, driver, answer):
+    leave_pending(room, driver.call, answer)
+    pairing.requests.advance(room.call(), "q1")
+    pairing.unread.announce_leaving(driver.call)
+    assert len(room.alerts) == 1
+    driver.own.is_gone = True
+    attend(room)
+    assert len(room.alerts) == 1
+
+
+def test_a_driver_that_exits_during_a_review_raises_an_alert_at_once(room, driver):
+    leave_pending(room, driver.call)
+    pairing.unread.announce_leaving(driver.call)
+    assert [alert.kind for alert in room.alerts] == ["left_unread"]
