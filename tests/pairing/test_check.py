@@ -29,7 +29,7 @@ def test_a_refusal_names_the_files_and_a_command_that_helps(room, repo, diff, op
     repo.git("add", "-A")
     result = check(room.call(), diff)
     assert ([file.path for file in result.uncovered], result.passed) == (["é b.py"], False)
-    assert f"crossagent discuss {option} " in result.next
+    assert f"crossagent discuss {option}" in result.next
     room.discuss(diff=diff)
     assert check(room.call(), diff).covered == ["é b.py"]
 
