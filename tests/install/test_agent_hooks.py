@@ -98,6 +98,38 @@ def test_codex_is_told_to_trust_only_our_hooks_as_we_wrote_them(home):
     assert not config.exists()
 
 
+HOOKS_IN_TOML = [
+    '[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = "command"\ncommand = "true"\n\n'
+    "# mine\n[tui]\nanimations = false\n",
+    '[hooks]\nStop = [{ hooks = [{ type = "command", command = "true" }] }]  # mine\n',
+    '[[hooks.PreToolUse]]\nhooks = [{ type = "command", command = "true" }]\n\n[tui]\nanimations = false\n\n'
+    "[hooks.state.other]\nenabled = false\n",
+]
+
+
+@pytest.mark.parametrize("text", HOOKS_IN_TOML)
+def test_codex_gets_ours_in_the_file_that_has_the_users_hooks(home, monkeypatch, text):
+    (home / ".codex/hooks.json").unlink()
+    config = home / ".codex/config.toml"
+    config.write_text(text)
+    assert (install(), install()) == ({"changed"}, {"unchanged"})
+    monkeypatch.setattr(sys, "executable", "/a new/bin/python")
+    assert install(answer=None) <= {"changed", "unchanged"}
+    assert config.read_text().count("/a new/bin/python") == 2
+    assert not (home / ".codex/hooks.json").exists()
+    undo()
+    assert config.read_text() == text
+
+
+@pytest.mark.agents
+def test_codex_trusts_the_hooks_in_its_config(home):
+    (home / ".codex/hooks.json").unlink()
+    for text in HOOKS_IN_TOML:
+        (home / ".codex/config.toml").write_text(text)
+        install()
+        assert diagnosis("codex") == "ok: installed and trusted"
+
+
 def test_the_users_own_files_for_opencode_stay(home):
     theirs = [home / ".config/opencode/plugins/crossagent.js", home / ".config/opencode/.npmrc"]
     theirs[0].parent.mkdir(parents=True)

@@ -12,7 +12,7 @@ from crossagent.agents.jsonl import Json
 from crossagent.agents.setting import Setting, marked_command
 from crossagent.agents.terminal.processes import Process, own_process
 from crossagent.agents.turn_writes import TurnWrites, last_turn, time_of
-from crossagent.agents.user_files import read_settings, value_at
+from crossagent.agents.user_files import read_settings
 from crossagent.model.hook_events import FinishedTurn
 
 _EVENTS = {"start": "SessionStart", "end": "Stop"}
@@ -26,10 +26,11 @@ _START_LAG_SECONDS = 1  # Codex takes the time of a command's start only once it
 class CodexHooks(Hooks):
     def settings(self) -> Sequence[Setting]:
         """Return the hooks, and the trust in exactly these, which the user gives by agreeing to them."""
+        path = _hooks_file()
         settings = []
         for event, name in _EVENTS.items():
             hook = {"type": "command", "command": hook_command("codex", event), "timeout": TIMEOUT_SECONDS}
-            settings += [hook_setting(_hooks_file(), name, hook), *_trust(name, hook)]
+            settings += [hook_setting(path, name, hook), *_trust(path, name, hook)]
         return settings
 
     def obstacles(self, folder: Path) -> list[str]:
@@ -72,18 +73,31 @@ def _ours(reported: Json) -> list[Json]:
 
 
 def _hooks_file() -> Path:
-    """Return the file by the path that Codex knows it by, which follows links only in `CODEX_HOME`."""
+    """Return the file that has our hooks, or else the user's. Codex warns at each start if two have any.
+
+    The path is the one that Codex knows it by, which follows links only in `CODEX_HOME`.
+    """
     folder = home(own_process())
-    return (folder.resolve() if own_process().variable("CODEX_HOME") else folder) / "hooks.json"
+    folder = folder.resolve() if own_process().variable("CODEX_HOME") else folder
+    hooks = {path: _hooks_in(path) for path in (folder / "hooks.json", folder / "config.toml")}
+    with_ours = [path for path in hooks if marked_command(hooks[path], PROGRAM)]
+    with_any = [path for path in hooks if hooks[path]]
+    return [*with_ours, *with_any, *hooks][0]
 
 
-def _trust(event: str, hook: Json) -> Iterator[Setting]:
+def _hooks_in(path: Path) -> Json:
+    """Return the groups of hooks that a file has, by their event."""
+    table = read_settings(path).get("hooks")
+    members = table.items() if isinstance(table, dict) else ()
+    return {event: groups for event, groups in members if groups and isinstance(groups, list)}
+
+
+def _trust(path: Path, event: str, hook: Json) -> Iterator[Setting]:
     """Yield what Codex would save on trusting our hook, unless the user has edited that hook.
 
     It knows a hook by its file, its event, the index of its group and its index in that group.
     """
-    listed = value_at(read_settings(_hooks_file()), "hooks", event)
-    groups = listed if isinstance(listed, list) else []
+    groups = _hooks_in(path).get(event, [])
     place = f"{len(groups)}:0"
     match marked_command(groups, PROGRAM):
         case (int(group), "hooks", int(index), "command"):
@@ -94,8 +108,8 @@ def _trust(event: str, hook: Json) -> Iterator[Setting]:
     identity = {"event_name": _LABELS[event], "hooks": [hook | {"async": False}]}
     canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     digest = hashlib.sha256(canonical.encode()).hexdigest()
-    keys = ("hooks", "state", f"{_hooks_file()}:{_LABELS[event]}:{place}", "trusted_hash")
-    yield Setting(home(own_process()) / "config.toml", keys, f"sha256:{digest}")
+    keys = ("hooks", "state", f"{path}:{_LABELS[event]}:{place}", "trusted_hash")
+    yield Setting(path.with_name("config.toml"), keys, f"sha256:{digest}")
 
 
 def _is_start(record: Json) -> bool:
