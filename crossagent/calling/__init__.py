@@ -51,7 +51,7 @@ def as_shell_user(cwd: Path, git_index: Path | None = None) -> Call:
     source = sources.of_command(config)
     environment.use(variables.of_caller(source))
     caller = sources.agent_caller(cwd, source) if source.host else _human_caller(cwd)
-    return _call(caller._replace(git_index=git_index), config, source)
+    return _call(caller._replace(git_index=git_index, from_shell=True), config, source)
 
 
 def as_hook(cwd: Path, agent_name: str, conversation: str) -> Call:

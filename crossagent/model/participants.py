@@ -27,6 +27,7 @@ class Caller(NamedTuple):
     harness: str | None = None
     patience: float | None = None  # seconds before its client gives up on a call; a person has Ctrl-C
     git_index: Path | None = None  # in a git hook, the index that is about to be committed
+    from_shell: bool = False  # it runs a command, whose process ends with the call
 
 
 class PeerAddress(Record):

@@ -69,6 +69,7 @@ class Round(StoredRecord):
     read_at: float = 0
     owed_to: Literal["driver", "human"] | None = None  # who is to hear of an agent's unread review
     notice: str | None = None  # the request that tells its driver's pane that it has ended
+    from_shell: bool = False  # a command sent it, so no server knows that it is to be passed on
     escalation: str | None = None
 
 

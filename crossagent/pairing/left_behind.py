@@ -34,13 +34,16 @@ class LeftBehind(NamedTuple):
     digests: list[str]  # of its changed files, whoever changed them, and of the errors that are named
 
 
-def left_behind(call: Call, turn: FinishedTurn, known: Collection[str], must_answer: bool) -> list[LeftBehind]:
+def left_behind(
+    call: Call, turn: FinishedTurn, known: Collection[str], must_answer: bool
+) -> list[LeftBehind]:
     """Return what the turn has left in each worktree that it worked in, other than what is `known`.
 
     A turn with no new edit has left nothing, unless it `must_answer` a reminder or the errors of a review.
     """
     return [
-        _left_in(call, workspace, turn, known, must_answer) for workspace in worktrees_of(call.workspace, turn)
+        _left_in(call, workspace, turn, known, must_answer)
+        for workspace in worktrees_of(call.workspace, turn)
     ]
 
 

@@ -83,6 +83,7 @@ def new_round(
         notes=submission.warnings,
         created_at=time.time(),
         owed_to=None if call.caller.human else "driver",
+        from_shell=call.caller.from_shell,
     )
 
 

@@ -31,6 +31,12 @@ def pass_on(call: Call) -> bool:
     return bool(owed)
 
 
+def unattended_worktrees(store: Store) -> set[str]:
+    """Return the worktrees in which a driver is owed a review that it asked for with a command."""
+    unread = store.rounds.unread()
+    return {round_.worktree for round_ in unread if round_.owed_to == "driver" and round_.from_shell}
+
+
 def is_needless(store: Store, request: Request) -> bool:
     """Return whether a request is a notice that has yet to be pasted, of a review that has been read."""
     if not request.tells_of or request.state != "queued":

@@ -3,12 +3,16 @@
 import logging
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 
-from crossagent import environment, pairing
+from crossagent import calling, environment, pairing
 from crossagent.errors import CrossagentError
 from crossagent.pairing.call import Call
+from crossagent.store import Store
 
 _ATTEND_SECONDS = 0.2
+_WATCH_SECONDS = 2
 _RETRY_SECONDS = 10
 
 
@@ -52,6 +56,15 @@ class Attendant:
                 if not has_work and self._call is call:
                     self._call = None
                     return
+
+
+def attend_to_commands(store: Store) -> None:
+    """Keep passing on the reviews that drivers ask for in their shells, as no call wakes us for those."""
+    while True:
+        time.sleep(_WATCH_SECONDS)
+        with suppress(CrossagentError, OSError):
+            for worktree in pairing.unread.unattended_worktrees(store):
+                pairing.requests.attend(calling.as_human(Path(worktree)))
 
 
 attendant = Attendant()

@@ -2,11 +2,12 @@
 
 import contextlib
 import signal
+import threading
 from collections.abc import Iterator
 
 from crossagent import calling, pairing
 from crossagent.errors import CrossagentError
-from crossagent.server.attendant import attendant
+from crossagent.server.attendant import attend_to_commands, attendant
 from crossagent.server.calls import has_just_answered
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -16,7 +17,9 @@ _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def attending() -> Iterator[None]:
     """Take over what an earlier server left, such as a decision to deliver, and say what this one leaves."""
     with contextlib.suppress(CrossagentError):
-        attendant.wake(calling.as_human(calling.current_folder()))
+        call = calling.as_human(calling.current_folder())
+        attendant.wake(call)
+        threading.Thread(target=attend_to_commands, args=[call.store], daemon=True).start()
     for number in _ENDING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _leave_on_signal)

@@ -67,6 +67,24 @@ def test_it_reaches_the_driver_after_a_draft_and_never_another_conversation(rig)
     rig.tmux("kill-pane", "-t", driver.pane)
 
 
+def test_it_reaches_a_driver_that_asked_in_its_shell_from_another_worktree(rig):
+    other = rig.root / "other"
+    rig.run("git", "worktree", "add", "-q", str(other))
+    driver = rig.start_stand_in_with_own_model()
+    rig.peer.model.will(held := Held(review("OBJECT", "- [error] app.py:2 Wrong.")))
+    command = f"cd {other} && crossagent discuss --pane {rig.peer.pane} --timeout-ms 0 Look."
+    task = driver.begin(Call("ping", {}), Call("shell", {"command": command}))  # ping starts its server
+    until(lambda: "Do you want to proceed?" in driver.screen())
+    rig.tmux("send-keys", "-t", driver.pane, "Enter")
+    driver.finish(task)
+    until(held.reached.is_set)
+    held.release()
+    [notice] = until(lambda: notices(driver), 30, driver.screen)
+    assert "OBJECT" in notice
+    driver.await_rest()
+    rig.tmux("kill-pane", "-t", driver.pane)
+
+
 @pytest.mark.parametrize(
     "how", ["its pane closes", pytest.param("it ends its server", marks=pytest.mark.long)]
 )
