@@ -203,11 +203,13 @@ class Actions:
         agents = remarks.possible_drivers(self.call, handed)
         if len(agents) > 1 and not pane:
             return {"agents": [{"pane": agent.pane, "label": printable(str(agent))} for agent in agents]}
-        if agents and (files := remarks.unsaved_among(self.call, handed, unsaved)):
+        if agents and (
+            files := pairing.handovers.unsaved_among(self.call.workspace.worktree, handed, unsaved)
+        ):
             return {"unsaved": files}
         request = remarks.hand(self.call, [tracked.id for tracked in handed], note, pane)
         self._follow_finding_request(request)
-        return {"notice": f"handing {messages.count(len(handed), 'finding')} to {request.peer}"}
+        return {"notice": messages.handing_notice(self.call, request)}
 
     def finding(self, id: str) -> dict[str, Any]:
         """Return a finding, with the title and the rows of its popup."""

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from crossagent import pairing
 from crossagent.editor.markup import plain_start
 from crossagent.errors import CrossagentError
 from crossagent.model.records import Approval, Escalation, PeerReview, Record, Review
 from crossagent.model.requests import Answered, Request
 from crossagent.model.rules import outcome_line
 from crossagent.model.text import listing, one_line, printable, shortened
-from crossagent.model.topics import TrackedFinding
+from crossagent.pairing.call import Call
 
 
 def printable_fields(record: Record) -> dict[str, Any]:
@@ -84,10 +85,20 @@ def sent_notice(review: Review) -> str:
     return shortened(" · ".join([f"asked {peers}", *review.warnings]), 400)
 
 
-def finding_request_notice(request: Request, finding: TrackedFinding | None) -> str:
+def handing_notice(call: Call, request: Request) -> str:
+    """Say that findings are on their way to an agent, or why they have not gone yet."""
+    findings = count(len(pairing.handovers.still_open(call.store, request)), "finding")
+    if request.why and request.why.kind == "unsent" and request.why.cause:
+        return f"{findings} will go to {request.peer} later: {call.say(request.why.cause)}"
+    return f"handing {findings} to {request.peer}"
+
+
+def finding_request_notice(call: Call, request: Request) -> str:
     """Say that an agent has taken findings, or what it answered to a question about one."""
     if request.purpose == "hand":
-        return f"{request.peer} has taken {count(len(request.about), 'finding')}"
+        taken = pairing.handovers.still_open(call.store, request) or request.about
+        return f"{request.peer} has taken {count(len(taken), 'finding')}"
+    finding = call.store.findings.get(request.about[0])
     remarks = finding.remarks if finding else []
     answer = "".join(remark.answer or "" for remark in remarks if remark.request == request.id)
     return f"{request.peer} answered: {shortened(plain_start(answer), 300)}"

@@ -40,6 +40,11 @@ class Plugin:
         self._watcher.changes.recheck()
         self._watcher.rescan()
 
+    @pynvim.rpc_export("crossagent_unsaved")  # type: ignore[untyped-decorator]
+    def unsaved(self, files: list[str]) -> None:
+        """Note which files have unsaved changes. It runs in no thread, so the next action knows of them."""
+        self._watcher.unsaved.set_files(files)
+
     @pynvim.rpc_export("crossagent_mark_read")  # type: ignore[untyped-decorator]
     def mark_read(self, worktree: str, review: str) -> None:
         """Mark a review as read, now that Neovim has shown its notice.

@@ -15,6 +15,7 @@ from crossagent.editor.agreement import AgreementMonitor, ShownReview
 from crossagent.editor.change_watcher import ChangeWatcher, Visit
 from crossagent.editor.other_worktrees import cards_elsewhere
 from crossagent.editor.request_runner import POLL_SECONDS, RETRY_SECONDS, RequestRunner
+from crossagent.editor.unsaved_buffers import UnsavedBuffers
 from crossagent.editor.worktree_state import WorktreeState
 from crossagent.pairing.call import Call
 
@@ -55,6 +56,7 @@ class StoreWatcher:
         self._runner = RequestRunner(send)
         self.agreement = AgreementMonitor(self.rescan)
         self.changes = ChangeWatcher(send)
+        self.unsaved = UnsavedBuffers()
         threading.Thread(target=self._run, daemon=True).start()
 
     def subscribe(self, subscription: Subscription) -> None:
@@ -110,6 +112,7 @@ class StoreWatcher:
     def _scan(self, subscription: Subscription, by_folder: dict[str, Call]) -> None:
         """Bring all that Neovim shows up to date."""
         calls = _one_per_worktree(by_folder)
+        self.unsaved.follow(calls)
         has_news = self._report_worktrees(calls)
         for call in calls:
             self._runner.wake(call.workspace.worktree)

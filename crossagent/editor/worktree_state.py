@@ -15,7 +15,9 @@ from crossagent.editor.selections import BufferSelection
 from crossagent.errors import CrossagentError
 from crossagent.model.attachments import CitedLines
 from crossagent.model.finding_text import rank
+from crossagent.model.notes import Note
 from crossagent.model.records import Escalation, Review
+from crossagent.model.requests import Request
 from crossagent.model.text import shortened
 from crossagent.model.topics import Round, TrackedFinding
 from crossagent.pairing.branches import current_branch
@@ -25,6 +27,7 @@ from crossagent.pairing.reviews import Outstanding
 from crossagent.waiting import Wait
 
 _FILES_ON_CARD = 5
+_HANDOVER_OBSTACLES = ("awaits_save", "awaits_branch")
 _HEAD_FILES = ("HEAD", "logs/HEAD", "reftable/tables.list")
 _RECENT_REVIEWS = 32  # `expect` may name a review that has just been announced
 EditorEvent = tuple[str, object]  # a handler in lua/crossagent/host/events.lua, and its argument
@@ -51,6 +54,7 @@ class WorktreeState:
     open_escalations: set[str] = field(default_factory=set)
     unread: set[str] = field(default_factory=set)  # the reviews that did not reach their drivers
     finding_requests: set[str] = field(default_factory=set)  # those of :PairAsk and :PairHand
+    obstacles: dict[str, Note | None] = field(default_factory=dict)  # what each of those last waited for
     # The topic that the user last opened or asked about. If it is on another branch, its findings show too.
     visited_topic: str | None = None
     file_stamps: dict[Path, str] = field(default_factory=dict)
@@ -182,6 +186,13 @@ class WorktreeState:
                 notice = messages.escalation_notice(escalation)
                 yield "escalation", {"escalation": escalation.model_dump(), "notice": notice}
 
+    def _held_handover(self, call: Call, request: Request) -> Iterator[EditorEvent]:
+        """Yield a warning when a handover begins to wait for something that only the user can do."""
+        cause = request.why and request.why.cause
+        if cause != self.obstacles.get(request.id) and cause and cause.kind in _HANDOVER_OBSTACLES:
+            yield "warning", messages.handing_notice(call, request)
+        self.obstacles[request.id] = cause
+
     def _ended_finding_requests(self, call: Call) -> Iterator[EditorEvent]:
         """Yield a message for each question about a finding, or handover of some, that has ended."""
         requests = call.store.requests
@@ -193,8 +204,10 @@ class WorktreeState:
         for id_ in sorted(self.finding_requests):
             request = requests.get(id_)
             if request and request.unfinished:
+                yield from self._held_handover(call, request)
                 continue
             self.finding_requests.discard(id_)
+            self.obstacles.pop(id_, None)
             if not request:
                 continue
             for note in request.notes:
@@ -203,8 +216,7 @@ class WorktreeState:
             if request.why:
                 yield "warning", shortened(call.say(request.why), 400)
             else:
-                finding = call.store.findings.get(request.about[0])
-                yield "notice", messages.finding_request_notice(request, finding)
+                yield "notice", messages.finding_request_notice(call, request)
 
 
 def _peek_at_review(call: Call, id_: str, mine: bool) -> Review:

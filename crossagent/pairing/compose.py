@@ -16,6 +16,7 @@ from crossagent.model.requests import Carried, Request
 from crossagent.model.text import digest
 from crossagent.model.topics import Round, Topic
 from crossagent.pairing import memory, responses
+from crossagent.pairing.handovers import still_open
 from crossagent.pairing.present_code import with_present_code
 from crossagent.pairing.renewal import findings_to_list
 from crossagent.prompts import decisions, remarks, reminders, reviews
@@ -69,7 +70,9 @@ def compose(
     if request.purpose == "brief":
         return Composed(reviews.brief_prompt(nonce), Carried(brief=True))
     if request.purpose == "hand":
-        handed = with_present_code(store, locate(Path(request.worktree)), redactor, findings)
+        handed = with_present_code(
+            store, locate(Path(request.worktree)), redactor, still_open(store, request)
+        )
         return Composed(remarks.hand_prompt(nonce, request.worktree, handed, request.words), Carried())
     if request.purpose == "ask":
         return Composed(

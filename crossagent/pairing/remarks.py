@@ -12,6 +12,7 @@ from crossagent.model.topics import Remark, TrackedFinding
 from crossagent.pairing.branches import current_branch
 from crossagent.pairing.call import Call
 from crossagent.pairing.findings import as_they_stand, find, open_findings
+from crossagent.pairing.handovers import join_waiting
 from crossagent.pairing.other_branches import other_branch
 from crossagent.pairing.requests import advance
 from crossagent.pairing.topics import last_conversation
@@ -69,7 +70,7 @@ def hand(call: Call, ids: Sequence[str], note: str = "", pane: str | None = None
         worktree=call.worktree,
     )
     with store.transaction():
-        store.requests.put(request)
+        request = store.requests.put(join_waiting(call, request))
         for id_ in ids:
             store.findings.put(find(call, id_).model_copy(update={"handed_to": request.peer}))
     return _started(call, request)
@@ -90,14 +91,6 @@ def to_hand(call: Call, ids: Sequence[str] | None) -> list[TrackedFinding]:
         if branch := other_branch(call, topic):  # the agent would edit like code on this branch
             raise call.refusal("not_checked_out", branch)
     return handed
-
-
-def unsaved_among(call: Call, handed: Sequence[TrackedFinding], unsaved: Sequence[str]) -> list[str]:
-    """Return those of an editor's unsaved files that these findings are about. The agent would edit them."""
-    paths = {tracked.finding.path for tracked in handed}
-    paths |= {edit.path for tracked in handed for edit in tracked.finding.edits}
-    files = {str((call.workspace.worktree / path).resolve()) for path in paths}
-    return [file for file in unsaved if file in files]
 
 
 def _with_branch(call: Call, tracked: TrackedFinding, question: str) -> str:

@@ -17,7 +17,7 @@ from crossagent.model.participants import Briefing, PeerAddress
 from crossagent.model.requests import Cancelled, Carried, Delivered, Progress, Queued, Request, Sending, Stage
 from crossagent.model.topics import TrackedFinding
 from crossagent.model.turns import Turn
-from crossagent.pairing import clearing, copies, obstacles, outcomes, replies, unread
+from crossagent.pairing import clearing, copies, handovers, obstacles, outcomes, replies, unread
 from crossagent.pairing.call import Call
 from crossagent.pairing.compose import compose
 from crossagent.pairing.naming import fallback_for
@@ -123,11 +123,16 @@ def _step(call: Call, request: Request) -> bool:
     if unread.is_needless(call.store, request):
         transition(call, request, Cancelled())
         return False
+    if handovers.is_needless(call.store, request):
+        transition(call, request, Cancelled(why=Note("all_closed")))
+        return False
     if ahead := clearing.unfinished_clearing(call.store, request):
         return _await_clearing(call, request, ahead)
     event, progress = call.transport_to(request.peer).step(call.store, request)
     if isinstance(event, Ready) and obstacles.holds_back(call.store, request):
         event = Waiting(Note("held_back"))
+    elif isinstance(event, Ready) and (obstacle := handovers.obstacle(call, request)):
+        event = Waiting(obstacle)
     is_late = not request.goes_to_driver and time.time() - request.queued_at > UNSENT_SECONDS
     match event:
         case Waiting() | Ready() if is_late:

@@ -18,7 +18,7 @@ from crossagent.model.requests import Request
 from crossagent.model.snapshots import Snapshot, Version
 from crossagent.model.steps import Voucher
 from crossagent.model.topics import Round, Topic, TrackedEscalation, TrackedFinding
-from crossagent.store import moving, tables
+from crossagent.store import moving, tables, unsaved
 from crossagent.store.attention import update_attention_file
 from crossagent.store.conversations import Conversations
 from crossagent.store.database import Database
@@ -53,6 +53,10 @@ class Store:
         self.briefings = tables.Table(database, "briefings", Briefing)
         self.conversations = Conversations(database, "conversations", Conversation)
         self.markers = Markers(folder)
+
+    def unsaved_files(self) -> list[str]:
+        """Return the files that have unsaved changes in an editor that is running."""
+        return unsaved.unsaved_files(self.folder)
 
     def attach(self, round_id: str, attachments: list[Attachment]) -> None:
         """Save the code that a round sends."""

@@ -5,7 +5,7 @@ import pytest
 from crossagent import calling, pairing
 from crossagent.pairing.findings import Answer
 from tests.editor.scene import APP, received
-from tests.rig import review, until
+from tests.rig import Held, Say, review, until
 from tests.rig.human import Human
 
 pytestmark = pytest.mark.slow
@@ -75,6 +75,24 @@ def test_all_goes_in_one_message_once_it_is_saved_and_the_answers_show(rig, ente
     peer.model.will(review("AGREE", "- f2 met: in all three places"))
     human.discuss("Fixed.", diff=True, pane=peer.pane)
     assert nvim.row(f"met · claude {peer.pane}: in all three places") == nvim.row("subtotal = 0")
+
+
+def test_a_handover_waits_for_an_edit_that_is_made_while_the_agent_is_busy(rig, enter, peer, driver, nvim):
+    Human(enter(rig), peer).discuss()
+    turn = Held(Say("Done."))
+    driver.model.will(turn)
+    driver.enter("Work on.")
+    turn.reached.wait(30)
+    nvim.keys(":5PairComment Rename it.<CR>")
+    nvim.shows("Rename it. (you)")
+    nvim.keys(":PairHand!<CR>")
+    nvim.shows(f"1 finding will go to claude {driver.pane} later")
+    nvim.keys("ggOimport os<Esc>")
+    nvim.shows("import os")
+    turn.release()
+    nvim.shows("later: app.py has unsaved changes")
+    nvim.keys(":write<CR>")
+    assert "6|     result = 0" in received(driver, 3)
 
 
 def test_a_comment_on_a_plan_in_the_review_window(rig, enter, peer, nvim):

@@ -2,8 +2,18 @@
 
 from typing import Literal
 
-Pending = Literal["unsent", "held_back", "clearing", "working", "awaits_human", "nobody_waited", "compiling"]
-Failure = Literal["peer_failed", "unreachable", "cancelled", "typed_over", "out_of_turns"]
+Pending = Literal[
+    "unsent",
+    "held_back",
+    "awaits_save",
+    "awaits_branch",
+    "clearing",
+    "working",
+    "awaits_human",
+    "nobody_waited",
+    "compiling",
+]
+Failure = Literal["peer_failed", "unreachable", "cancelled", "all_closed", "typed_over", "out_of_turns"]
 OnReply = Literal[
     "not_attached",
     "changed_conversation",

@@ -60,6 +60,13 @@ local function send(...)
   pcall(vim.rpcnotify, channel, ...)
 end
 
+--- Tell the host which files have unsaved changes.
+local function report_unsaved()
+  if channel then
+    send("crossagent_unsaved", require("crossagent.requests").unsaved_files())
+  end
+end
+
 local start
 
 --- Build the Python environment, and then start the host.
@@ -133,6 +140,7 @@ function start()
   end
   channel = job
   sent_subscription = nil
+  report_unsaved()
   M.subscribe()
 end
 
@@ -180,6 +188,13 @@ vim.api.nvim_create_autocmd(
   }
 )
 
+vim.api.nvim_create_autocmd({ "BufModifiedSet", "BufWritePost", "BufReadPost", "BufUnload" }, {
+  group = "crossagent",
+  callback = function()
+    require("crossagent.ui.coalesce").run("unsaved", report_unsaved)
+  end,
+})
+
 --- Record that the user has been shown the end of their own review.
 ---@param folder string
 ---@param review string
@@ -203,6 +218,7 @@ function M.call(action, arguments, done, failed)
   calls[last_id] = { done = done, failed = failed or M.report }
   local call =
     { "crossagent_call", last_id, action, vim.tbl_extend("keep", arguments, { cwd = worktree.of() }) }
+  report_unsaved() -- An edit to a buffer that is not the current one, such as a fix, has no event.
   if ready then
     return send(unpack(call))
   end
