@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from crossagent import pairing
 from crossagent.editor.markup import plain_start
 from crossagent.errors import CrossagentError
 from crossagent.model.records import Approval, Escalation, PeerReview, Record, Review
@@ -87,7 +86,7 @@ def sent_notice(review: Review) -> str:
 
 def handing_notice(call: Call, request: Request) -> str:
     """Say that findings are on their way to an agent, or why they have not gone yet."""
-    findings = count(len(pairing.handovers.still_open(call.store, request)), "finding")
+    findings = count(len(request.about), "finding")
     if request.why and request.why.kind == "unsent" and request.why.cause:
         return f"{findings} will go to {request.peer} later: {call.say(request.why.cause)}"
     return f"handing {findings} to {request.peer}"
@@ -96,8 +95,7 @@ def handing_notice(call: Call, request: Request) -> str:
 def finding_request_notice(call: Call, request: Request) -> str:
     """Say that an agent has taken findings, or what it answered to a question about one."""
     if request.purpose == "hand":
-        taken = pairing.handovers.still_open(call.store, request) or request.about
-        return f"{request.peer} has taken {count(len(taken), 'finding')}"
+        return f"{request.peer} has taken {count(len(request.about), 'finding')}"
     finding = call.store.findings.get(request.about[0])
     remarks = finding.remarks if finding else []
     answer = "".join(remark.answer or "" for remark in remarks if remark.request == request.id)

@@ -7,6 +7,7 @@ from crossagent.changes.workspace import locate
 from crossagent.model.location import Location
 from crossagent.model.topics import TrackedFinding
 from crossagent.pairing.call import Call
+from crossagent.pairing.present_code import as_asked_about
 from crossagent.replies.citations import Citation
 from crossagent.replies.fences import find_fences
 from crossagent.replies.files import KnownFiles
@@ -20,7 +21,10 @@ def with_fix_from(call: Call, tracked: TrackedFinding, answer: str, asked_at: fl
     fences = find_fences(lines)
     if not any(map(is_suggestion, fences)):
         return None
-    finding = tracked.finding
+    shown = as_asked_about(call.store, call.redactor, tracked)
+    finding = shown.tracked.finding
+    if shown.now:
+        finding = finding.model_copy(update={"line": shown.now.line, "end_line": shown.now.end_line})
     workspace = locate(Path(tracked.worktree))
     round_ = call.store.rounds.get(tracked.review)
     reviewed = None
@@ -32,17 +36,17 @@ def with_fix_from(call: Call, tracked: TrackedFinding, answer: str, asked_at: fl
     [placed] = place_findings(workspace, call.redactor, [], [unplaced], asked_at, reviewed)
 
     fixed = tracked.model_copy(deep=True)
-    # The question showed the finding's own lines as they were then, and they may have moved since.
     is_own = [Location(edit.path, edit.line, edit.end_line) == finding.location for edit in edits]
     if is_own == [True] and tracked.excerpt:
-        fixed.finding.suggestion = with_lost_indent(edits[0].text, tracked.excerpt, finding.line)
+        fixed.finding.suggestion = with_lost_indent(edits[0].text, tracked.excerpt, tracked.finding.line)
         fixed.finding.edits = []
         fixed.edit_excerpts = []
+    elif not (shown.now or reviewed) and any(edit.path == finding.path for edit in edits):
+        return None  # the question had the numbers of lines that have changed, and the file has others
     elif placed.finding.edits:
         fixed.finding.suggestion = None
         fixed.finding.edits = placed.finding.edits
-        pairs = zip(is_own, placed.edit_excerpts, strict=True)
-        fixed.edit_excerpts = [tracked.excerpt if own_lines else excerpt for own_lines, excerpt in pairs]
+        fixed.edit_excerpts = placed.edit_excerpts
     else:
         return None
     return fixed

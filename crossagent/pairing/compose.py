@@ -16,8 +16,7 @@ from crossagent.model.requests import Carried, Request
 from crossagent.model.text import digest
 from crossagent.model.topics import Round, Topic
 from crossagent.pairing import memory, responses
-from crossagent.pairing.handovers import still_open
-from crossagent.pairing.present_code import with_present_code
+from crossagent.pairing.present_code import as_asked_about, with_present_code
 from crossagent.pairing.renewal import findings_to_list
 from crossagent.prompts import decisions, remarks, reminders, reviews
 from crossagent.prompts.copies import OffDisk
@@ -70,13 +69,12 @@ def compose(
     if request.purpose == "brief":
         return Composed(reviews.brief_prompt(nonce), Carried(brief=True))
     if request.purpose == "hand":
-        handed = with_present_code(
-            store, locate(Path(request.worktree)), redactor, still_open(store, request)
-        )
+        handed = with_present_code(store, locate(Path(request.worktree)), redactor, findings)
         return Composed(remarks.hand_prompt(nonce, request.worktree, handed, request.words), Carried())
     if request.purpose == "ask":
+        about = [as_asked_about(store, redactor, tracked) for tracked in findings]
         return Composed(
-            remarks.ask_prompt(nonce, findings, request.words, off_disk), Carried(assumes=conversation)
+            remarks.ask_prompt(nonce, about, request.words, off_disk), Carried(assumes=conversation)
         )
     if request.tells_of:
         outcome = rules.outcome_line(store.requests.of_round(request.tells_of))

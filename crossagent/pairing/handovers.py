@@ -20,15 +20,19 @@ def unsaved_among(worktree: Path, handed: Sequence[TrackedFinding], unsaved: Seq
     return [file for file in unsaved if file in files]
 
 
-def still_open(store: Store, request: Request) -> list[TrackedFinding]:
-    """Return the findings of a handover that have not been closed since it was made."""
-    handed = filter(None, map(store.findings.get, request.about))
-    return [tracked for tracked in handed if tracked.finding.state == "open"]
-
-
-def is_needless(store: Store, request: Request) -> bool:
-    """Return whether a request is a handover that has not gone, and has nothing left to hand over."""
-    return _is_waiting(request) and not still_open(store, request)
+def drop_closed(store: Store, request: Request) -> bool:
+    """Take out of a waiting handover the findings that have been closed. Return whether there were any."""
+    if not _is_waiting(request) or len(_still_open(store, request)) == len(request.about):
+        return False
+    with store.transaction():
+        stored = store.requests.get(request.id)
+        if stored and _is_waiting(stored):
+            for tracked in filter(None, map(store.findings.get, stored.about)):
+                if tracked.finding.state != "open":
+                    store.findings.put(tracked.model_copy(update={"handed_to": None}))
+            stored.about = [tracked.id for tracked in _still_open(store, stored)]
+            store.requests.put(stored)
+    return True
 
 
 def obstacle(call: Call, request: Request) -> Note | None:
@@ -37,7 +41,7 @@ def obstacle(call: Call, request: Request) -> Note | None:
         return None
     if branch := _absent_branch(call, request):
         return Note("awaits_branch", branch)
-    handed = as_they_stand(call, still_open(call.store, request))
+    handed = as_they_stand(call, _still_open(call.store, request))
     files = unsaved_among(Path(request.worktree), handed, call.store.unsaved_files())
     return Note("awaits_save", Path(files[0]).name) if files else None
 
@@ -59,5 +63,10 @@ def _is_waiting(request: Request) -> bool:
 
 def _absent_branch(call: Call, request: Request) -> str | None:
     """Return the branch of a handover's findings, if that is no longer checked out."""
-    topics = {tracked.topic for tracked in still_open(call.store, request)}
+    topics = {tracked.topic for tracked in _still_open(call.store, request)}
     return next(filter(None, (other_branch(call, topic) for topic in topics)), None)
+
+
+def _still_open(store: Store, request: Request) -> list[TrackedFinding]:
+    handed = filter(None, map(store.findings.get, request.about))
+    return [tracked for tracked in handed if tracked.finding.state == "open"]

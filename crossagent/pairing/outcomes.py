@@ -187,8 +187,7 @@ def _end_remarks(store: Store, request: Request) -> None:
     for tracked in filter(None, map(store.findings.get, request.about)):
         if request.purpose == "hand" and request.why:
             tracked.handed_to = None
-            if tracked.finding.state == "open":
-                tracked.remarks.append(Remark(request=request.id, question=request.words))
+            tracked.remarks.append(Remark(request=request.id, question=request.words))
         for remark in tracked.remarks:
             if remark.request == request.id:
                 remark.answer = None if request.why else request.answer.rationale

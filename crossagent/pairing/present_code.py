@@ -1,11 +1,12 @@
 """Reads the code that a finding is about as it is now, for a prompt."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from crossagent.changes import sources
 from crossagent.changes.following import follow
 from crossagent.changes.matching import SourceText
-from crossagent.changes.workspace import Workspace
+from crossagent.changes.workspace import Workspace, locate
 from crossagent.errors import CrossagentError
 from crossagent.model.attachments import CitedLines
 from crossagent.model.branches import Branch
@@ -33,6 +34,16 @@ def with_present_code(
         else FindingWithCode(tracked)
         for tracked in findings
     ]
+
+
+def as_asked_about(store: Store, redactor: Redactor, tracked: TrackedFinding) -> FindingWithCode:
+    """Return a finding as a question shows it. If its lines have only moved, it has their present numbers."""
+    round_ = store.rounds.get(tracked.review)
+    if round_ and round_.target == "worktree" and tracked.cited:
+        [found] = with_present_code(store, locate(Path(tracked.worktree)), redactor, [tracked])
+        if found.now and found.now.cited == tracked.cited.cited:
+            return found
+    return FindingWithCode(tracked)
 
 
 def _with_code(workspace: Workspace, redactor: Redactor, tracked: TrackedFinding) -> FindingWithCode:

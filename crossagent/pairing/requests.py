@@ -123,7 +123,9 @@ def _step(call: Call, request: Request) -> bool:
     if unread.is_needless(call.store, request):
         transition(call, request, Cancelled())
         return False
-    if handovers.is_needless(call.store, request):
+    if handovers.drop_closed(call.store, request):
+        return True
+    if request.purpose == "hand" and not request.about:
         transition(call, request, Cancelled(why=Note("all_closed")))
         return False
     if ahead := clearing.unfinished_clearing(call.store, request):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from crossagent.model.topics import TrackedFinding
 from crossagent.prompts.copies import OffDisk, files_section, top_of
 from crossagent.prompts.findings import FindingWithCode, finding_section
 from crossagent.prompts.prompt import Prompt
@@ -15,16 +14,16 @@ _ON_PLAN = "If a comment changes the plan, send the whole new plan, with kind pl
 
 
 def ask_prompt(
-    nonce: str, about: Sequence[TrackedFinding], question: str, off_disk: OffDisk | None
+    nonce: str, about: Sequence[FindingWithCode], question: str, off_disk: OffDisk | None
 ) -> Prompt:
     """Return the message that puts the human's question to the peer that raised a finding."""
     sections = [
         *(
-            f"You raised this in a review. Paths are relative to {top_of(tracked.worktree, off_disk)}"
-            for tracked in about
+            f"You raised this in a review. Paths are relative to {top_of(found.tracked.worktree, off_disk)}"
+            for found in about
         ),
         files_section(off_disk),
-        *(finding_section(FindingWithCode(tracked)) for tracked in about),
+        *map(finding_section, about),
         f"## Question\n{question}",
         "## Reply\nRead the code again if you need to, and write nothing to disk. Answer in a few plain "
         "sentences, with no REVIEW block and no VERDICT. If you were wrong, say so. To propose a fix, add a "

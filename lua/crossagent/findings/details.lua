@@ -104,6 +104,11 @@ function M.open(finding)
         local has_changed = not vim.deep_equal(fresh.rows, content.rows)
         content.title = fresh.title
         content.rows = fresh.rows
+        content.finding.fix = fresh.finding.fix -- An answer may bring one.
+        content.finding.in_place = fresh.finding.in_place
+        for index, key in ipairs(keys_for(content.finding)) do
+          popup.options.keys[index].no_hint = key.no_hint
+        end
         popup:draw()
         if has_changed and popup:is_open() then
           api.nvim_win_call(popup.win, function()
