@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from crossagent.changes.file_diffs import PLAIN_MODES
+from crossagent.editor.finding_rows import response_line
 from crossagent.editor.hunk_words import description_of, mark_of, reason_of, span_of
 from crossagent.editor.locator import author_of, summary_of
 from crossagent.editor.markup import Piece, piece, row
 from crossagent.editor.messages import count
-from crossagent.model.comments import outcome_of
 from crossagent.model.text import one_line
 from crossagent.model.topics import TrackedFinding
 from crossagent.pairing.call import Call
@@ -159,15 +159,15 @@ def _hunk_rows(call: Call, file: MarkedFile, marked: MarkedHunk, is_new: bool) -
         yield row(piece(_UNDER_HUNK + reason))
     for tracked in marked.findings:
         yield row(piece(_UNDER_HUNK), *_finding_line(file, tracked)) | {"finding": tracked.id}
+        for response in tracked.responses[-1:]:
+            yield row(piece(f"{_UNDER_HUNK}  "), *response_line(response)) | {"finding": tracked.id}
 
 
 def _finding_line(file: MarkedFile, tracked: TrackedFinding) -> list[Piece]:
     finding = tracked.finding
     elsewhere = f"{one_line(finding.path)}: " if finding.path and finding.path != file.path else ""
-    answers = [piece(f" · {outcome_of(response)}", "Busy") for response in tracked.responses[-1:]]
     return [
         piece(f"● {'comment' if tracked.comment else finding.severity} ", finding.severity.title()),
         piece(elsewhere + summary_of(tracked)),
-        *answers,
         piece(f" · {finding.id} · {author_of(tracked)}", "Muted"),
     ]

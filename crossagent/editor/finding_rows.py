@@ -9,6 +9,7 @@ from crossagent.editor.markup import Piece, StyledRow, indented, piece, row, row
 from crossagent.exports.markdown import first_sentence
 from crossagent.model.comments import outcome_of, response_text
 from crossagent.model.records import Finding
+from crossagent.model.text import one_line
 from crossagent.model.topics import Remark, Response, TrackedFinding
 from crossagent.pairing.call import Call
 
@@ -95,7 +96,7 @@ def list_entry(call: Call, locator: Locator, tracked: TrackedFinding, with_autho
 def _discussion(call: Call, tracked: TrackedFinding) -> list[list[StyledRow]]:
     """Return a block for each question about a finding, one for its answers, and one for its reason."""
     blocks = [_question_and_answer(call, tracked, remark) for remark in tracked.remarks]
-    blocks.append([_response_row(response) for response in tracked.responses])
+    blocks.append([row(*response_line(response)) for response in tracked.responses])
     reason = tracked.finding.reason
     is_a_response = any(reason in (response.text, response_text(response)) for response in tracked.responses)
     if tracked.finding.state != "settled" and reason and not is_a_response:
@@ -103,13 +104,14 @@ def _discussion(call: Call, tracked: TrackedFinding) -> list[list[StyledRow]]:
     return blocks
 
 
-def _response_row(response: Response) -> StyledRow:
-    return row(
+def response_line(response: Response) -> list[Piece]:
+    """Return who has answered a finding, with what outcome and in which words."""
+    return [
         piece("│ ", "Muted"),
         piece(f"{response.name}: ", "Label"),
         piece(outcome_of(response), "Idle" if response.is_done else "Warning"),
-        piece(f". {response.text}" if response.text else ""),
-    )
+        piece(f". {one_line(response.text)}" if response.text else ""),
+    ]
 
 
 def _question_and_answer(call: Call, tracked: TrackedFinding, remark: Remark) -> list[StyledRow]:

@@ -115,6 +115,27 @@ def test_files_as_people_save_them_differ_only_in_their_hunk(room, repo, open_ed
     assert refused(room) == {}
 
 
+def test_writing_a_comment_leaves_the_view_and_the_focus_as_they_were(room, repo, open_editor):
+    replace(repo, "import sqlite3", "import json", "app.py")
+    replace(repo, "db.commit()", "db.close()", "app.py")
+    room.peers["%1"].will(review("OBJECT", "- [error] app.py:13 It loses data."))
+    room.discuss(diff=True)
+    nvim = open_editor(size=(80, 24))
+    nvim.keys(":set scrolloff=8 laststatus=3<CR>:PairChanges<CR>")
+    nvim.shows("2 of 2 hunks")
+    nvim.keys("n")
+    assert nvim.row("db.commit()") == nvim.row("13     db.close()") == 21  # the last row of the diff
+    nvim.keys("c")
+    nvim.shows("Comment app.py:13", "INSERT")
+    until(lambda: nvim.row("db.commit()") == nvim.row("E 13"), 30, nvim.screen)
+    nvim.keys("Commit first.<Esc>:w<CR>")
+    nvim.shows("● comment Commit first.", "! app.py", "n next")
+    nvim.keys("c")
+    nvim.shows("Comment app.py:13")
+    nvim.keys("<Esc>:q<CR>")
+    nvim.shows("n next")  # the status line is the current window's
+
+
 def test_comments_from_the_list_and_the_old_side_are_at_live_lines(room, repo, open_editor):
     secret = os.urandom(12).hex()
     repo.commit({".env": f"KEY={secret}\n", "gone.py": "needed = True\n"})

@@ -4,6 +4,8 @@ import pytest
 
 from tests.editor.scene import APP
 from tests.rig import Say, review, until
+from tests.rig.memory import Room
+from tests.rig.repository import numbered
 
 pytestmark = pytest.mark.slow
 
@@ -58,12 +60,28 @@ def test_a_line_shows_its_most_severe_finding(nvim, peer, tags):
     assert line.startswith("E ") and "The warning." not in line
 
 
+@pytest.mark.parametrize("scrolloff", [8, 999])
+def test_a_card_fits_under_the_lines_that_scrolloff_keeps(rig, open_editor, scrolloff):
+    (rig.repo / "app.py").write_text(numbered(60))
+    room = Room(rig.repo)
+    room.peers["%1"].will(long_escalation("Here is a reason for it. " * 4))
+    room.discuss(diff=True)
+    nvim = open_editor("app.py", size=(80, 24))
+    nvim.keys(f":set scrolloff={scrolloff}<CR>G")
+    nvim.shows("Your decision")
+    nvim.keys(":PairEscalations<CR>")
+    nvim.shows("go to code")
+    nvim.keys("<CR>")
+    nvim.hides("go to code")
+    nvim.shows("line 12", "Driver's end.", "Peer's end.", "─╯")
+
+
 def test_the_suggestion_in_an_answer_becomes_the_fix(nvim, peer):
     answer = Say("Like this:\n```suggestion\n    result = 0.0\n```")
     peer.model.will(review("ADJUST", "- [warning] app.py:5 Start from a float."), answer)
     nvim.keys(":%PairDiscuss Look.<CR>")
     nvim.shows("Start from a float.")
     nvim.keys("ggO# moved<Esc>:w<CR>6G:PairAsk How?<CR>")
-    nvim.shows(":PairApply")
-    nvim.keys("<Esc>6G:PairApply!<CR>")
+    nvim.shows("a apply")
+    nvim.keys("a")
     until(lambda: nvim.lines() == ["# moved", *APP.replace("result = 0", "result = 0.0").splitlines()])

@@ -102,9 +102,7 @@ local function scroll_to(tab, hunk)
       vim.cmd("normal! zv")
     end)
   end
-  if #hunk.open > 0 then
-    api.nvim_win_call(leader, vim.cmd.syncbind)
-  end
+  tabs.align(tab, leader)
 end
 
 --- Put a buffer into a window, and leave no trace in the user's jumps or alternate file.

@@ -74,6 +74,7 @@ local function show(file, hunk, keeps_view)
   end
   walk.file = file
   walk.hunk = hunk
+  list.draw_title(walk.tab.list, walk.page)
   diff.show(walk.tab, file, hunk, keeps_view)
 end
 

@@ -38,7 +38,10 @@ local function findings_on(page, first, last)
     if number > last and not belongs then
       break
     end
-    findings[#findings + 1] = row.finding and by_key[row.finding .. " " .. page.worktree]
+    local finding = row.finding and by_key[row.finding .. " " .. page.worktree]
+    if finding ~= findings[#findings] then -- Its answer has a row too.
+      findings[#findings + 1] = finding
+    end
   end
   return findings
 end
@@ -167,6 +170,16 @@ function M.go_to(win, page, number)
   end
 end
 
+--- Draw the window bar. It ends with the file at the cursor, whose own row may be scrolled out of view.
+---@param win integer
+---@param page crossagent.ChangesPage
+function M.draw_title(win, page)
+  local as_bar = require("crossagent.review.window").as_bar
+  local file = page.files and M.at_cursor(win, page)
+  local name = as_bar({ { file and file.new_name .. " " or "", "CrossagentPlace" } })
+  vim.wo[win][0].winbar = as_bar(page.title) .. " %=%<" .. name
+end
+
 --- Draw a page, and return the row for the cursor.
 ---@param win integer
 ---@param page crossagent.ChangesPage
@@ -187,7 +200,8 @@ function M.draw(win, page, before)
   if before and #page.rows > #before.rows then -- A new comment may be just below the window.
     reveal(win, page, number)
   end
-  vim.wo[win][0].winbar = require("crossagent.review.window").as_bar(page.title)
+  require("crossagent.ui.scrolling").fill(win)
+  M.draw_title(win, page)
   require("crossagent.findings").list_buffers[buf] = function(first, last)
     return page.files and findings_on(page, first, last) or {}
   end

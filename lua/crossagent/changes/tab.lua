@@ -118,6 +118,24 @@ function M.scratch(cwd, is_list)
   return buf
 end
 
+--- Fill one side of the diff with text, and scroll the other to the same place.
+---
+--- Neovim does that after a Normal mode command in a window other than that of the last. :syncbind would
+--- type a CTRL-O into whichever window is current.
+---@param tab crossagent.ChangesTab
+---@param leader integer
+function M.align(tab, leader)
+  require("crossagent.ui.scrolling").fill(leader)
+  local view = api.nvim_win_call(leader, vim.fn.winsaveview)
+  api.nvim_win_call(leader == tab.old and tab.live or tab.old, function()
+    vim.cmd("normal! zv")
+  end)
+  api.nvim_win_call(leader, function()
+    vim.fn.winrestview(view)
+    vim.cmd("normal! zv")
+  end)
+end
+
 --- Set the list's height. It gives way to a further window under the diff, such as a comment's.
 ---@param tab crossagent.ChangesTab
 local function fit_list(tab)
@@ -130,6 +148,10 @@ local function fit_list(tab)
   if is_crowded ~= tab.is_crowded then -- Else the user's own height stays.
     tab.is_crowded = is_crowded
     api.nvim_win_set_height(tab.list, is_crowded and math.floor(height / 2) or height + 1)
+    require("crossagent.ui.scrolling").fill(tab.list)
+    if tab.lent then
+      M.align(tab, tab.live)
+    end
   end
 end
 

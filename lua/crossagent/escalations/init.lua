@@ -63,6 +63,13 @@ local function draw_banner()
   end, open))
 end
 
+--- Return how many lines 'scrolloff' keeps above the cursor in a window.
+---@param win integer
+---@return integer
+local function margin_of(win)
+  return math.min(vim.wo[win].scrolloff, math.floor((vim.fn.winheight(win) - 1) / 2))
+end
+
 --- Scroll a window so that a card which begins in view ends in view, as far as the cursor can stay.
 ---@param line integer The line that the card is under.
 ---@param height integer
@@ -71,7 +78,7 @@ local function scroll_to_end_of_card(line, height)
   local hidden = row + height - (vim.fn.win_screenpos(0)[1] - 1 + api.nvim_win_get_height(0))
   if row > 0 and hidden > 0 then
     local top = vim.fn.line("w0")
-    local highest = math.min(line, vim.fn.line(".") - vim.wo.scrolloff)
+    local highest = math.min(line, vim.fn.line(".") - margin_of(0))
     vim.fn.winrestview({ topline = math.max(top, math.min(top + hidden, highest)) })
   end
 end
@@ -83,7 +90,7 @@ local function draw_cards(buf)
   local height = vim.o.lines
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     local info = vim.fn.getwininfo(win)[1]
-    height = math.min(height, info.height - 1)
+    height = math.min(height, info.height - 1 - margin_of(win))
     width = math.max(MIN_WIDTH, math.min(width, info.width - info.textoff))
   end
   local before = #api.nvim_buf_get_extmarks(buf, namespace, 0, -1, {})
@@ -102,8 +109,8 @@ local function draw_cards(buf)
       end
     end
   end
-  if #api.nvim_buf_get_extmarks(buf, namespace, 0, -1, {}) < before then
-    -- Neovim does not see that virtual lines have gone if the window's bottom had cut them off.
+  if before > 0 then
+    -- Neovim does not see that virtual lines have changed if the line below them is out of view.
     for _, win in ipairs(vim.fn.win_findbuf(buf)) do
       vim.wo[win][0].wrap = vim.wo[win].wrap -- Setting the option redraws the window.
     end
@@ -173,7 +180,7 @@ function M.update(escalations)
     api.nvim_create_autocmd(layout_events, { group = group, callback = redraw })
     api.nvim_create_autocmd(
       "OptionSet",
-      { group = group, pattern = { "*number", "*column" }, callback = redraw }
+      { group = group, pattern = { "*number", "*column", "scrolloff" }, callback = redraw }
     )
     api.nvim_create_autocmd(
       { "WinScrolled", "CursorHold" },
@@ -195,7 +202,8 @@ local function jump(escalation, popup)
   if require("crossagent.ui.jump").to(escalation.buffer or escalation.file, escalation.end_line) then
     local _, last = anchors:range(api.nvim_get_current_buf(), escalation.id)
     vim.fn.cursor(last or 0, 1)
-    vim.cmd("normal! zvzt")
+    vim.cmd("normal! zv")
+    vim.fn.winrestview({ topline = math.max(1, vim.fn.line(".") - margin_of(0)), topfill = 0 }) -- zt may centre it.
   end
 end
 

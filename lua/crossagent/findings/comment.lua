@@ -166,11 +166,14 @@ local function open_buffer(subject, saved_text)
     if text() ~= saved_text and text() ~= "" then
       table.insert(drafts_for(subject), text())
     end
-    if is_focused then
-      vim.schedule(function()
+  end)
+  on("WinLeave", function() -- If the window is closing, Neovim gives the focus to the nearest one.
+    local win = api.nvim_get_current_win()
+    vim.schedule(function()
+      if not api.nvim_win_is_valid(win) then
         pcall(api.nvim_set_current_win, previous_win) -- It may have been closed.
-      end)
-    end
+      end
+    end)
   end)
 end
 

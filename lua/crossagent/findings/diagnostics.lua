@@ -43,6 +43,7 @@ end
 vim.diagnostic.config({
   underline = false, -- Reviewers name whole blocks, which would be hard to read.
   severity_sort = true, -- A line has room for one sign and one message.
+  update_in_insert = true, -- Else typing in one buffer hides those of another, until it is typed in too.
   virtual_text = virtual_text,
 }, namespace)
 
