@@ -124,7 +124,7 @@ def test_writing_a_comment_leaves_the_view_and_the_focus_as_they_were(room, repo
     nvim.keys(":set scrolloff=8 laststatus=3<CR>:PairChanges<CR>")
     nvim.shows("2 of 2 hunks")
     nvim.keys("n")
-    assert nvim.row("db.commit()") == nvim.row("13     db.close()") == 21  # the last row of the diff
+    assert nvim.row("db.commit()") == nvim.row("13     db.close()") >= 19  # the rows above it are in use
     nvim.keys("c")
     nvim.shows("Comment app.py:13", "INSERT")
     until(lambda: nvim.row("db.commit()") == nvim.row("E 13"), 30, nvim.screen)

@@ -21,6 +21,7 @@ local M = {}
 
 local MIN_LIST_HEIGHT = 7
 local MAX_LIST_HEIGHT = 14
+local SPARE_ROWS = 2 -- The other side of the diff may wrap more of its lines.
 
 -- With 'wrap', no part of a line is approved unseen.
 local DIFF_OPTIONS = {
@@ -125,7 +126,7 @@ end
 ---@param tab crossagent.ChangesTab
 ---@param leader integer
 function M.align(tab, leader)
-  require("crossagent.ui.scrolling").fill(leader)
+  require("crossagent.ui.scrolling").fill(leader, SPARE_ROWS)
   local view = api.nvim_win_call(leader, vim.fn.winsaveview)
   api.nvim_win_call(leader == tab.old and tab.live or tab.old, function()
     vim.cmd("normal! zv")

@@ -169,11 +169,15 @@ local function open_buffer(subject, saved_text)
   end)
   on("WinLeave", function() -- If the window is closing, Neovim gives the focus to the nearest one.
     local win = api.nvim_get_current_win()
-    vim.schedule(function()
-      if not api.nvim_win_is_valid(win) then
-        pcall(api.nvim_set_current_win, previous_win) -- It may have been closed.
-      end
-    end)
+    api.nvim_create_autocmd("WinEnter", {
+      once = true,
+      nested = true,
+      callback = function()
+        if not api.nvim_win_is_valid(win) then
+          pcall(api.nvim_set_current_win, previous_win) -- It may have been closed.
+        end
+      end,
+    })
   end)
 end
 

@@ -73,6 +73,18 @@ local function text_width(buf)
   return math.max(width, 1)
 end
 
+--- Return how many cells are free after a line. One that wraps has room only in its last row.
+---@param line string
+---@param width integer
+---@param tabstop integer
+---@return integer
+local function room_after(line, width, tabstop)
+  local shown = line:gsub("\t", (" "):rep(tabstop))
+  local cells = api.nvim_strwidth(shown)
+  local indent = cells > width and #shown:match("^ *") or 0 -- 'breakindent' repeats it.
+  return width - cells % width - indent - MARGIN
+end
+
 --- Replace a buffer's diagnostics with its findings, at the lines where they are now.
 ---@param anchors crossagent.Anchors
 ---@param buf integer
@@ -84,8 +96,7 @@ function M.draw(anchors, buf)
     local first, last = anchors:range(buf, finding.id)
     local lines = first and api.nvim_buf_get_lines(buf, first - 1, last, false) or {}
     if #lines > 0 then
-      local cells = api.nvim_strwidth((lines[1]:gsub("\t", (" "):rep(vim.bo[buf].tabstop))))
-      local room = width - cells % width - MARGIN -- A line that wraps has room only in its last row.
+      local room = room_after(lines[1], width, vim.bo[buf].tabstop)
       table.insert(diagnostics, {
         lnum = first - 1,
         col = #lines[1]:match("^%s*"),

@@ -5,7 +5,8 @@ local M = {}
 
 --- Scroll a window back as far as its last line stays in view, so that no row is empty while text is hidden.
 ---@param win integer
-function M.fill(win)
+---@param spare? integer This many rows may stay empty.
+function M.fill(win, spare)
   api.nvim_win_call(win, function()
     local top = vim.fn.line("w0")
     if vim.fn.line("w$") < vim.fn.line("$") then
@@ -13,7 +14,7 @@ function M.fill(win)
     end
     local function fits(line)
       local text = api.nvim_win_text_height(win, { start_row = line - 1 })
-      return text.all <= vim.fn.winheight(win)
+      return text.all <= vim.fn.winheight(win) - (spare or 0)
     end
     while top > 1 and fits(top - 1) do
       top = vim.fn.foldclosed(top - 1) > 0 and vim.fn.foldclosed(top - 1) or top - 1
