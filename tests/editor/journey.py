@@ -26,7 +26,7 @@ def steps(nvim, peer, driver, recorded):
     yield "watching"
 
     held.release()
-    nvim.shows(" OBJECT ", "8 of 8 open", "The task is not met")
+    nvim.shows(" OBJECT ", "8 of 8 open", "marks is always empty.", "test_topics.py:40")
     yield "verdict"
 
     nvim.keys(":PairReview<CR>]]")
@@ -59,7 +59,7 @@ def steps(nvim, peer, driver, recorded):
     peer.model.will(review("AGREE", f"Each point is dealt with.\n{marks}"))
     nvim.keys("rAll done.<CR>")
     nvim.shows(" AGREE ", "0 of 8 open · round 2", "Each point is dealt with.", "[agreed]")
-    nvim.shows("Findings  8 dealt with", "✓ fixed  ")
+    nvim.shows("Findings  8 dealt with", "✓ fixed ")
     yield "agreed"
 
 

@@ -89,7 +89,7 @@ def test_the_window_follows_an_agents_topic_and_the_human_speaks_in_it(open_edit
 
     driver.type("half a thought")
     nvim.keys("<C-w>p:%PairHand Both, please.<CR>")
-    nvim.shows("handing 2 findings to", f"Handed to claude {driver.pane}")
+    nvim.shows("2 findings will go to", "later: unsent text", f"Handed to claude {driver.pane}")
     assert len(peer.model.asks) == 3
     driver.keys("C-u")
     nvim.shows(f"claude {driver.pane} has taken 2 findings")
