@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crossagent.changes.carrying import applied, replacements
+from crossagent.changes.carrying import Replacement, applied, replacements
 from crossagent.changes.conflicts import unmerged_paths
 from crossagent.changes.file_diffs import Hunk, new_ranges
 from crossagent.changes.file_encodings import is_text_of
-from crossagent.changes.own_commits import steps_from_head
+from crossagent.changes.merges import from_other_parents
+from crossagent.changes.own_commits import steps_from_head, tidying_steps
 from crossagent.model.records import DecidedVia
 from crossagent.model.steps import FileContent, Step
 from crossagent.model.text import one_line
 from crossagent.pairing.approval import require_own_hand
 from crossagent.pairing.call import Call
 from crossagent.pairing.hunk_marks import MarkedFile
-from crossagent.pairing.steps import NewSteps, with_lines
-from crossagent.pairing.vouching import approve_steps, steps_of_approval
+from crossagent.pairing.steps import with_lines
+from crossagent.pairing.vouching import approve_steps
 from crossagent.pairing.walk import branch_change, walk
 
 
@@ -52,8 +53,9 @@ def approve_hunk(call: Call, via: DecidedVia, base: str | None, shown: ShownFile
         if marked.why and marked.why.kind == "escalated":
             raise call.refusal("hunk_is_escalated", marked.why.detail)
     is_last = not any(marked.why for marked in file.hunks if marked not in chosen)
-    steps = _steps_of_file(call, file) if is_last else _steps_of_hunk(call, file, chosen[0].hunk)
-    voucher = approve_steps(call, steps, errors)
+    hunks = [marked.hunk for marked in chosen]
+    steps = _steps_of_file(file, hunks) if is_last else _steps_of_hunk(file, hunks[0])
+    voucher = approve_steps(call, with_lines(call, file.marker.reader, steps), errors)
     assert voucher
     return voucher
 
@@ -84,34 +86,81 @@ def _file_as_shown(call: Call, base: str | None, shown: ShownFile) -> MarkedFile
     return file
 
 
-def _steps_of_file(call: Call, file: MarkedFile) -> NewSteps:
-    """Return the steps that cover all of a file, as `crossagent approve` would store them."""
+def _steps_of_file(file: MarkedFile, chosen: list[Hunk]) -> list[Step]:
+    """Return the steps that cover all of a file, once its last open hunks are chosen.
+
+    From another start the file may have changes that were not on show, such as a teammate's undone commit.
+    Those stay open, and the list shows them next.
+    """
     version = file.diff.version
-    steps = steps_of_approval(call, file.marker.change, [*filter(None, (version.path, version.source))])
+    change = file.marker.change
+    steps = [
+        Step(part.path, part.before, part.after)
+        for part in change.versions.values()
+        if part.path in (version.path, version.source)
+    ]
     if version.source and file.diff.has_lines:  # as a rename, it is carried over edits to the old file
-        rename = Step(version.path, version.before, version.after, version.source)
-        steps.steps.extend(with_lines(call, file.marker.reader, [rename]).steps)
+        steps.append(Step(version.path, version.before, version.after, version.source))
+    tidying = tidying_steps(change)
+    for step in _from_other_starts(file):
+        is_shown = step in tidying or not _has_lines(file, step) or _is_all_on_show(file, step)
+        steps += [step] if is_shown else _part_within(file, step, chosen)
     return steps
 
 
-def _steps_of_hunk(call: Call, file: MarkedFile, hunk: Hunk) -> NewSteps:
-    """Return the steps that make this hunk alone: from the base, and from HEAD for a commit hook."""
+def _steps_of_hunk(file: MarkedFile, hunk: Hunk) -> list[Step]:
+    """Return the steps that make this hunk alone: from the base, and from the gate's other starts."""
     version = file.diff.version
-    reader = file.marker.reader
     if hunk.kind == "rename":
-        return with_lines(call, reader, [Step(version.path, version.before, version.before, version.source)])
-    steps = [Step(version.path, version.before, reader.side_for(file.diff.with_only(hunk)))]
-    for uncommitted in steps_from_head(file.marker.change) if hunk.kind == "lines" else ():
-        if uncommitted.path != version.path or reader.digests(uncommitted.before) is None:
-            continue
-        at_head = reader.content(uncommitted.before)
-        edits = replacements(at_head.lines, file.diff.new.lines)
-        within = [
-            edit
-            for edit, lines in zip(edits, new_ranges(edits), strict=True)
-            if hunk.new.start <= lines.start and lines.stop <= hunk.new.stop
-        ]
-        if within:
-            content = FileContent(at_head.mode, applied(at_head.lines, within))
-            steps.append(uncommitted._replace(after=reader.side_for(content)))
-    return with_lines(call, reader, steps)
+        return [Step(version.path, version.before, version.before, version.source)]
+    steps = [Step(version.path, version.before, file.marker.reader.side_for(file.diff.with_only(hunk)))]
+    for step in _from_other_starts(file):
+        if _has_lines(file, step):
+            steps += _part_within(file, step, [hunk])
+    return steps
+
+
+def _from_other_starts(file: MarkedFile) -> list[Step]:
+    """Return a file's change from HEAD and from a merge's other parents, as the gate also judges those."""
+    change = file.marker.change
+    from_parents = [
+        Step(version.path, version.before, version.after)
+        for part in from_other_parents(change)
+        for version in part.versions.values()
+    ]
+    names = (file.path, file.diff.version.source)
+    return [step for step in (*from_parents, *steps_from_head(change)) if step.path in names]
+
+
+def _has_lines(file: MarkedFile, step: Step) -> bool:
+    """Return whether a step to the file's present content can be split into edits of lines."""
+    has_old_lines = file.marker.reader.digests(step.before) is not None
+    return step.path == file.path and file.diff.has_lines and has_old_lines
+
+
+def _is_all_on_show(file: MarkedFile, step: Step) -> bool:
+    edits = _edits_of(file, step)
+    return _within(edits, [marked.hunk for marked in file.hunks]) == edits
+
+
+def _part_within(file: MarkedFile, step: Step, hunks: list[Hunk]) -> list[Step]:
+    """Return a step cut down to its edits inside these hunks, or no step if it has none there."""
+    reader = file.marker.reader
+    start = reader.content(step.before)
+    edits = _within(_edits_of(file, step), hunks)
+    content = FileContent(start.mode, applied(start.lines, edits))
+    return [step._replace(after=reader.side_for(content))] if edits else []
+
+
+def _edits_of(file: MarkedFile, step: Step) -> list[Replacement]:
+    return replacements(file.marker.reader.content(step.before).lines, file.diff.new.lines)
+
+
+def _within(edits: list[Replacement], hunks: list[Hunk]) -> list[Replacement]:
+    """Return the edits whose new lines lie inside one of these hunks."""
+    spans = [hunk.new for hunk in hunks if hunk.kind in ("lines", "whole")]
+    return [
+        edit
+        for edit, lines in zip(edits, new_ranges(edits), strict=True)
+        if any(span.start <= lines.start and lines.stop <= span.stop for span in spans)
+    ]

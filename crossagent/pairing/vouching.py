@@ -18,7 +18,7 @@ from crossagent.pairing.steps import NewSteps, with_lines
 
 def approve_change(call: Call, change: Change, paths: Collection[str]) -> None:
     """Store that the human vouches for the change to these files, as it stands."""
-    _vouch(call, "human", branch_of(call, change.scope), steps_of_approval(call, change, paths))
+    _vouch(call, "human", branch_of(call, change.scope), _steps_of_approval(call, change, paths))
 
 
 def approve_steps(call: Call, steps: NewSteps, errors: list[str]) -> str | None:
@@ -26,7 +26,7 @@ def approve_steps(call: Call, steps: NewSteps, errors: list[str]) -> str | None:
     return _vouch(call, "human", current_branch(call), steps, errors)
 
 
-def steps_of_approval(call: Call, change: Change, paths: Collection[str]) -> NewSteps:
+def _steps_of_approval(call: Call, change: Change, paths: Collection[str]) -> NewSteps:
     """Return the steps that cover the change to these files: from its base, its other parents and HEAD."""
     parts = [change, *merges.from_other_parents(change)]
     steps = [

@@ -238,3 +238,52 @@ def test_a_visit_knows_the_hunks_of_the_last_one_and_those_shown_since(room):
     assert walk.begin_visit(room.call(), None, {"a"}) == {"a"}
     walk.note_shown(room.call(), None, "b")
     assert walk.begin_visit(room.call(store=room.open_store()), None, {"a", "b", "c"}) == {"a", "b"}
+
+
+def test_an_approval_does_not_cover_the_unseen_undoing_of_a_teammates_commit(room, repo):
+    edit(repo, 10, "theirs")
+    repo.git("commit", "-qam", "Theirs", "--author", "Other <other@example.com>")
+    repo.write("a.py", BASE)
+    edit(repo, 40, "mine")
+    approve(room, 0)
+    assert ([*refused(room)], marks(room)) == (["a.py"], ["unreviewed", "human"])
+    approve(room, 0)
+    assert passes_every_way(room, repo)
+
+
+@pytest.mark.parametrize("base", [None, "HEAD"])
+@pytest.mark.parametrize("drops_theirs", [False, True])
+def test_an_approval_in_a_merge_does_not_cover_work_that_was_dropped_unseen(room, repo, base, drops_theirs):
+    edit(repo, 40, "ours")
+    repo.commit()
+    on_main(repo, 10, "theirs")
+    on_main(repo, 40, "conflict")
+    repo.git("merge", "main", check=False)
+    repo.write("a.py", BASE if drops_theirs else BASE.replace("line 10\n", "theirs\n"))
+    edit(repo, 40, "resolved")
+    repo.git("add", "a.py")
+    approved = []
+    while refused(room) and len(approved) < 4:
+        [file] = listed(room, base).files
+        hunk = next(marked.hunk for marked in file.hunks if marked.why)
+        version = file.diff.version
+        as_shown = ShownFile("a.py", version.before, version.after)
+        hunk_approval.approve_hunk(room.call(), "neovim", base, as_shown, hunk.key)
+        approved.append(hunk.new.stop)
+    assert sorted(approved) == ([10, 40] if drops_theirs else [40])
+
+
+def test_an_approved_hunk_covers_neither_its_twin_nor_itself_elsewhere(room, repo):
+    repo.git("config", "core.autocrlf", "true")
+
+    def insert_after(*numbers):
+        lines = (f"line {at}\r\n" + ("twin\r\n" if at in numbers else "") for at in range(1, 61))
+        repo.write("a.py", "".join(lines))
+
+    insert_after(10, 40)
+    approve(room, 1)
+    assert marks(room) == ["unreviewed", "human"]
+    for number, passes in ((10, False), (41, False), (40, True)):
+        insert_after(number)
+        repo.git("add", "-A")
+        assert [not refused(room, diff) for diff in (True, "staged", "main")] == [passes] * 3
