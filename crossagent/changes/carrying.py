@@ -118,25 +118,40 @@ def replacements(old: Digests, new: Digests) -> list[Replacement]:
 
 def replacements_of_each(pairs: Sequence[tuple[Digests, Digests]]) -> list[list[Replacement]]:
     """Return the hunks of each pair of an old and a new content, from at most one run of git."""
-    found = [[] if old == new else [Replacement(0, len(old), new)] for old, new in pairs]
-    alike = [at for at, (old, new) in enumerate(pairs) if old != new and not set(old).isdisjoint(new)]
-    if not alike:
+    plain = [_plain_replacements(old, new) for old, new in pairs]
+    found = [hunks or [] for hunks in plain]
+    for_git = [at for at, hunks in enumerate(plain) if hunks is None]
+    if not for_git:
         return found
     with tempfile.TemporaryDirectory(prefix="crossagent-") as scratch:
         for side, folder in enumerate(("old", "new")):
             Path(scratch, folder).mkdir()
-            for at in alike:
+            for at in for_git:
                 text = "\n".join(map(bytes.hex, pairs[at][side]))
                 Path(scratch, folder, str(at)).write_text(f"{text}\n")
         output = git_without_config(Path(scratch), *_COMPARE, "old", "new")
     for patch in output.split(b"diff --git a/old/")[1:]:
         at = int(patch.partition(b" ")[0])
-        found[at] = []
         for old_first, old_count, new_first, new_count in _HUNK_HEADER.findall(patch):
             removed = _range(old_first, old_count)
             added = _range(new_first, new_count)
             found[at].append(Replacement(removed.start, removed.stop, pairs[at][1][added.start : added.stop]))
     return found
+
+
+def _plain_replacements(old: Digests, new: Digests) -> list[Replacement] | None:
+    """Return the hunks if all the lines that both sides have pair up in order, which leaves no choice."""
+    shared = set(old) & set(new)
+    kept_old = [at for at, line in enumerate(old) if line in shared]
+    kept_new = [at for at, line in enumerate(new) if line in shared]
+    if [old[at] for at in kept_old] != [new[at] for at in kept_new]:
+        return None
+    kept = [(-1, -1), *zip(kept_old, kept_new, strict=True), (len(old), len(new))]
+    return [
+        Replacement(old_above + 1, old_below, new[new_above + 1 : new_below])
+        for (old_above, new_above), (old_below, new_below) in pairwise(kept)
+        if old_below - old_above > 1 or new_below - new_above > 1
+    ]
 
 
 def _range(first: bytes, count: bytes) -> range:
