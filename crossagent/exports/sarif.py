@@ -29,9 +29,7 @@ def _result(annotation: Annotation) -> dict[str, Any]:
         "ruleId": _RULE["id"],
         "level": annotation.severity,
         "message": {"text": annotation.message.replace("{", "{{").replace("}", "}}")},  # no placeholders
-        "partialFingerprints": {
-            "primaryLocationLineHash": annotation.fingerprint
-        },  # the key that GitHub reads
+        "partialFingerprints": {"primaryLocationLineHash": annotation.fingerprint},  # GitHub reads this key
         "properties": {"reproduced": annotation.reproduced},
     }
     if location := annotation.location:

@@ -6,11 +6,13 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from crossagent.changes import ancestry
 from crossagent.changes.matching import SourceText
 from crossagent.changes.worktrees import list_worktrees
 from crossagent.exports.annotations import Annotation, Replacement
 from crossagent.exports.local_paths import without_local_paths
 from crossagent.model.attachments import MASK, UNNAMED, CitedLines, Excerpt
+from crossagent.model.branches import Branch
 from crossagent.model.finding_text import rank
 from crossagent.model.location import Location
 from crossagent.model.records import Edit
@@ -28,9 +30,9 @@ _MAX_FIX = 4000
 
 def open_annotations(call: Call) -> list[Annotation]:
     """Return the open findings that a real reviewer raised, the most severe first."""
-    findings = [tracked for tracked in open_findings(call) if tracked.is_real]
+    branch = _branch_on_disk(call)
+    findings = [tracked for tracked in open_findings(call, branch) if tracked.is_real]
     findings.sort(key=lambda tracked: rank(tracked.finding))
-    branch = current_branch(call)
     stored = [*call.store.findings.of_work(branch), *call.store.findings.comments_on(branch.id)]
     fingerprints = _fingerprints([*stored, *findings])
     worktrees = [str(listed.path) for listed in list_worktrees(call.workspace)]
@@ -40,7 +42,7 @@ def open_annotations(call: Call) -> list[Annotation]:
         own_location = files.location_of(tracked)
         message = without_local_paths(_message(tracked, is_placed=bool(own_location)), worktrees, [])
         annotation = Annotation(
-            location=own_location or _first_reviewed_file(call, tracked),
+            location=own_location or _first_reviewed_file(call, branch, tracked),
             severity=tracked.finding.severity,
             message=printable(message),
             fingerprint=fingerprints[tracked.id],
@@ -49,6 +51,15 @@ def open_annotations(call: Call) -> list[Annotation]:
         )
         annotations.append(annotation)
     return annotations
+
+
+def _branch_on_disk(call: Call) -> Branch:
+    """Return the checked-out branch. A detached HEAD, as in CI, stands for a branch just reviewed there."""
+    branch = current_branch(call)
+    latest = None if branch.name else call.store.rounds.latest_in(call.worktree)
+    if latest and latest.target == "commit" and latest.head == ancestry.head_commit(call.workspace):
+        return call.store.branches.get(latest.branch) or branch
+    return branch
 
 
 class _Files:
@@ -116,12 +127,18 @@ def _message(tracked: TrackedFinding, is_placed: bool) -> str:
     return message if len(message) <= _MAX_MESSAGE else f"{blocks[0][:_MAX_MESSAGE]} …"
 
 
-def _first_reviewed_file(call: Call, tracked: TrackedFinding) -> Location | None:
-    """Return a place for a finding that has none, as a forge shows no finding without one."""
-    round_ = call.store.rounds.get(tracked.review)
-    versions = call.store.snapshot(round_).versions if round_ else ()
-    paths = [version.path for version in versions if version.after and not version.path.startswith("/")]
-    return Location(min(paths)) if paths else None
+def _first_reviewed_file(call: Call, branch: Branch, tracked: TrackedFinding) -> Location | None:
+    """Return a place for a finding that has none, as a forge shows no finding without one.
+
+    A plan's review has no files, so the branch's other reviews come after the finding's own.
+    """
+    store = call.store
+    for round_ in filter(None, (store.rounds.get(tracked.review), *store.rounds.of_work(branch))):
+        versions = store.snapshot(round_).versions
+        paths = [version.path for version in versions if version.after and not version.path.startswith("/")]
+        if paths:
+            return Location(min(paths))
+    return None
 
 
 def _fingerprints(findings: Sequence[TrackedFinding]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from crossagent.model.branches import Branch
 from crossagent.model.findings import other_peers
 from crossagent.model.records import DecidedVia, Finding
 from crossagent.model.text import encodable, shortened
@@ -25,9 +26,9 @@ class Answer(BaseModel, defer_build=True):
     reason: str | None = None
 
 
-def open_findings(call: Call) -> list[TrackedFinding]:
-    """Return the open findings of the branch that is checked out, for display and not to be stored."""
-    branch = current_branch(call)
+def open_findings(call: Call, branch: Branch | None = None) -> list[TrackedFinding]:
+    """Return the open findings of a branch, by default the checked-out one, for display and not to store."""
+    branch = branch or current_branch(call)
     stored = call.store.findings.open_on(branch)
     findings = still_there(call.store, branch, call.workspace, stored)
     also_by = other_peers([tracked for tracked in findings if not tracked.comment])

@@ -27,7 +27,9 @@ def reviewed(folder, findings, code=CODE):
     (repo.path / "src").mkdir()
     (repo.path / NAME).write_bytes(code.encode())
     room = Room(repo.path)
-    room.peers["%1"].will(AfterRunning([(f"pytest {folder}/t.py", 1)], review("OBJECT", findings)))
+    room.peers["%1"].will(
+        AfterRunning([(f"pytest {folder}/t.py", 1)], review("OBJECT" if findings else "AGREE", findings))
+    )
     room.discuss(diff=True)
     return room
 
@@ -114,3 +116,24 @@ def test_the_command_prints_either_format_with_no_store(rig):
         json.loads(rig.run("crossagent", "findings", "--format", "sarif").stdout)["runs"][0]["results"] == []
     )
     assert rig.run("crossagent", "findings", "--format", "sarif", "--json", check=False).returncode == 2
+
+
+def test_what_was_said_of_a_plan_has_a_place_as_code_scanning_needs_one(tmp_path):
+    room = reviewed(tmp_path / "repo", "")
+    room.peers["%1"].will(review("ADJUST", "- [warning] The plan has no tests."))
+    plan = room.discuss("Cache the totals.", kind="plan")
+    pairing.comments.add_to_plan(room.call(), "neovim", plan.topic, "No globals.")
+    assert [diagnostic["location"]["path"] for diagnostic in diagnostics(room)] == [NAME, NAME]
+
+
+@pytest.mark.parametrize("diff", ["main", "main..HEAD", "main...origin/work"])
+def test_a_detached_checkout_has_the_findings_of_its_review(tmp_path, diff):
+    repo = Repo.create(tmp_path / "repo")
+    repo.commit({"app.py": "import os\n"})
+    repo.git("switch", "-q", "--detach")
+    repo.commit({NAME: CODE})
+    repo.git("update-ref", "refs/remotes/origin/work", "HEAD")
+    room = Room(repo.path)
+    room.peers["%1"].will(review("OBJECT", FIX))
+    room.discuss(diff=diff)
+    assert [diagnostic["location"]["range"] for diagnostic in diagnostics(room)] == [lines(2, 2)]
