@@ -7,7 +7,13 @@ MET = "met"  # the reason of a comment that a peer has settled
 
 def is_answered(tracked: TrackedFinding) -> bool:
     """Return whether a driver has answered a comment since it was written, edited or reopened."""
-    return any(response.by == "driver" and response.at >= tracked.raised_at for response in tracked.responses)
+    return any(response.by == "driver" for response in tracked.responses)
+
+
+def is_declined(tracked: TrackedFinding) -> bool:
+    """Return whether a driver's latest answer to a comment is that it has changed nothing."""
+    answers = [response for response in tracked.responses if response.by == "driver"]
+    return bool(answers) and not answers[-1].is_done
 
 
 def is_met_in(tracked: TrackedFinding, round_id: str) -> bool:

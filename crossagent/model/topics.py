@@ -99,6 +99,8 @@ class Comment(Record):
 
     text: str = ""  # as it was written, masked
     head: str | None = None  # the commit at that time, against which a rename is found
+    side: str = ""  # its saved file at that time, written as in a `Version`
+    is_met_by_edit: bool = False  # that file had to change before a peer found it met
     plan: str | None = None  # the topic of the plan, if it is on one
     quote: str = ""  # the words of that plan, or the removed lines that it is on
 

@@ -1,11 +1,13 @@
 """Finds the record of a branch, and keeps it with the work through `switch -c`, renames and landings."""
 
 from crossagent.changes import reflog
-from crossagent.changes.ancestry import branch_of_range_end, find_trunk
+from crossagent.changes.ancestry import branch_of_range_end, find_trunk, sides_in
 from crossagent.changes.reflog import Fork, Merge
 from crossagent.changes.scope import Scope, is_ancestor
+from crossagent.changes.snapshots import saved_versions
 from crossagent.model.branches import Branch, ReflogPosition
-from crossagent.model.topics import Topic
+from crossagent.model.snapshots import blob_of
+from crossagent.model.topics import Topic, TrackedFinding
 from crossagent.pairing.call import Call
 from crossagent.pairing.landing import end_landed_work, has_landed, is_taken_back
 
@@ -116,21 +118,36 @@ def _follow_fork(call: Call, fork: Fork, is_upgrade: bool) -> None:
             is_thrown_away = fork.new == call.workspace.branch() and is_taken_back(call, topic)
             if topic.status == "open" or not is_thrown_away:
                 store.topics.move(topic, old, new)
-    for topic in _topics_of_comments(call, old):
+    for topic in _topics_of_comments(call, old, fork):
         if has_own_commits:
             store.topics.add_to(new, topic)
         elif topic.worktree == call.worktree:
             store.topics.move(topic, old, new)
 
 
-def _topics_of_comments(call: Call, branch: Branch) -> list[Topic]:
-    """Return the topics that hold the comments of a branch's present work, and its open ones of any age."""
+def _topics_of_comments(call: Call, branch: Branch, fork: Fork) -> list[Topic]:
+    """Return the topics of the comments that a fork takes: the present work's, and open ones of any age."""
     topics = [
         call.store.topics.get(tracked.topic)
         for tracked in call.store.findings.comments_on(branch.id)
         if tracked.finding.state == "open" or tracked.raised_at > branch.landed_at
+        if not _was_put_aside(call, tracked, fork)
     ]
     return [*filter(None, topics)]
+
+
+def _was_put_aside(call: Call, tracked: TrackedFinding, fork: Fork) -> bool:
+    """Return whether a comment is on uncommitted work that a fork did not take, as after `git stash`."""
+    comment = tracked.comment
+    if not comment or not comment.side or comment.head != fork.commit:
+        return False
+    worktree = call.workspace.worktree
+    path = tracked.finding.path
+    committed = blob_of(sides_in(worktree, fork.commit, [path])[path])
+    if committed == blob_of(comment.side):
+        return False
+    has_work_now = blob_of(saved_versions(worktree, [path])[path]) != committed
+    return call.workspace.branch() == (fork.old if has_work_now else fork.new)
 
 
 def _last_stretch(call: Call, branch: Branch, topics: list[Topic], fork: Fork) -> list[Topic]:

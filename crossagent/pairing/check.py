@@ -117,6 +117,8 @@ def _advice(call: Call, reasons: dict[str, Note], diff: bool | str, change: Chan
         return Note("decide_first", escalated.detail)
     if comment := next((reason for reason in reasons.values() if reason.kind == "open_comment"), None):
         return Note("meet_comment", comment.detail)
+    if comment := next((reason for reason in reasons.values() if reason.kind == "before_comment"), None):
+        return Note("include_fix", comment.detail)
     if kinds == {"open_error"}:
         return Note("deal_with", next(iter(reasons.values())).detail)
     to_stage = [

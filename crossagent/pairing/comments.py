@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from crossagent.changes import ancestry, sources
+from crossagent.changes.snapshots import saved_versions
 from crossagent.model.attachments import WITHHELD_LINE, Excerpt
 from crossagent.model.comments import is_answered
 from crossagent.model.location import Location
@@ -82,7 +83,8 @@ def add(
     if sources.is_secret(call.workspace, call.redactor, file):
         excerpt = Excerpt(first_line=line, lines=[WITHHELD_LINE] * (end_line - line + 1))
         removed = ""
-    return _store(call, Location(path, line, end_line), excerpt, Comment(quote=removed), text)
+    comment = Comment(quote=removed, side=saved_versions(call.workspace.worktree, [path])[path])
+    return _store(call, Location(path, line, end_line), excerpt, comment, text)
 
 
 def add_to_plan(call: Call, via: DecidedVia, topic_id: str, text: str, quote: str = "") -> TrackedFinding:

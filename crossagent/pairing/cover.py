@@ -52,6 +52,7 @@ class Cover:
         self, call: Call, change: Change, branch: Branch, counts: Callable[[Ruling], bool] = lambda _: True
     ) -> None:
         self._call = call
+        self._change = change
         self._scope = change.scope
         self._branch = branch
         self._versions = {version.path: version for version in change.versions.values()}
@@ -90,14 +91,14 @@ class Cover:
         """Return the cover of each file, which an open error or comment can take away again."""
         covers = self.by_steps()
         errors = BlockingErrors(self._call, self._branch, self.reader)
-        comments = BlockingComments(self._call, self._branch, covers.keys())
+        comments = BlockingComments(self._call, self._branch, self._change)
         for path, cover in covers.items():
             agreed_on = {ruling.branch for ruling in map(self.steps.rulings.on, cover.steps) if ruling}
             for error in () if cover.why else errors.on(self._versions[path], agreed_on):
                 if not self.steps.rulings.is_overruled(error, self.steps.of(path)):
                     covers[path] = FileCover(Note("open_error", error.id))
-            if not cover.why and (comment := comments.on(path, agreed_on)):
-                covers[path] = FileCover(Note("open_comment", comment.id))
+            if not cover.why and (why := comments.why(self._versions[path], agreed_on)):
+                covers[path] = FileCover(why)
         return covers
 
     def of_part(self, part: Version, counts: Callable[[Step], bool] = lambda _: True) -> FileCover:

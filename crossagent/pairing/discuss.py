@@ -15,6 +15,7 @@ from crossagent.pairing.compose import Recipient, contents_for
 from crossagent.pairing.present_code import with_present_code
 from crossagent.pairing.reviews import present_escalation, review
 from crossagent.pairing.roles import refuse_reviewer
+from crossagent.pairing.stray_comments import bring_along, stray_comments
 from crossagent.pairing.submission import gather_submission
 from crossagent.pairing.wait import await_round, give_review
 from crossagent.prompts.reviews import review_prompt
@@ -54,11 +55,13 @@ def discuss(call: Call, ask: Ask, wait: Wait) -> Review:
     # 4. Gather the code that they have not agreed to, and keep its secrets from them.
     peers = [call.transport_to(peer).renewed(peer) for peer in peers]
     submission = gather_submission(call, ask, code, match, peers)
+    strays = stray_comments(call, match.query.branch, code.change, [answer.id for answer in ask.answers])
 
     # 5. Store the round, unless another process has changed what the steps above relied on.
     with call.store.transaction():
         is_overtaken = match.is_outdated(call.store) or obstacles.blocking_escalation(call.store, call.driver)
         if not is_overtaken:
+            bring_along(call, match.query.branch, strays)
             responses.take_answers(call, ask.answers)
             round_ = rounds.store_round(call, match, submission, peers, fingerprint)
     if is_overtaken:

@@ -128,7 +128,7 @@ def _requests_of(store: Store, topic: Topic) -> list[Request]:
 
 def find_topic(call: Call, id_: str) -> Topic:
     """Return the topic with this id, on any branch, or raise an error that says there is none."""
-    if topic := call.store.topics.get(id_):
+    if (topic := call.store.topics.get(id_)) and topic.active_at:  # any other only holds a comment
         return topic
     raise call.refusal("no_topic", repr(shortened(id_, 40)))
 

@@ -15,7 +15,7 @@ from crossagent.model.notes import Note
 from crossagent.model.snapshots import Version
 from crossagent.model.steps import ChangedLines, FileContent, Step
 from crossagent.model.topics import TrackedFinding
-from crossagent.pairing.blocking_comments import BlockingComments
+from crossagent.pairing.blocking_comments import COMMENT_REASONS, BlockingComments
 from crossagent.pairing.blocking_errors import BlockingErrors
 from crossagent.pairing.call import Call
 from crossagent.pairing.cover import Cover, FileCover
@@ -77,16 +77,19 @@ class HunkMarker:
         refused = {
             name
             for path, cover in self._cover.for_commit().items()
-            if cover.why and cover.why.kind != "open_comment" and path not in leaving_out
+            if cover.why and cover.why.kind not in COMMENT_REASONS and path not in leaving_out
             for name in (path, cover.source)
         }
         return self._marked_files(self.change.only(refused))
 
     def held_by_comments(self) -> dict[str, Note]:
-        """Return the files that the human's open comments hold, whatever the marks of their hunks are."""
-        comments = BlockingComments(self._call, self._branch, self._covers.keys())
-        holding = {path: comments.on(path, self._agreed_on(path)) for path in self._covers}
-        return {path: Note("open_comment", comment.id) for path, comment in holding.items() if comment}
+        """Return the files that the human's comments hold, whatever the marks of their hunks are."""
+        comments = BlockingComments(self._call, self._branch, self.change)
+        return {
+            version.path: why
+            for version in self.change.versions.values()
+            if (why := comments.why(version, self._agreed_on(version.path)))
+        }
 
     def _agreed_on(self, path: str) -> set[str]:
         """Return the ids of the branches on which a file's change was agreed."""

@@ -31,7 +31,7 @@ def with_present_code(
     return [
         _with_code(workspace, redactor, moved[tracked.id])
         if tracked.id in moved
-        else FindingWithCode(tracked)
+        else FindingWithCode(tracked, is_withheld=redactor.withholds(tracked.finding.path))
         for tracked in findings
     ]
 
@@ -50,8 +50,10 @@ def _with_code(workspace: Workspace, redactor: Redactor, tracked: TrackedFinding
     seen = tracked.cited
     file = workspace.worktree / tracked.finding.path
     is_inside = sources.name_in(workspace, file) is not None
-    if not seen or seen.is_withheld or not is_inside or sources.is_secret(workspace, redactor, file):
+    if not seen or seen.is_withheld or not is_inside:
         return FindingWithCode(tracked)
+    if sources.is_secret(workspace, redactor, file):  # by a new name or a new rule
+        return FindingWithCode(tracked, is_withheld=True)
     with suppress(CrossagentError, OSError):
         saved = sources.searchable_text(file) if file.is_file() else ""
         text = SourceText(saved.removesuffix("\n"))

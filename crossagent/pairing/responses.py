@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crossagent.changes import ancestry
+from crossagent.changes.snapshots import saved_versions
 from crossagent.changes.workspace import locate
-from crossagent.model.comments import MET, is_met_in, response_text
+from crossagent.model.comments import MET, is_declined, is_met_in, response_text
 from crossagent.model.findings import FollowUps
 from crossagent.model.requests import Request
 from crossagent.model.topics import Response, Round, TrackedFinding
@@ -70,6 +71,7 @@ def settle_met_comments(store: Store, round_: Round) -> None:
         if is_met_in(tracked, round_.id):
             tracked.finding.state = "settled"
             tracked.finding.reason = MET
+            _note_edit(tracked, Path(round_.worktree))
             store.findings.put(tracked)
 
 
@@ -82,6 +84,14 @@ def closed_since_last_commit(call: Call) -> list[TrackedFinding]:
     closed = [tracked for tracked in (*handed, *met) if tracked.responses]
     head = ancestry.head_commit(call.workspace) if closed else None
     return [tracked for tracked in closed if tracked.responses[-1].head == head]
+
+
+def _note_edit(tracked: TrackedFinding, worktree: Path) -> None:
+    """Record whether a comment was met by a change to its file, so that the gate refuses the old content."""
+    path = tracked.finding.path
+    if (comment := tracked.comment) and comment.side:
+        has_changed = saved_versions(worktree, [path])[path] != comment.side
+        comment.is_met_by_edit = has_changed and not is_declined(tracked)
 
 
 def _add(store: Store, tracked: TrackedFinding, response: Response) -> None:

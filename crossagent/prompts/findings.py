@@ -11,6 +11,7 @@ from crossagent.model.topics import TrackedFinding
 from crossagent.prompts.listing import fenced
 
 _MOST_LINES = 80  # of one finding's code; the agent can read the rest
+_LONGEST_LINE = 300  # minified code would otherwise fill every request
 _MOST_RESPONSES = 4
 _REPRODUCED = "The peer ran this, and it failed. It can be the start of a regression test:"
 _NOT_REPRODUCED = "The peer gave this as its proof, but was not seen to run it and get a failure:"
@@ -22,6 +23,7 @@ class FindingWithCode(NamedTuple):
     tracked: TrackedFinding
     now: CitedLines | None = None
     is_gone: bool = False
+    is_withheld: bool = False  # its file is now, although its lines were stored
 
 
 def finding_section(found: FindingWithCode) -> str:
@@ -37,7 +39,8 @@ def finding_section(found: FindingWithCode) -> str:
     rows += _code_rows(found)
     own = Edit(path=finding.path, line=finding.line, end_line=finding.end_line, text=finding.suggestion or "")
     is_changed = found.is_gone or (now and tracked.cited and now.cited != tracked.cited.cited)
-    for edit in finding.edits if finding.suggestion is None else [own]:
+    fix = finding.edits if finding.suggestion is None else [own]
+    for edit in () if found.is_withheld else fix:
         lines = location if edit is own and now else Location(edit.path, edit.line, edit.end_line)
         target = "the lines as they were" if edit is own and is_changed else one_line(str(lines))
         rows += [f"Suggested in place of {target}:", fenced(edit.text)]
@@ -54,7 +57,7 @@ def _code_rows(found: FindingWithCode) -> list[str]:
     now = found.now
     if not then:
         return []
-    if then.is_withheld:
+    if then.is_withheld or found.is_withheld:
         return ["The lines are withheld, because they may hold secrets."]
     if not now:
         gone = ["These lines are gone now."] if found.is_gone else []
@@ -71,4 +74,7 @@ def _numbered(excerpt: Excerpt) -> str:
 
 def _fenced_lines(lines: list[str]) -> str:
     rest = len(lines) - _MOST_LINES
-    return fenced("\n".join(lines[:_MOST_LINES])) + (f"\n{rest} more lines follow." if rest > 0 else "")
+    shown = [
+        line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines[:_MOST_LINES]
+    ]
+    return fenced("\n".join(shown)) + (f"\n{rest} more lines follow." if rest > 0 else "")

@@ -277,6 +277,11 @@ class Findings(Table[TrackedFinding]):
         """Return the human's open comments on the branch with this id, oldest first."""
         return self._where(f"open AND topic IN ({_OF_COMMENTS}) ORDER BY rowid", branch)
 
+    def open_comments_beside(self, branch: str) -> list[TrackedFinding]:
+        """Return the human's open comments that are not on the branch with this id."""
+        is_comment = "json_extract(data, '$.comment') IS NOT NULL"
+        return self._where(f"open AND {is_comment} AND topic NOT IN ({_OF_COMMENTS})", branch)
+
     def dismissed_in(self, paths: Collection[str]) -> list[TrackedFinding]:
         """Return the latest thirty dismissed findings in these files, newest first."""
         here = "json_extract(data, '$.finding.path') IN (SELECT value FROM json_each(?))"

@@ -13,6 +13,7 @@ from crossagent.pairing.findings import Answer
 from crossagent.server.finding_pages import findings_page
 from crossagent.wording.status import facts
 from tests.rig import review
+from tests.rig.branches import BASE, edit, replace
 from tests.rig.memory import Room
 from tests.rig.repository import Repo
 
@@ -276,3 +277,111 @@ def test_the_record_and_the_status_tell_it_from_a_peers_error(room, repo, peer):
     for text in (pairing.export.branch_record(room.call()), pairing.export.conversations(room.call())):
         assert "**met**\n  - an agent (driver): not changed. The API needs this name.\n  - scripted" in text
     assert pairing.history.forget(room.call()) == 1 and room.store.findings.all() == []
+
+
+@pytest.mark.parametrize("target", ["main", "--detach"])
+def test_it_goes_where_its_uncommitted_lines_are_reviewed(room, repo, peer, on_a_branch, target):
+    edit(repo, 10, "mine ten")
+    comment(room)
+    repo.git("switch", "-q", target)
+    assert drive(room, diff=True).open_comments == ["f1"]
+    assert "Name this better." in peer.asks[-1].text and held(room) == ["a.py"]
+
+
+def test_it_stays_out_of_other_work_on_its_file(room, repo, on_a_branch):
+    edit(repo, 10, "mine ten")
+    comment(room)
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    edit(repo, 40, "other work")
+    assert drive(room, diff=True).open_comments == []
+    assert pairing.check.check(room.call()).passed
+
+
+@pytest.mark.parametrize("place", ["a.py:10", "app.py:2"])
+def test_it_holds_agreed_work_on_another_branch_and_can_be_met_there(room, repo, peer, agreed, place):
+    comment(room, place)
+    repo.git("switch", "-q", "--detach")
+    assert held(room) == ["a.py"]
+    peer.will(MET)
+    drive(room, diff=True, answers=DECLINED)
+    assert pairing.check.check(room.call()).passed
+
+
+def test_a_squash_merge_does_not_lose_it(room, repo, peer, agreed):
+    comment(room)
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--squash", "work")
+    repo.git("branch", "-qD", "work")
+    assert held(room, "staged") == ["a.py"]
+    replace(repo, "mine ten", "ten")
+    assert drive(room, diff=True, answers=DONE).open_comments == ["f1"]
+
+
+@pytest.mark.parametrize("looks_meanwhile", [True, False])
+def test_it_stays_with_stashed_work_during_a_hotfix(room, repo, looks_meanwhile):
+    repo.commit({"a.py": BASE})
+    edit(repo, 10, "mine ten")
+    comment(room)
+    repo.git("stash", "-q")
+    repo.git("switch", "-qc", "hotfix")
+    assert not looks_meanwhile or places(room) == []
+    repo.commit({"fix.py": "x = 1\n"})
+    repo.git("switch", "-q", "main")
+    repo.git("stash", "pop", "-q")
+    assert places(room) == ["a.py:10"]
+    repo.git("switch", "-qc", "work")
+    assert places(room) == ["a.py:10"]
+
+
+def test_the_code_from_before_its_fix_does_not_pass(room, repo, peer, agreed):
+    repo.git("add", "a.py")
+    comment(room)
+    replace(repo, "mine ten", "ten")
+    peer.will(MET)
+    drive(room, diff=True, answers=DONE)
+    assert held(room, "staged") == ["a.py"] and "git add" in pairing.check.check(room.call()).next
+    replace(repo, "ten\n", "mine ten\n")
+    assert held(room) == ["a.py"] and "make it again" in pairing.check.check(room.call()).next
+    pairing.findings.resolve_finding(room.call(), "f1", "dismissed", via="cli")
+    assert pairing.check.check(room.call()).passed
+
+
+def test_it_outlasts_the_cap_and_can_be_met_after_the_decision(room, peer, agreed):
+    comment(room)
+    peer.will(*[review("ADJUST", "- f1 not met: vague")] * 3, MET)
+    results = [drive(room, diff=True, answers=DECLINED) for _ in range(3)]
+    assert results[-1].status == "needs_human"
+    pairing.escalations.decide(room.call(), "e1", "accept", None, "cli")
+    assert held(room) == ["a.py"]
+    drive(room, diff=True, answers=DECLINED)
+    assert pairing.check.check(room.call()).passed
+
+
+def test_its_topic_cannot_be_named(room):
+    topic = comment(room, "app.py:2").topic
+    for action in (pairing.history.history, pairing.history.forget, pairing.export.topic_record):
+        with pytest.raises(CrossagentError, match="no topic"):
+            action(room.call(), topic)
+
+
+def test_its_lines_are_not_sent_once_their_file_is_withheld(room, repo, peer):
+    repo.write("settings.txt", "[server]\nhost = internal-name\n")
+    comment(room, "settings.txt:2", "Use another host.\n```suggestion\nhost = internal-name2\n```")
+    (repo.path / "settings.txt").rename(repo.path / ".env")
+    room.discuss("Look.")
+    assert "Use another host." in peer.asks[0].text and "internal-name" not in peer.asks[0].text
+
+
+def test_twenty_on_minified_code_make_a_short_message_and_are_met_at_once(room, repo, peer):
+    repo.commit({"min.js": "".join(f"var a{number} = [{'1, ' * 3000}];\n" for number in range(20))})
+    ids = [comment(room, f"min.js:{line}").id for line in range(1, 21)]
+    room.discuss("Look.")
+    driver = room.add("%2")
+    hand(room, ids)
+    assert driver.asks[0].text.count("[the human's comment]") == 20 and len(driver.asks[0].text) < 60_000
+    assert len(findings_page(room.call("driver"), None, 0).findings) == 20
+    peer.will(review("AGREE", "\n".join(f"- {id_} met: fine" for id_ in ids)))
+    answers = [Answer(id=id_, state="dismissed", reason="It is generated.") for id_ in ids]
+    assert drive(room, answers=answers, pane="%1").open_comments == []

@@ -83,7 +83,9 @@ NotWalked = Literal["no_live_side", "hunk_changed", "hunk_is_covered", "hunk_is_
 AfterApproval = Literal["has_no_change", "unsaved_not_approved", "now_passes", "no_change_to_approve"]
 OnCard = Literal["covers_no_code", "covers_code", "overrules_peer", "counted_files", "accept_not_own"]
 AfterCard = Literal["needs_human_on_code", "decided_without_code", "not_confirmed"]
-OnComments = Literal["comments_open", "answer_comments", "open_comment", "meet_comment"]
+OnComments = Literal[
+    "comments_open", "answer_comments", "open_comment", "meet_comment", "before_comment", "include_fix"
+]
 BadComment = Literal[
     "human_comments",
     "empty_comment",
