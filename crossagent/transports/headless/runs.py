@@ -81,7 +81,8 @@ class Run:
 
     def make_scratch(self) -> None:
         self._remove_scratch()
-        (self.folder / files.SCRATCH).symlink_to(self.scratch)  # first, so no kill leaves a folder unknown
+        # The pointer comes first, so that no kill leaves a folder unknown.
+        (self.folder / files.SCRATCH).write_bytes(bytes(self.scratch))
         self.scratch.mkdir(mode=0o700)
 
     def launch(
@@ -146,9 +147,13 @@ class Run:
         return bool(turn and turn.conversation and not turn.ended and self.has_runner())
 
     def _remove_scratch(self) -> None:
+        pointer = self.folder / files.SCRATCH
         with contextlib.suppress(OSError):
-            shutil.rmtree((self.folder / files.SCRATCH).readlink(), ignore_errors=True)
-            (self.folder / files.SCRATCH).unlink()
+            # An earlier release made a link.
+            scratch = pointer.readlink() if pointer.is_symlink() else Path(os.fsdecode(pointer.read_bytes()))
+            if scratch.name == self.scratch.name:  # a full disk may have cut the path short
+                shutil.rmtree(scratch, ignore_errors=True)
+            pointer.unlink()
 
     @contextlib.contextmanager
     def _locked(self, how: int) -> Iterator[int | None]:

@@ -83,6 +83,23 @@ def test_a_review_that_is_cancelled_during_a_command_leaves_nothing(rig):
     assert site.files() == site.files_before
 
 
+def test_work_in_git_during_a_command_is_kept(rig):
+    site = Site(rig, "claude", "headless")
+    waiting = 'touch "$TMPDIR/begun"; until [ -e "$TMPDIR/go" ]; do sleep 0.1; done'
+    site.mine.model.will(site.running(waiting), review())
+    site.mine.command("discuss", "--peer", "mine", "--timeout-ms", "0", "Look.")
+    [begun] = until(lambda: [*rig.root.glob("tmp/crossagent-run-*/tmp/begun")], 90)
+    work = "git switch -qc side && git commit -qm more --allow-empty && git worktree add -q ../other"
+    rig.run("sh", "-c", f"{work} && git config a.b c && crossagent hook install")
+    # Claude Code would rename the link of a review that began meanwhile.
+    assert [path for path in site.git_folder.glob("crossagent/**/*") if path.is_symlink()] == []
+    made = {path: content for path, content in site.files().items() if content}
+    begun.with_name("go").touch()
+    assert site.mine.wait().verdict == "AGREE"
+    site.close()
+    assert made.items() <= site.files().items()
+
+
 def test_without_its_sandbox_it_has_no_shell_and_still_reviews(rig):
     mine = AgentAsker(rig, "claude")
     rig.only("git", "node", "claude", "bwrap")
