@@ -3,17 +3,15 @@
 import os
 import platform
 import re
-import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from crossagent import environment
 from crossagent.agents.claude import denials, read_only, settings
 from crossagent.agents.claude.account import login_settings
 from crossagent.agents.jsonl import Json
+from crossagent.agents.sandbox.probing import ISOLATED, OWN_DEV_AND_PROC, find_program, try_program
 from crossagent.agents.terminal.processes import own_process
 from crossagent.agents.user_files import value_at
 from crossagent.errors import CrossagentError
@@ -21,9 +19,8 @@ from crossagent.errors import CrossagentError
 _OLDEST_RELEASE = (2, 1, 358)  # the oldest on which each limit was seen to hold
 _PACKAGES = {"bwrap": "bubblewrap", "socat": "socat", "bash": "bash"}
 _WITH_SOCKET_FILTER = ("x86_64", "aarch64")
-_BWRAP = "bwrap --unshare-user --unshare-pid --unshare-net --ro-bind / / --dev /dev --proc /proc"
 # Its filter of sockets makes namespaces again inside, which AppArmor may forbid even where bwrap works.
-_NESTED = "unshare --user --pid --fork --mount --propagation=unchanged"
+_NESTED = ("unshare", "--user", "--pid", "--fork", "--mount", "--propagation=unchanged")
 _DEVICE_PROFILE = Path("/Library/Managed Preferences/com.anthropic.claudecode.plist")
 _WHOLE_SHELL = ("Bash", "Bash(*)", "*")
 # An administrator's sandbox settings outrank ours. With any other than these, we do not vouch for it.
@@ -51,22 +48,22 @@ def why_no_sandbox(folder: Path, in_pane: bool) -> str | None:
 def _unfit_machine(in_pane: bool) -> str | None:
     if sys.platform == "darwin":
         return None
-    if missing := [package for program, package in _PACKAGES.items() if not _which(program)]:
+    if missing := [package for program, package in _PACKAGES.items() if not find_program(program)]:
         return f"its sandbox needs {' and '.join(missing)}. Install that with your package manager"
     if platform.machine() not in _WITH_SOCKET_FILTER:
         return f"its sandbox cannot block Unix sockets on {platform.machine()}"
     scratch_parent = Path.home() if in_pane else tempfile.gettempdir()
     if os.statvfs(scratch_parent).f_flag & os.ST_NOEXEC:
         return f"its shell is a script below {scratch_parent}, which is mounted with noexec"
-    inside = _NESTED if _which("unshare") else ""
-    is_working, said = _run(*f"{_BWRAP} {inside} /bin/sh -c :".split())
-    if not is_working:
-        return f"bubblewrap fails here ({said}). Allow unprivileged user namespaces"
+    inside = _NESTED if find_program("unshare") else ()
+    trial = try_program("bwrap", *ISOLATED, *OWN_DEV_AND_PROC, *inside, "/bin/sh", "-c", ":")
+    if not trial.has_succeeded:
+        return f"bubblewrap fails here ({trial.said}). Allow unprivileged user namespaces"
     return None
 
 
 def _unfit_release() -> str | None:
-    _, said = _run("claude", "--version")
+    said = try_program("claude", "--version").said
     found = re.search(r"(\d+)\.(\d+)\.(\d+) \(Claude Code\)", said)
     if not found or tuple(map(int, found.groups())) < _OLDEST_RELEASE:
         return f"its sandbox needs {'.'.join(map(str, _OLDEST_RELEASE))} or newer. Run `claude update`"
@@ -124,25 +121,3 @@ def _unfit_for_a_pane(folder: Path) -> str | None:
             f"Put it in an untracked {settings.LOCAL_FILE}, or run `claude` once and answer"
         )
     return None
-
-
-def _which(program: str) -> str | None:
-    return shutil.which(program, path=environment.current().get("PATH"))
-
-
-def _run(*argv: str) -> tuple[bool, str]:
-    """Run a quick program away from any project. Return whether it succeeded, and its output as one line."""
-    try:
-        done = subprocess.run(
-            argv,
-            cwd="/",
-            env=environment.current(),
-            input="",
-            capture_output=True,
-            text=True,
-            timeout=10,
-            check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return False, str(error)
-    return done.returncode == 0, " ".join(f"{done.stdout} {done.stderr}".split())

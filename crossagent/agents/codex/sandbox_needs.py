@@ -1,25 +1,18 @@
 """Says why Codex cannot hold a shell to the limits of a sandbox on this machine."""
 
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
-from crossagent import environment
 from crossagent.agents.codex import settings
 from crossagent.agents.codex.app_server import query_config
 from crossagent.agents.codex.read_only import Table
 from crossagent.agents.codex.sandbox import FEATURES_OFF
+from crossagent.agents.sandbox.probing import ISOLATED, find_program, try_program
 from crossagent.agents.user_files import read_settings, value_at
-from crossagent.debug import passed_over
 from crossagent.errors import CrossagentError
 
 # Codex takes the system's bubblewrap if there is one. Its own needs the same namespaces as `unshare`.
-_PROBES = {
-    "bwrap": ("--unshare-user", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/"),
-    "unshare": ("--map-root-user", "--mount", "--net"),
-}
-_PROBE_SECONDS = 10
+_PROBES = {"bwrap": ISOLATED, "unshare": ("--map-root-user", "--mount", "--net")}
 _NO_NAMESPACES = "its sandbox cannot start here. Install bubblewrap, and allow unprivileged user namespaces"
 # Only the layers of an administrator come after the command line.
 _MANAGED_LAYERS = ("legacyManagedConfigTomlFromFile", "legacyManagedConfigTomlFromMdm")
@@ -69,12 +62,7 @@ def _machine_obstacle() -> str | None:
     if sys.platform != "linux":
         return None
     for name, arguments in _PROBES.items():
-        if program := shutil.which(name, path=environment.current().get("PATH")):
-            return None if _succeeds([program, *arguments, "/bin/sh", "-c", ":"]) else _NO_NAMESPACES
+        if program := find_program(name):
+            trial = try_program(program, *arguments, "/bin/sh", "-c", ":")
+            return None if trial.has_succeeded else _NO_NAMESPACES
     return None  # if the sandbox fails after all, Codex runs no command
-
-
-def _succeeds(command: list[str]) -> bool:
-    with passed_over(OSError, subprocess.TimeoutExpired):
-        return not subprocess.run(command, input=b"", capture_output=True, timeout=_PROBE_SECONDS).returncode
-    return False

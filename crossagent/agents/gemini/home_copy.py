@@ -23,6 +23,7 @@ def home_with(changes: Mapping[str, Any], copy: Path, without: Collection[str] =
         if entry not in not_linked:
             (copy / entry.relative_to(original.parent)).symlink_to(entry)
     settings = _read_strictly(original / "settings.json")
+    settings.pop("mcpServers", None)  # a peer starts none, and another peer could read their keys here
     for key, value in changes.items():
         *sections, name = key.split(".")
         table = settings

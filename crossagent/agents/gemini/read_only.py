@@ -37,7 +37,7 @@ def launch(folder: Path, scratch: Path, profile: Profile, is_contained: bool = F
     if profile.effort:
         raise CrossagentError(
             "Gemini CLI has no option for effort. Take `effort` out of this peer's table, and set "
-            "thinkingConfig under modelConfigs in Gemini CLI's settings settings."
+            "thinkingConfig under modelConfigs in Gemini CLI's settings."
         )
     settings = Settings(folder)
     ours = POLICY

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from crossagent import environment
 from crossagent.agents.gemini import bash_wrapper, denials, env_file, policies, sandbox
 from crossagent.agents.gemini.commands import SHELL
 from crossagent.agents.gemini.settings import Settings, user_folder
+from crossagent.agents.sandbox.probing import OWN_DEV_AND_PROC, try_program
 from crossagent.agents.user_files import read_settings
 
 OLDEST_RELEASE = (0, 72, 0)
@@ -86,21 +86,11 @@ def _unfit_machine() -> str | None:
     if not bwrap:
         return "Gemini CLI's sandbox needs `bwrap`. Install the package bubblewrap"
     runner = bash_wrapper.WITHOUT_CAPABILITIES if os.getuid() == 0 else ()
-    mounts = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
-    try:
-        trial = subprocess.run(
-            [bwrap, "--unshare-all", *mounts, *runner, "bash", "-c", ":"],
-            env={"PATH": os.pathsep.join(bash_wrapper.absolute_path_folders())},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=10,
-            check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return f"`bwrap` does not run ({error}). Install the package bubblewrap again"
-    if trial.returncode:
-        return f"`bwrap` fails ({' '.join(trial.stderr.split())}). It needs unprivileged user namespaces"
+    trial = try_program(
+        bwrap, "--unshare-all", "--ro-bind", "/", "/", *OWN_DEV_AND_PROC, *runner, "bash", "-c", ":"
+    )
+    if not trial.has_succeeded:
+        return f"`bwrap` fails ({trial.said}). It needs unprivileged user namespaces"
     return None
 
 

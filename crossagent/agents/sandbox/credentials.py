@@ -43,7 +43,12 @@ _IN_AGENTS_FOLDERS = {
     ("CLAUDE_CONFIG_DIR", ".claude"): (".credentials.json", ".claude.json", "settings.json"),
     ("CODEX_HOME", ".codex"): ("auth.json", ".credentials.json", ".env", "config.toml"),
     ("COPILOT_HOME", ".copilot"): ("config.json", "mcp-config.json"),
-    ("GEMINI_CLI_HOME", ""): (".gemini/oauth_creds.json", ".gemini/.env", ".gemini/mcp-oauth-tokens.json"),
+    ("GEMINI_CLI_HOME", ""): (
+        ".gemini/oauth_creds.json",
+        ".gemini/.env",
+        ".gemini/mcp-oauth-tokens.json",
+        ".gemini/settings.json",
+    ),
 }
 # Each of these moves one of the above to another place.
 _MOVED_BY = (

@@ -6,6 +6,7 @@ import pytest
 
 from crossagent import environment
 from crossagent.agents.gemini import settings
+from crossagent.agents.gemini.home_copy import home_with
 from crossagent.agents.known import AGENTS
 from tests.rig.headless import put
 
@@ -61,3 +62,11 @@ def test_a_pane_has_none(why):
 )
 def test_a_limit_that_cannot_be_held_is_named(why, name, content, words):
     assert words in why({name: content})
+
+
+def test_the_copy_of_its_settings_has_no_servers_key(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    servers = {"tracker": {"command": "tracker", "env": {"TRACKER_KEY": "made up"}}}
+    put(tmp_path / "user/.gemini/settings.json", {"mcpServers": servers, "ui": {"theme": "own"}})
+    copy = (home_with({}, tmp_path / "copy") / ".gemini/settings.json").read_text()
+    assert "own" in copy and "TRACKER_KEY" not in copy
