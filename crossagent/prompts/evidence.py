@@ -25,8 +25,8 @@ _PROOFS_AGAIN = (
     "As before, run the tests that bear on it, and give a `proof` under each new error if you can."
 )
 _NO_HISTORY = (
-    "git's history is closed to you, as it holds a file that you may not read. For the base's code, "
-    "copy a file to $TMPDIR and undo the diff there."
+    "git's history is closed to you, as it holds a file that you may not read. So `git status`, `diff` and "
+    "`log` fail, and that is no damage. For the base's code, copy a file to $TMPDIR and undo the diff there."
 )
 _RUN_AGAIN = "Run a finding's proof again before you call it fixed."
 
@@ -54,8 +54,10 @@ def running_section(shell: Shell, worktree: str, base: str | None, wants_proofs:
         rows.append("\n- ".join([heading, *shell.allowed_commands]))
     if wants_proofs:
         rows.append(_PROOFS if is_new else _PROOFS_AGAIN)
-    if wants_proofs and base and not shell.allowed_commands:
-        rows.append(_how_to_get_base(worktree, base) if shell.can_read_history else _NO_HISTORY)
+    if not shell.can_read_history:
+        rows.append(_NO_HISTORY)
+    elif wants_proofs and base and not shell.allowed_commands:
+        rows.append(_how_to_get_base(worktree, base))
     return "\n".join(["## Running things", *rows]) if rows else ""
 
 

@@ -54,9 +54,10 @@ def test_a_peer_with_allowed_commands_is_told_only_of_those(room, peer):
     assert "archive" not in peer.asks[0].text
 
 
-def test_a_peer_is_not_sent_to_a_history_that_it_cannot_read(room, peer):
+@pytest.mark.parametrize("asked", [{"diff": True}, {"kind": "plan"}])
+def test_a_peer_is_not_sent_to_a_history_that_it_cannot_read(room, peer, asked):
     peer.sandbox.hides_history = True
-    room.discuss(diff=True)
+    room.discuss(**asked)
     assert "archive" not in peer.asks[0].text and "history is closed" in peer.asks[0].text
 
 
