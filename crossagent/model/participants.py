@@ -122,3 +122,4 @@ class Briefing(StoredRecord):
     nonce: str = ""  # of our last request
     topics: list[str] = []  # the latest ones that it has reviewed in this conversation
     only_ours: bool = False  # up to our last request; see `Ready.only_ours`
+    knows_role: bool = True  # false while a peer that we started has had only the human's questions

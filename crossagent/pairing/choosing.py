@@ -12,6 +12,7 @@ from crossagent.model.topics import Topic
 from crossagent.pairing import memory, naming, obstacles
 from crossagent.pairing.asking import Ask
 from crossagent.pairing.call import Call
+from crossagent.pairing.restarts import present_address
 from crossagent.pairing.topics import TopicMatch
 from crossagent.transports.base import NoSuchPeer, PeerStatus, Unreachable
 
@@ -113,7 +114,7 @@ def _peers_of_topic(call: Call, topic: Topic) -> list[PeerAddress]:
     if len(peers) == 1 and peers[0].stays_open and topic.driver.key == call.caller.key:
         choice = _last_choice(call)
         return peers if choice and choice.peer.key == peers[0].key else []
-    return [peer for peer in peers if call.look(peer)]
+    return [present for peer in peers if (present := present_address(call, peer))]
 
 
 def _peers_of_branch(call: Call, query: TopicQuery) -> list[PeerAddress]:

@@ -13,6 +13,7 @@ from crossagent.pairing.call import Call
 from crossagent.pairing.choosing import choose_peers
 from crossagent.pairing.compose import Recipient, contents_for
 from crossagent.pairing.present_code import with_present_code
+from crossagent.pairing.restarts import renewed
 from crossagent.pairing.reviews import present_escalation, review
 from crossagent.pairing.roles import refuse_reviewer
 from crossagent.pairing.stray_comments import bring_along, stray_comments
@@ -53,7 +54,7 @@ def discuss(call: Call, ask: Ask, wait: Wait) -> Review:
         return _join(call, unread, wait) if unread.digest == fingerprint else _not_sent(call, unread, wait)
 
     # 4. Gather the code that they have not agreed to, and keep its secrets from them.
-    peers = [call.transport_to(peer).renewed(peer) for peer in peers]
+    peers = [renewed(call, peer) for peer in peers]
     submission = gather_submission(call, ask, code, match, peers)
     strays = stray_comments(call, match.query.branch, code.change, [answer.id for answer in ask.answers])
 

@@ -15,6 +15,7 @@ from crossagent.pairing.findings import as_they_stand, find, open_findings
 from crossagent.pairing.handovers import join_waiting
 from crossagent.pairing.other_branches import other_branch
 from crossagent.pairing.requests import advance
+from crossagent.pairing.restarts import present_address, renewed
 from crossagent.pairing.topics import last_conversation
 
 
@@ -28,9 +29,10 @@ def ask(call: Call, id_: str, question: str) -> Request:
         raise call.refusal("empty_remark")
     asked = [request.peer for request in store.requests.of_round(tracked.review)]
     author = next((peer for peer in asked if peer.handle in backers(tracked.finding)), None)
-    if not author or not call.look(author):
+    present = present_address(call, author) if author else None
+    if not present:
         raise call.refusal("author_gone", author or tracked.finding.author)
-    author = call.transport_to(author).renewed(author)
+    author = renewed(call, present)
     follows = last_conversation(store, tracked.topic, author)
     request = Request(
         purpose="ask",

@@ -237,9 +237,12 @@ def _update_briefing(store: Store, request: Request, carried: Carried, turn: Tur
         return
     briefing = store.briefings.get(request.peer.key)
     if not briefing or briefing.conversation != turn.conversation:
-        if not carried.brief:
+        if not carried.brief and not carried.only_ours:
             return
-        briefing = Briefing(id=request.peer.key, conversation=turn.conversation, at=0, only_ours=True)
+        briefing = Briefing(
+            id=request.peer.key, conversation=turn.conversation, at=0, only_ours=True, knows_role=False
+        )
+    briefing.knows_role = briefing.knows_role or carried.brief
     briefing.at = time.time()
     briefing.mark = turn.mark
     briefing.nonce = request.nonce

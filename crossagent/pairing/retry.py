@@ -8,6 +8,7 @@ from crossagent.pairing.call import Call
 from crossagent.pairing.discuss import discuss
 from crossagent.pairing.earlier_quotes import earlier_quotes
 from crossagent.pairing.requests import advance
+from crossagent.pairing.restarts import present_address
 from crossagent.pairing.reviews import find_own_round
 from crossagent.waiting import Wait
 
@@ -32,7 +33,11 @@ def retry(call: Call, id_: str | None, wait: Wait) -> Review:
         topic=topic.id,
         diff=round_.diff,
         refs=[f"{call.worktree}/{ref}" for ref in refs],
-        panel=[request.first_asked for request in requests if request.passed_over or call.look(request.peer)],
+        panel=[
+            request.first_asked
+            for request in requests
+            if request.passed_over or present_address(call, request.peer)
+        ],
         task=topic.task,
         whole=round_.whole,
         kept=[

@@ -92,7 +92,7 @@ class PeerView:
     def briefed_in(self, store: Store) -> str | None:
         """Return the conversation in which the peer was briefed, if it is still in it and remembers it."""
         briefing = store.briefings.get(self.occupant.address.key)
-        if not briefing or not briefing.conversation:
+        if not briefing or not briefing.conversation or not briefing.knows_role:
             return None
         if not self.is_still_in(briefing.conversation, briefing.at):
             return None

@@ -43,7 +43,10 @@ class PaneTransport:
         return self._status(view) if view else None
 
     def renewed(self, address: PeerAddress) -> PeerAddress:
-        """A sandbox lists its hidden files when the peer starts, and cannot be told of a later one."""
+        """Restart a started peer if its sandbox, which cannot be changed, lacks a file that must be hidden.
+
+        A file that need no longer be hidden does not count, as callers with other variables list others.
+        """
         desk = self._desk
         view = view_peer(address, desk.agents) if address.name else None
         sandbox = view and started_in(view.pane).sandbox
@@ -52,7 +55,9 @@ class PaneTransport:
         denied = view.agent.denied_files(view.process, sandbox.worktree)
         present = sandbox_for(sandbox.worktree, sandbox.tmp.parent, desk.config.redact, denied)
         settings = changed_settings(sandbox.tmp.parent, view.agent.reloaded_settings(sandbox.worktree))
-        changed = sorted({*map(str, {*present.hidden} ^ {*sandbox.hidden}), *settings})
+        hidden = {*sandbox.hidden}
+        exposed = [path for path in present.hidden if hidden.isdisjoint([path, *path.parents])]
+        changed = sorted({*map(str, exposed), *settings})
         if not changed:
             return address
         is_unused = view.state in ("idle", "starting") and not pane_lock.holder_of(view.pane)
