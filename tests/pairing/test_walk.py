@@ -287,3 +287,14 @@ def test_an_approved_hunk_covers_neither_its_twin_nor_itself_elsewhere(room, rep
         insert_after(number)
         repo.git("add", "-A")
         assert [not refused(room, diff) for diff in (True, "staged", "main")] == [passes] * 3
+
+
+def test_a_filtered_file_is_approved_only_whole_and_as_it_stands(room, repo):
+    repo.git("config", "filter.upper.clean", "tr a-z A-Z")
+    repo.commit({".gitattributes": "c.txt filter=upper\n", "c.txt": BASE})
+    edit(repo, 10, "one", "c.txt")
+    edit(repo, 40, "two", "c.txt")
+    approve(room, 0, "c.txt")
+    assert (marks(room, "c.txt"), refused(room)) == (["human"], {})
+    edit(repo, 20, "three", "c.txt")
+    assert [*refused(room)] == ["c.txt"]
