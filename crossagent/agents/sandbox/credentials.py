@@ -1,7 +1,9 @@
-"""Lists the places outside a project where a user's credentials usually are."""
+"""Lists the places where a user's credentials usually are, apart from a project's withheld files."""
 
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 _IN_THE_HOME = (
@@ -56,6 +58,9 @@ _MOVED_BY = (
     *("CLOUDSDK_CONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "KUBECONFIG", "DOCKER_CONFIG", "GH_CONFIG_DIR"),
     *("GNUPGHOME", "NETRC", "PASSWORD_STORE_DIR", "PGPASSFILE", "NPM_CONFIG_USERCONFIG"),
 )
+# A user's own settings in a project. Most hold only permissions, and an agent creates one at any time.
+_LOCAL_SETTINGS = ".claude/settings.local.json"
+_MAY_SET_A_KEY = re.compile(rb'"(?:env|apiKeyHelper)"\s*:')
 
 
 def credential_places(variables: Mapping[str, str]) -> Iterator[Path]:
@@ -69,6 +74,14 @@ def credential_places(variables: Mapping[str, str]) -> Iterator[Path]:
             yield from (folder / name for name in names)
     for variable in _MOVED_BY:
         yield from _paths_in(variables, variable)
+
+
+def local_settings_with_keys(worktrees: Iterable[Path]) -> Iterator[Path]:
+    """Yield the user's own settings in these worktrees, where they may hold a key."""
+    for path in (worktree / _LOCAL_SETTINGS for worktree in worktrees):
+        with suppress(OSError):
+            if _MAY_SET_A_KEY.search(path.read_bytes()):
+                yield path
 
 
 def _paths_in(variables: Mapping[str, str], name: str) -> list[Path]:

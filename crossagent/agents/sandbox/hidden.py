@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from crossagent import environment
-from crossagent.agents.sandbox.credentials import credential_places
+from crossagent.agents.sandbox.credentials import credential_places, local_settings_with_keys
 from crossagent.changes.recorded_names import recently_changed_names, tracked_names
 from crossagent.changes.workspace import Workspace
 from crossagent.changes.worktrees import list_worktrees
@@ -74,8 +74,9 @@ def _file_names(top: Path) -> Iterator[str]:
 
 
 def _withheld_around(workspace: Workspace, redactor: Redactor) -> Iterator[Path]:
-    """Yield the withheld files directly in the home, the folders above the worktree, and other worktrees."""
+    """Yield the files with secrets at the top of the home, the folders above, and the worktrees."""
     siblings = [listed.path for listed in list_worktrees(workspace)]
+    yield from local_settings_with_keys({workspace.worktree, *siblings})
     for folder in {Path.home(), *workspace.worktree.parents, *siblings}:
         with suppress(OSError):
             names = redactor.withheld_among([entry.name for entry in folder.iterdir()])

@@ -91,6 +91,14 @@ def test_a_git_config_is_hidden_only_with_a_login(repo, home):
     assert hidden(repo, home) == [".git/config"]
 
 
+def test_a_projects_local_settings_are_hidden_only_if_they_may_hold_a_key(repo, home):
+    name = ".claude/settings.local.json"
+    write(repo.path, name)
+    assert hidden(repo, home) == []
+    (repo.path / name).write_text('{"env": {"ANY_NAME": "made up"}}')
+    assert hidden(repo, home) == [name]
+
+
 def test_a_folder_outside_git_has_its_limits_too(home):
     write(home, "plain/.env")
     assert sandbox_for(home / "plain", home, Redact()).hidden == [home / "plain/.env"]
