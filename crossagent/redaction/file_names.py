@@ -158,6 +158,7 @@ def _may_match(paths: Sequence[str], globs: Sequence[str]) -> set[str]:
     Matching each path is slow. But a path that a glob matches has the glob's longest plain piece in it.
     """
     pieces = {max(_NOT_PLAIN.split(_folded(glob)), key=len).casefold() for glob in globs}
+    pieces -= {longer for piece in pieces for longer in pieces if piece != longer and piece in longer}
     everything = _folded("\0".join(paths)).casefold() + "\0"
     found = set()
     for piece in pieces:

@@ -66,7 +66,8 @@ def test_a_walk_through_marks_approvals_and_edits_and_back_out(room, repo, open_
     assert [*refused(room)] == ["new.py"]
 
     room.peers["%1"].will(review("OBJECT", "- [error] new.py:1 It is stale."))
-    room.discuss(diff=True)
+    with room.store.transaction():  # or Neovim's host may look for this peer in tmux, and fail the request
+        room.discuss(diff=True)
     nvim.keys("n")
     nvim.shows("✗ objected", "● error It is stale.", "fresh = True")
     nvim.keys("q")

@@ -36,25 +36,32 @@ class Hidden(NamedTuple):
 def hidden_paths(workspace: Workspace, redactor: Redactor, denied: Sequence[str]) -> Hidden:
     """Return the withheld files in and around a worktree, and the user's credentials."""
     with ThreadPoolExecutor() as pool:  # git lists its names while we list the disk's
-        in_git = pool.submit(copy_context().run, _git_files_with_secrets, workspace, redactor, denied)
-        paths = [*_withheld_in(workspace.worktree, redactor), *_withheld_around(workspace, redactor)]
+        in_git = pool.submit(copy_context().run, _names_in_git, workspace)
+        on_disk = {*_file_names(workspace.worktree)}
+    recorded = in_git.result()
+    withheld = redactor.withheld_among([*on_disk.union(recorded or ())])
+    has_secret = recorded is None or not withheld.isdisjoint(recorded) or any_matches(recorded, denied)
+    of_git = _git_files_to_hide(workspace, has_secret)
     own_git_configs = (Path.home() / ".gitconfig", Path.home() / ".config/git/config")
-    paths += [*credential_places(environment.current()), *filter(_holds_login, own_git_configs)]
-    existing = _existing([*paths, *in_git.result()])
+    paths = [
+        *_withheld_in(workspace.worktree, on_disk, withheld & on_disk, redactor),
+        *_withheld_around(workspace, redactor),
+        *credential_places(environment.current()),
+        *filter(_holds_login, own_git_configs),
+    ]
+    existing = _existing([*paths, *of_git])
     # The user may keep a project in a folder of credentials, such as ~/.config/opencode.
     hidden = {path for path in existing if not workspace.worktree.is_relative_to(path)}
     outermost = sorted(path for path in hidden if hidden.isdisjoint(path.parents))
-    return Hidden(outermost, bool(in_git.result()))
+    return Hidden(outermost, bool(of_git))
 
 
-def _withheld_in(worktree: Path, redactor: Redactor) -> list[Path]:
-    """Return a worktree's withheld files, ignored ones too, with a wholly withheld folder as one path."""
-    names = [*_file_names(worktree)]
-    withheld = redactor.withheld_among(names)
+def _withheld_in(worktree: Path, names: set[str], withheld: set[str], redactor: Redactor) -> list[Path]:
+    """Return the paths of a worktree's withheld files, with a wholly withheld folder as one path."""
     folders = {str(folder) for name in withheld for folder in PurePosixPath(name).parents[:-1]}
     whole = {folder for folder in folders if redactor.withholds(f"{folder}/any")}
     if whole:  # `allow_paths` may let a file of such a folder through
-        shown = [*{*names} - withheld]
+        shown = names - withheld
         whole = {folder for folder in whole if not any(name.startswith(f"{folder}/") for name in shown)}
     files = [name for name in withheld if whole.isdisjoint(map(str, PurePosixPath(name).parents))]
     return [*(worktree / folder for folder in whole), *_files_among(worktree / name for name in files)]
@@ -88,17 +95,21 @@ def _files_among(paths: Iterable[Path]) -> list[Path]:
     return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 - it never raises
 
 
-def _git_files_with_secrets(workspace: Workspace, redactor: Redactor, denied: Sequence[str]) -> list[Path]:
+def _names_in_git(workspace: Workspace) -> list[str] | None:
+    """Return the files that git would show, or None if it cannot list them, as in some partial clones."""
+    if not workspace.git_dir:
+        return []
+    with suppress(CrossagentError):
+        return tracked_names(workspace.worktree) + recently_changed_names(workspace.worktree)
+    return None
+
+
+def _git_files_to_hide(workspace: Workspace, has_secret: bool) -> list[Path]:
     """Return git's objects if they hold a withheld or denied file, and its config if that has a login."""
     git_folder = workspace.common_dir
     if not git_folder:
         return []
-    try:
-        names = tracked_names(workspace.worktree) + recently_changed_names(workspace.worktree)
-        has_withheld_file = bool(redactor.withheld_among(names)) or any_matches(names, denied)
-    except CrossagentError:  # as in a partial clone that lacks old trees
-        has_withheld_file = True
-    paths = [git_folder / name for name in ("objects", "modules", "lfs")] if has_withheld_file else []
+    paths = [git_folder / name for name in ("objects", "modules", "lfs")] if has_secret else []
     return [*paths, *filter(_holds_login, [git_folder / "config"])]
 
 

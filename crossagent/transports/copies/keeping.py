@@ -149,4 +149,5 @@ def _detach(arguments: list[str], pass_fds: Sequence[int] = ()) -> None:
     )
     with suppress(OSError):
         os.setpriority(os.PRIO_PROCESS, process.pid, 10)  # the peer is starting up beside it
+        Path(f"/proc/{process.pid}/autogroup").write_text("10")  # Linux may schedule each session as one
     threading.Thread(target=process.wait, daemon=True).start()
