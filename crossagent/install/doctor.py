@@ -17,13 +17,16 @@ from crossagent import calling, hook_markers, locations
 from crossagent.agents.base import Agent
 from crossagent.agents.known import AGENTS, known_agents
 from crossagent.agents.terminal.processes import ancestors, own_process
+from crossagent.changes.recorded_names import recently_changed_names, tracked_names
 from crossagent.changes.workspace import locate
 from crossagent.config import config_path, load_config
 from crossagent.errors import CrossagentError
 from crossagent.hooks.state import gate_state
 from crossagent.install import hook_state, probe, programs, setup
 from crossagent.model.records import Record
+from crossagent.model.text import listing
 from crossagent.redaction import scanner
+from crossagent.redaction.redactor import Redactor
 from crossagent.store import open_store, store_folder
 from crossagent.transports.pane.sockets import own_socket, servers_in
 from crossagent.transports.pane.tmux import Tmux, TmuxGone
@@ -53,6 +56,7 @@ def examine(probed: str | None) -> list[Diagnosis]:
         "store": _store,
         "gate": _gate,
         "redaction": _redaction,
+        "history": _history,
         "plugin": _plugin,
         "agents": _agents,
     }
@@ -186,6 +190,29 @@ def _version(agent: Agent) -> str:
     if not _numbers(agent.oldest_version) <= _numbers(version) <= _numbers(agent.tested_version):
         raise _Caution(f"{both}. Try it with `crossagent doctor --probe PANE`.")
     return both
+
+
+def _history() -> str:
+    """Say whether a peer with a contained shell can use git here. Only the peer would otherwise notice."""
+    try:
+        redactor = Redactor(load_config().redact)
+    except CrossagentError as error:
+        raise _Caution("Not checked. Correct the config first.") from error
+    workspace = locate(Path.cwd())
+    if not workspace.git_dir:
+        return "there is no repository here"
+    try:
+        names = tracked_names(workspace.worktree) + recently_changed_names(workspace.worktree)
+    except CrossagentError as error:
+        raise _Caution(
+            f"A sandboxed peer cannot use git here, as its files cannot be listed. {error}"
+        ) from error
+    if withheld := sorted(redactor.withheld_among(names)):
+        raise _Caution(
+            f"A sandboxed peer cannot use git here, because git has {listing(withheld)}. "
+            f"If that holds no secret, add it to `allow_paths` under [redact] in {config_path()}."
+        )
+    return "it has no withheld file, so a sandboxed peer may read it"
 
 
 def _sandbox(agent: Agent) -> str:

@@ -40,6 +40,17 @@ def test_all_is_well_after_setup_with_the_tested_agents(rig):
         assert checks[f"{name} version"][1].startswith(f"{agent.tested_version} (tested: ")
 
 
+def test_it_says_what_keeps_a_peer_from_its_shell_and_from_git(rig, only):
+    stub(only("git", "crossagent") / "claude", "9.0.1 (Claude Code)")
+    (rig.repo / ".npmrc").write_text("save-exact=true\n")
+    rig.run("git", "add", ".npmrc")
+    checks = doctor(rig)
+    assert says(checks["claude sandbox"], "warning", "needs bubblewrap and socat. Install")
+    assert says(
+        checks["history"], "warning", "git has .npmrc. If that holds no secret, add it to `allow_paths`"
+    )
+
+
 def test_each_fault_names_its_remedy(rig, only):
     folder = only()
     stub(folder / "tmux", "tmux 3.2a")
