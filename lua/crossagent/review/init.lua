@@ -147,6 +147,7 @@ function M.update(fresh)
   local is_same = before
     and before.id == fresh.id
     and (before.status == "pending") == (fresh.status == "pending")
+    and not (fresh.escalation and not before.escalation) -- A card that comes later needs room and the view too.
   page = fresh
   vim.b[buf].crossagent_worktree = fresh.worktree
   if before and is_same then
