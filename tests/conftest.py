@@ -37,9 +37,9 @@ def is_in_subset(test, subset):
     """Return whether a test belongs to the named subset. With no name, every test does."""
     markers = {marker.name for marker in test.iter_markers()}
     if subset == "quick":
-        return markers.isdisjoint({"agents", "contract", "old_neovim", "slow"})
+        return markers.isdisjoint({"agents", "contract", "old_neovim", "rare", "slow"})
     if subset == "default":
-        return markers.isdisjoint({"agents", "managers", "old_neovim"})
+        return markers.isdisjoint({"agents", "managers", "old_neovim", "rare"})
     if subset == "tmux":  # to save minutes, a test of every agent is repeated on the two that start fastest
         parameters = test.callspec.id.split("-") if hasattr(test, "callspec") else []
         return "tmux" in markers and SLOW_TO_START.isdisjoint(parameters)

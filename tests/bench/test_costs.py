@@ -14,6 +14,7 @@ def test_a_day_sends_little_more_code_than_the_floor(tmp_path, kind):
 
 
 @pytest.mark.slow
+@pytest.mark.rare
 def test_weeks_on_main_do_not_make_a_request_longer(tmp_path):
     routine = on_main(tmp_path / "repo", days=5)
     first_week = routine.request_bytes()

@@ -93,6 +93,7 @@ def test_what_has_changed_since_the_last_visit_comes_first_in_a_new_neovim(repo,
     until(lambda: nvim.lua("return vim.fn.tabpagenr('$')") == 1)
 
 
+@pytest.mark.rare
 def test_files_as_people_save_them_differ_only_in_their_hunk(room, repo, open_editor):
     text = APP.replace("sqlite3", "café")
     saved = {
@@ -116,6 +117,7 @@ def test_files_as_people_save_them_differ_only_in_their_hunk(room, repo, open_ed
     assert refused(room) == {}
 
 
+@pytest.mark.rare
 def test_writing_a_comment_leaves_the_view_and_the_focus_as_they_were(room, repo, open_editor):
     replace(repo, "import sqlite3", "import json", "app.py")
     replace(repo, "db.commit()", "db.close()", "app.py")

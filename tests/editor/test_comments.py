@@ -77,6 +77,7 @@ def test_all_goes_in_one_message_once_it_is_saved_and_the_answers_show(rig, ente
     assert nvim.row(f"met · claude {peer.pane}: in all three places") == nvim.row("subtotal = 0")
 
 
+@pytest.mark.rare
 def test_a_handover_waits_for_an_edit_that_is_made_while_the_agent_is_busy(rig, enter, peer, driver, nvim):
     Human(enter(rig), peer).discuss()
     turn = Held(Say("Done."))
@@ -111,6 +112,7 @@ def test_quitting_waits_for_the_comment_to_be_stored(rig, enter, nvim):
     assert [finding.message for finding in comments(rig)] == ["Why | 100% of it?"]
 
 
+@pytest.mark.rare
 def test_with_no_review_yet_the_user_picks_the_agent(rig, enter, peer, driver, nvim):
     nvim.keys(":PairComment Unused.<CR>")
     nvim.shows("Unused. (you)")

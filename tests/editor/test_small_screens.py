@@ -61,6 +61,7 @@ def test_a_line_shows_its_most_severe_finding(nvim, peer, tags):
 
 
 @pytest.mark.parametrize("scrolloff", [8, 999])
+@pytest.mark.rare
 def test_a_card_fits_under_the_lines_that_scrolloff_keeps(rig, open_editor, scrolloff):
     (rig.repo / "app.py").write_text(numbered(60))
     room = Room(rig.repo)

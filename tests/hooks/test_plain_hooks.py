@@ -62,6 +62,7 @@ def test_the_hook_checks_what_each_form_of_commit_takes(repo):
 
 
 @pytest.mark.parametrize("is_linked", [False, True])
+@pytest.mark.rare
 def test_discuss_in_a_hook_reviews_what_is_about_to_be_committed(rig, is_linked):
     repo = Repo(rig.repo)
     repo.commit(dict.fromkeys(("staged", "edited", "other"), "old\n"))

@@ -43,6 +43,7 @@ def notices(driver):
     return [ask.text for ask in driver.model.asks if "has ended, and you have not read it" in ask.text]
 
 
+@pytest.mark.rare
 def test_it_reaches_the_driver_after_a_draft_and_never_another_conversation(rig):
     driver, id_, held = leave_pending(rig)
     driver.type("half a thought")

@@ -12,6 +12,7 @@ from tests.soak.run import soak
 
 
 @pytest.mark.slow(seconds=30)
+@pytest.mark.rare
 def test_a_short_soak():
     result = soak(seed=11, requests=32)
     assert result.audit.faults == []

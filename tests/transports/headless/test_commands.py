@@ -68,6 +68,7 @@ def test_a_program_that_only_prints_is_ended(rig):
     assert mine.leftovers() == []
 
 
+@pytest.mark.rare
 def test_silence_at_start_up_is_explained_and_then_ended(rig, monkeypatch):
     monkeypatch.setattr(runs, "START_SECONDS", 8)
     mine = Asker(rig, {"command": ["sh", "-c", "echo Waiting for the keyring >&2; sleep 600"]})

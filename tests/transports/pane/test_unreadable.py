@@ -27,6 +27,7 @@ def pane(rig):
     return pane
 
 
+@pytest.mark.rare
 def test_a_call_with_no_time_limit_comes_back_with_the_reason_and_the_remedy(rig, pane):
     done = rig.crossagent("discuss", "Look.")
     assert (done.returncode, done.stdout.split()[0]) == (1, "pending")
