@@ -82,6 +82,8 @@ class WorktreeState:
         for review in list(self.selections):
             if not pairing.findings.may_have_findings(call, review):
                 del self.selections[review]
+        # Read first, so that no card shows before its review is announced. A reply to it would be refused.
+        escalations = pairing.escalations.open_escalations(call)
         # Read before the findings, so that a review that is announced has its findings on screen.
         outstanding = pairing.reviews.outstanding(call)
         events = list(self._ended_finding_requests(call))
@@ -89,7 +91,6 @@ class WorktreeState:
         self._watch_files(call)
         findings = sorted(pairing.findings.open_findings(call), key=lambda tracked: rank(tracked.finding))
         self._watch_renamed_files(call, findings)
-        escalations = pairing.escalations.open_escalations(call)
         locator = self.locator(call)
         visited = self._visited_findings(call, locator, outstanding)
         answered = pairing.responses.closed_since_last_commit(call)
