@@ -92,7 +92,7 @@ def test_a_fault_is_one_line_with_its_remedy(rig, open_editor):
     nvim.shows("Worktree")
     nvim.keys("q")
     nvim.hides("Worktree")
-    nvim.keys("q:")
+    nvim.keys("<Esc>q:")  # a prompt or a late list would take the q for itself
     nvim.shows("[Command Line]")
     nvim.lua("vim.cmd.PairLog()")
     nvim.shows("crossagent: E11")
